@@ -1,0 +1,12 @@
+//! Commands that inspect and convert models.
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {}
+    }
+}

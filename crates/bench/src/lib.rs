@@ -1,0 +1,1 @@
+//! Seeded parallel experiments, their statistics and their plots.

@@ -1,0 +1,1 @@
+//! Dynamic programming, with a proven bound on the error.

@@ -1,0 +1,351 @@
+//! The one way to make an [`Mdp`], and so the one place where a model is validated.
+
+use crate::mdp::Rows;
+use crate::{GridLayout, Labels, Mdp, ModelError, Outcome, Shape};
+
+/// The most states that a model may have.
+pub const MAX_STATES: usize = 100_000_000;
+/// The most outcomes that a model may have, over all its pairs.
+pub const MAX_OUTCOMES: usize = 1_000_000_000;
+/// Probabilities whose sum is this close to 1 are rescaled, and others refused.
+pub(crate) const SUM_TOLERANCE: f64 = 1e-5;
+
+/// Builds an [`Mdp`] state by state, in order.
+///
+/// ```
+/// use mdp_core::{MdpBuilder, Outcome};
+///
+/// let mut coin = MdpBuilder::new(0.9);
+/// coin.state().action(0, [Outcome::to(0, 0.5, 0.0), Outcome::to(1, 0.5, 2.0)]);
+/// coin.state(); // no actions: terminal
+/// let mdp = coin.build()?;
+/// assert_eq!(mdp.mean_reward(0), 1.0);
+/// # Ok::<(), mdp_core::ModelError>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct MdpBuilder {
+    action_counts: Vec<u32>,
+    rows: Rows,
+    terminated: Vec<bool>,
+    gamma: f64,
+    start: Option<Vec<f64>>,
+    time_limit: Option<u32>,
+    state_labels: Labels,
+    action_labels: Labels,
+    layout: Option<GridLayout>,
+    normalize: bool,
+    absorbing_is_terminal: bool,
+}
+
+impl MdpBuilder {
+    /// An empty model with discount `gamma`.
+    pub fn new(gamma: f64) -> Self {
+        Self { gamma, rows: Rows { begin: vec![0], ..Rows::default() }, ..Self::default() }
+    }
+
+    /// Begins the next state. A state that is given no action is terminal.
+    #[inline]
+    pub fn state(&mut self) -> &mut Self {
+        self.action_counts.push(0);
+        self
+    }
+
+    /// Gives the current state a legal action, named by `id`. Outcomes of probability 0 are dropped.
+    ///
+    /// # Panics
+    /// If no state has been begun.
+    #[inline]
+    pub fn action(&mut self, id: usize, outcomes: impl IntoIterator<Item = Outcome>) -> &mut Self {
+        *self.action_counts.last_mut().expect("call `state` before `action`") += 1;
+        let rows = &mut self.rows;
+        let mut first_reward = None;
+        for outcome in outcomes.into_iter().filter(|outcome| outcome.probability != 0.0) {
+            let first = *first_reward.get_or_insert(outcome.reward);
+            // Rewards by outcome are stored only once some pair needs them.
+            if rows.reward.is_empty() && outcome.reward != first && !first.is_nan() {
+                for (pair, &reward) in rows.mean_reward.iter().enumerate() {
+                    rows.reward.resize(rows.begin[pair + 1] as usize, reward);
+                }
+                rows.reward.resize(rows.next.len(), first);
+            }
+            if !rows.reward.is_empty() {
+                rows.reward.push(outcome.reward);
+            }
+            rows.next.push(saturate(outcome.next));
+            rows.probability.push(outcome.probability);
+            self.terminated.push(outcome.terminated);
+        }
+        rows.action.push(saturate(id));
+        rows.mean_reward.push(first_reward.unwrap_or(0.0));
+        rows.begin.push(saturate(rows.next.len()));
+        self
+    }
+
+    /// Sets each state's chance of starting an episode. The default is uniform over the states
+    /// that are neither terminal nor absorbing with reward 0.
+    pub fn start(&mut self, probabilities: Vec<f64>) -> &mut Self {
+        self.start = Some(probabilities);
+        self
+    }
+
+    /// Sets the limit on the length of a simulated episode.
+    pub fn time_limit(&mut self, steps: Option<u32>) -> &mut Self {
+        self.time_limit = steps;
+        self
+    }
+
+    /// Names the states, and the action ids. By default both are named by their numbers.
+    pub fn labels(&mut self, states: Labels, actions: Labels) -> &mut Self {
+        (self.state_labels, self.action_labels) = (states, actions);
+        self
+    }
+
+    /// Says where the states lie on a grid.
+    pub fn layout(&mut self, layout: GridLayout) -> &mut Self {
+        self.layout = Some(layout);
+        self
+    }
+
+    /// Rescales any positive sum of probabilities to 1, not only one within 1e-5 of it.
+    pub fn normalize(&mut self, normalize: bool) -> &mut Self {
+        self.normalize = normalize;
+        self
+    }
+
+    /// Makes a state terminal if its every action stays there for reward 0. That is how formats
+    /// without a termination flag write the end of an episode.
+    pub fn absorbing_is_terminal(&mut self, terminal: bool) -> &mut Self {
+        self.absorbing_is_terminal = terminal;
+        self
+    }
+
+    /// Refuses a size that is past the limits. Call it before allocating for a large model.
+    pub fn check_size(states: usize, outcomes: usize) -> Result<(), ModelError> {
+        if states > MAX_STATES {
+            return Err(ModelError::TooLarge { what: "states", limit: MAX_STATES });
+        }
+        if outcomes > MAX_OUTCOMES {
+            return Err(ModelError::TooLarge { what: "outcomes", limit: MAX_OUTCOMES });
+        }
+        Ok(())
+    }
+
+    /// Validates the model.
+    pub fn build(mut self) -> Result<Mdp, ModelError> {
+        self.check_header()?;
+        let mut shape = self.shape();
+        for state in 0..shape.states() {
+            for pair in shape.pairs_of(state) {
+                self.check_row(state, pair)?;
+            }
+        }
+        let idle: Vec<bool> = (0..shape.states()).map(|s| self.is_idle(&shape, s)).collect();
+        if self.absorbing_is_terminal && idle.contains(&true) {
+            self.drop_actions(&shape, &idle);
+            shape = self.shape();
+        }
+        self.put_terminating_outcomes_last();
+        let start = match self.start {
+            Some(start) => checked_start(start, shape.states(), self.normalize)?,
+            None => uniform_start(&idle),
+        };
+        let Self { rows, gamma, time_limit, state_labels, action_labels, layout, .. } = self;
+        Ok(Mdp { shape, rows, gamma, start, time_limit, state_labels, action_labels, layout })
+    }
+
+    fn shape(&self) -> Shape {
+        Shape::new(self.action_counts.iter().map(|&count| count as usize))
+    }
+
+    fn check_header(&self) -> Result<(), ModelError> {
+        let states = self.action_counts.len();
+        if states == 0 {
+            return Err(ModelError::Empty);
+        }
+        Self::check_size(states, self.rows.next.len().max(self.rows.action.len()))?;
+        check_discount(self.gamma)?;
+        if self.time_limit == Some(0) {
+            return Err(ModelError::NoSteps("time limit"));
+        }
+        let ids = self.rows.action.iter().max().map_or(0, |&id| id as usize + 1);
+        let count = |labels: &Labels| labels.names().map(<[String]>::len);
+        let squares = |grid: &GridLayout| grid.squares().filter_map(|(_, state)| state).count();
+        let mismatches = [
+            ("state", count(&self.state_labels).filter(|&given| given != states), states),
+            ("action", count(&self.action_labels).filter(|&given| given < ids), ids),
+            ("square", self.layout.as_ref().map(squares).filter(|&given| given != states), states),
+        ];
+        for (what, given, needed) in mismatches {
+            if let Some(given) = given {
+                return Err(ModelError::LabelCount { what, given, needed });
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks one pair, rescales its probabilities, and works out its mean reward.
+    fn check_row(&mut self, state: usize, pair: usize) -> Result<(), ModelError> {
+        let rows = &mut self.rows;
+        let span = rows.span(pair);
+        let (states, id) = (self.action_counts.len(), rows.action[pair] as usize);
+        let names = || (self.state_labels.get(state).into(), self.action_labels.get(id).into());
+        let probabilities = &mut rows.probability[span.clone()];
+        let sum: f64 = probabilities.iter().sum();
+        if span.is_empty() {
+            let (state, action) = names();
+            return Err(ModelError::NoOutcome { state, action });
+        }
+        if let Some(&probability) = probabilities.iter().find(|p| !is_weight(**p)) {
+            let (state, action) = names();
+            return Err(ModelError::Probability { state, action, probability, sum });
+        }
+        if !rescale(probabilities, self.normalize) {
+            let (state, action) = names();
+            return Err(ModelError::RowSum { state, action, sum });
+        }
+        if let Some(&next) = rows.next[span.clone()].iter().find(|&&next| next as usize >= states) {
+            let (state, action) = names();
+            return Err(ModelError::NextState { state, action, next: next as usize, states });
+        }
+        let rewards = rows.reward.get(span).unwrap_or(&rows.mean_reward[pair..=pair]);
+        if let Some(&reward) = rewards.iter().find(|reward| !reward.is_finite()) {
+            let (state, action) = names();
+            return Err(ModelError::Reward { state, action, reward });
+        }
+        Ok(())
+    }
+
+    /// Whether nothing can happen in `state`: each action, if any, stays there for reward 0.
+    fn is_idle(&self, shape: &Shape, state: usize) -> bool {
+        let rows = &self.rows;
+        shape.pairs_of(state).all(|pair| {
+            let pays = |i| *rows.reward.get(i).unwrap_or(&rows.mean_reward[pair]) != 0.0;
+            rows.span(pair).all(|i| rows.next[i] as usize == state && !pays(i))
+        })
+    }
+
+    /// Removes every action of the `idle` states, in place.
+    fn drop_actions(&mut self, shape: &Shape, idle: &[bool]) {
+        let rows = &mut self.rows;
+        let (mut pairs, mut outcomes) = (0, 0);
+        for (state, &idle) in idle.iter().enumerate() {
+            if idle {
+                self.action_counts[state] = 0;
+                continue;
+            }
+            for pair in shape.pairs_of(state) {
+                let span = rows.span(pair);
+                if pair != pairs {
+                    rows.next.copy_within(span.clone(), outcomes);
+                    rows.probability.copy_within(span.clone(), outcomes);
+                    self.terminated.copy_within(span.clone(), outcomes);
+                    if !rows.reward.is_empty() {
+                        rows.reward.copy_within(span.clone(), outcomes);
+                    }
+                    rows.action[pairs] = rows.action[pair];
+                    rows.mean_reward[pairs] = rows.mean_reward[pair];
+                    rows.begin[pairs] = saturate(outcomes);
+                }
+                pairs += 1;
+                outcomes += span.len();
+            }
+        }
+        rows.action.truncate(pairs);
+        rows.mean_reward.truncate(pairs);
+        rows.begin.truncate(pairs);
+        rows.begin.push(saturate(outcomes));
+        rows.next.truncate(outcomes);
+        rows.probability.truncate(outcomes);
+        rows.reward.truncate(outcomes);
+    }
+
+    /// Orders each row as [`Rows`] requires, and then averages its rewards, so that a model
+    /// rebuilt from its own outcomes is the same to the bit.
+    fn put_terminating_outcomes_last(&mut self) {
+        let rows = &mut self.rows;
+        let mut ending = Vec::new();
+        rows.continuing_end = Vec::with_capacity(rows.action.len());
+        let has_terminal_states = self.action_counts.contains(&0);
+        for pair in 0..rows.action.len() {
+            let span = rows.span(pair);
+            let mut free = span.start;
+            let mut place =
+                |rows: &mut Rows, (next, probability, reward): (u32, f64, Option<f64>)| {
+                    (rows.next[free], rows.probability[free]) = (next, probability);
+                    if let Some(reward) = reward {
+                        rows.reward[free] = reward;
+                    }
+                    free += 1;
+                };
+            for i in span.clone() {
+                let outcome = (rows.next[i], rows.probability[i], rows.reward.get(i).copied());
+                let dead_end = has_terminal_states && self.action_counts[outcome.0 as usize] == 0;
+                if self.terminated[i] || dead_end {
+                    ending.push(outcome);
+                } else {
+                    place(rows, outcome);
+                }
+            }
+            rows.continuing_end.push(saturate(span.end - ending.len()));
+            ending.drain(..).for_each(|outcome| place(rows, outcome));
+            if let Some(rewards) = rows.reward.get(span.clone())
+                && rewards.iter().any(|&reward| reward != rewards[0])
+            {
+                let terms = rows.probability[span].iter().zip(rewards);
+                rows.mean_reward[pair] = terms.map(|(p, reward)| p * reward).sum();
+            }
+        }
+    }
+}
+
+/// An index too large for 32 bits becomes one that validation refuses.
+#[inline]
+fn saturate(index: usize) -> u32 {
+    u32::try_from(index).unwrap_or(u32::MAX)
+}
+
+pub(crate) fn is_weight(number: f64) -> bool {
+    number >= 0.0 && number.is_finite()
+}
+
+/// Scales `weights` to sum to 1. Returns false if their sum is too far from 1 to be a rounding.
+pub(crate) fn rescale(weights: &mut [f64], any_sum: bool) -> bool {
+    let sum: f64 = weights.iter().sum();
+    let gap = (sum - 1.0).abs();
+    let rounding = weights.len() as f64 * f64::EPSILON;
+    let usable = gap <= SUM_TOLERANCE + rounding || (any_sum && sum > 0.0 && sum.is_finite());
+    // A row that is off by rounding alone stays as it is, so that saving and loading changes no bit.
+    if usable && gap > rounding {
+        weights.iter_mut().for_each(|weight| *weight /= sum);
+    }
+    usable
+}
+
+pub(crate) fn check_discount(gamma: f64) -> Result<(), ModelError> {
+    if (0.0..=1.0).contains(&gamma) { Ok(()) } else { Err(ModelError::Discount(gamma)) }
+}
+
+pub(crate) fn checked_start(
+    mut start: Vec<f64>,
+    states: usize,
+    normalize: bool,
+) -> Result<Vec<f64>, ModelError> {
+    let problem = if start.len() != states {
+        format!("has {} entries; give one for each of the {states} states", start.len())
+    } else if let Some(bad) = start.iter().find(|p| !is_weight(**p)) {
+        format!("holds {bad}; give numbers from 0 to 1")
+    } else if !rescale(&mut start, normalize) {
+        format!("sums to {}; make it sum to 1", start.iter().sum::<f64>())
+    } else {
+        return Ok(start);
+    };
+    Err(ModelError::Start(problem))
+}
+
+/// Uniform over the states in which something can happen, or over all if there are none.
+fn uniform_start(idle: &[bool]) -> Vec<f64> {
+    match idle.iter().filter(|&&idle| !idle).count() {
+        0 => vec![1.0 / idle.len() as f64; idle.len()],
+        busy => idle.iter().map(|&idle| if idle { 0.0 } else { 1.0 / busy as f64 }).collect(),
+    }
+}

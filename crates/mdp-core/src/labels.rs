@@ -1,0 +1,45 @@
+//! The names of states and actions.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+/// A name for each number. The default names a number by its digits, and stores nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Labels {
+    names: Option<Arc<[String]>>,
+}
+
+impl Labels {
+    /// Labels with the given names, in order.
+    pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { names: Some(names.into_iter().map(Into::into).collect()) }
+    }
+
+    /// The names, unless the labels are plain numbers.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
+    }
+
+    /// The label of `index`.
+    pub fn get(&self, index: usize) -> Cow<'_, str> {
+        match self.names().and_then(|names| names.get(index)) {
+            Some(name) => Cow::Borrowed(name),
+            None => Cow::Owned(index.to_string()),
+        }
+    }
+
+    /// A function from a label to its number, which is below `count`. Build it once for many look-ups.
+    pub fn finder(&self, count: usize) -> impl Fn(&str) -> Option<usize> + '_ {
+        let by_name: Option<HashMap<&str, usize>> =
+            self.names().map(|names| names.iter().map(String::as_str).zip(0..).collect());
+        move |label| {
+            let index = match &by_name {
+                Some(by_name) => by_name.get(label).copied(),
+                None => label.parse().ok(),
+            };
+            index.filter(|&index| index < count)
+        }
+    }
+}

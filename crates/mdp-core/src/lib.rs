@@ -1,0 +1,35 @@
+//! Finite Markov decision processes: the model, its Bellman equations and a simulator.
+//!
+//! States are numbered from 0. So are the legal actions *of each state*: action 1 means "the second
+//! legal action here", and [`Mdp::action_label`] gives its name. An illegal action has no number,
+//! so no table has room for one and no maximum can pick one.
+
+pub mod bellman;
+pub mod random;
+pub mod settings;
+
+mod builder;
+mod error;
+mod labels;
+mod layout;
+mod mdp;
+mod model;
+mod policy;
+mod reach;
+mod shape;
+mod simulator;
+mod table;
+mod trajectory;
+mod transform;
+
+pub use builder::{MAX_OUTCOMES, MAX_STATES, MdpBuilder};
+pub use error::ModelError;
+pub use labels::Labels;
+pub use layout::{Cell, GridLayout};
+pub use mdp::{Mdp, Outcome, effective_horizon};
+pub use model::Model;
+pub use policy::Policy;
+pub use shape::Shape;
+pub use simulator::{Branch, Episodes, Simulator};
+pub use table::{ActionValues, PairTable};
+pub use trajectory::{Ending, Trajectory, Transition};

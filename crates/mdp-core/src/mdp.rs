@@ -1,0 +1,202 @@
+//! The validated model.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::{GridLayout, Labels, Shape};
+
+/// One thing that can happen after an action.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Outcome<S = usize> {
+    /// The chance of this outcome.
+    pub probability: f64,
+    /// The state that it leads to.
+    pub next: S,
+    /// The reward that it pays.
+    pub reward: f64,
+    /// Whether the episode ends here. The reward is kept, and nothing follows it.
+    pub terminated: bool,
+}
+
+impl<S> Outcome<S> {
+    /// An outcome after which the episode goes on, unless `next` has no actions.
+    pub fn to(next: S, probability: f64, reward: f64) -> Self {
+        Self { probability, next, reward, terminated: false }
+    }
+
+    /// An outcome that ends the episode.
+    pub fn ending_in(next: S, probability: f64, reward: f64) -> Self {
+        Self { probability, next, reward, terminated: true }
+    }
+}
+
+/// A finite Markov decision process: flat, validated and immutable.
+///
+/// Make one with a [`Model`](crate::Model) or an [`MdpBuilder`](crate::MdpBuilder). Then:
+///
+/// - every pair has outcomes with positive probabilities and finite rewards;
+/// - a pair's probabilities sum to 1 up to rounding, and are read as summing to exactly 1;
+/// - every outcome that leads to a state with no actions is marked as terminated.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mdp {
+    pub(crate) shape: Shape,
+    pub(crate) rows: Rows,
+    pub(crate) gamma: f64,
+    pub(crate) start: Vec<f64>,
+    pub(crate) time_limit: Option<u32>,
+    pub(crate) state_labels: Labels,
+    pub(crate) action_labels: Labels,
+    pub(crate) layout: Option<GridLayout>,
+}
+
+/// The outcomes of all pairs, as compressed sparse rows.
+///
+/// In each row the continuing outcomes come first, so a backup reads one run of `next` and
+/// `probability` and needs no mask.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Rows {
+    /// By pair: the index of its action's label.
+    pub action: Vec<u32>,
+    /// By pair, and one more: where its outcomes begin.
+    pub begin: Vec<u32>,
+    /// By pair: where its continuing outcomes end.
+    pub continuing_end: Vec<u32>,
+    /// By pair.
+    pub mean_reward: Vec<f64>,
+    /// By outcome.
+    pub next: Vec<u32>,
+    /// By outcome.
+    pub probability: Vec<f64>,
+    /// By outcome; empty where the pair alone decides every reward.
+    pub reward: Vec<f64>,
+}
+
+impl Rows {
+    #[inline]
+    pub fn span(&self, pair: usize) -> Range<usize> {
+        self.begin[pair] as usize..self.begin[pair + 1] as usize
+    }
+}
+
+impl Mdp {
+    /// The number of actions in each state, and the numbering of pairs.
+    #[inline]
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The number of states.
+    #[inline]
+    pub fn states(&self) -> usize {
+        self.shape.states()
+    }
+
+    /// The number of outcomes, over all pairs.
+    pub fn outcome_count(&self) -> usize {
+        self.rows.next.len()
+    }
+
+    /// The discount γ.
+    #[inline]
+    pub fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    /// The probability that an episode starts in each state.
+    pub fn start(&self) -> &[f64] {
+        &self.start
+    }
+
+    /// The mean of `values` under the start distribution.
+    pub fn start_value(&self, values: &[f64]) -> f64 {
+        // States that never start an episode are skipped, since 0 × ∞ is NaN.
+        let starts = self.start.iter().zip(values).filter(|(p, _)| **p > 0.0);
+        starts.fold(0.0, |sum, (p, value)| sum + p * value)
+    }
+
+    /// The model's own limit on the length of a simulated episode. It does not affect any value.
+    pub fn time_limit(&self) -> Option<u32> {
+        self.time_limit
+    }
+
+    /// Whether `state` has no actions. Such a state is worth 0.
+    #[inline]
+    pub fn is_terminal(&self, state: usize) -> bool {
+        self.shape.actions(state) == 0
+    }
+
+    /// Everything that can happen after `pair`, continuing outcomes first.
+    #[inline]
+    pub fn outcomes(&self, pair: usize) -> impl ExactSizeIterator<Item = Outcome> + Clone + '_ {
+        let rows = &self.rows;
+        rows.span(pair).map(move |i| Outcome {
+            probability: rows.probability[i],
+            next: rows.next[i] as usize,
+            reward: *rows.reward.get(i).unwrap_or(&rows.mean_reward[pair]),
+            terminated: i >= rows.continuing_end[pair] as usize,
+        })
+    }
+
+    /// The next states and probabilities of the outcomes of `pair` that do not terminate.
+    #[inline]
+    pub fn continuing(&self, pair: usize) -> (&[u32], &[f64]) {
+        let span = self.rows.begin[pair] as usize..self.rows.continuing_end[pair] as usize;
+        (&self.rows.next[span.clone()], &self.rows.probability[span])
+    }
+
+    /// Whether some outcome of `pair` terminates.
+    #[inline]
+    pub fn can_terminate(&self, pair: usize) -> bool {
+        self.rows.continuing_end[pair] < self.rows.begin[pair + 1]
+    }
+
+    /// The expected reward of `pair`. It is rounded only if the pair's outcomes pay differently.
+    #[inline]
+    pub fn mean_reward(&self, pair: usize) -> f64 {
+        self.rows.mean_reward[pair]
+    }
+
+    /// Whether some pair's outcomes pay different rewards.
+    pub fn has_random_rewards(&self) -> bool {
+        !self.rows.reward.is_empty()
+    }
+
+    /// The names of the states.
+    pub fn state_labels(&self) -> &Labels {
+        &self.state_labels
+    }
+
+    /// The names of the actions of all states, indexed by [`Mdp::action_id`].
+    pub fn action_labels(&self) -> &Labels {
+        &self.action_labels
+    }
+
+    /// Which of the model's actions the `action`th legal action of `state` is.
+    pub fn action_id(&self, state: usize, action: usize) -> usize {
+        self.rows.action[self.shape.pair(state, action)] as usize
+    }
+
+    /// The name of `state`.
+    pub fn state_label(&self, state: usize) -> Cow<'_, str> {
+        self.state_labels.get(state)
+    }
+
+    /// The name of the `action`th legal action of `state`.
+    pub fn action_label(&self, state: usize, action: usize) -> Cow<'_, str> {
+        self.action_labels.get(self.action_id(state, action))
+    }
+
+    /// Where the states lie, if the model is a grid.
+    pub fn layout(&self) -> Option<&GridLayout> {
+        self.layout.as_ref()
+    }
+}
+
+/// The effective horizon 1 / (1 − γ). It is a scale, not a cut-off: later rewards still count.
+///
+/// ```
+/// assert_eq!(mdp_core::effective_horizon(0.75), 4.0);
+/// ```
+pub fn effective_horizon(gamma: f64) -> f64 {
+    1.0 / (1.0 - gamma)
+}

@@ -1,0 +1,171 @@
+//! Names with settings, such as `gridworld:step_reward=-2` or `sarsa-lambda:lambda=0.8,alpha=0.1`.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+/// Why a name or a setting was refused.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum SettingError {
+    #[error("cannot read `{0}`; write NAME, or NAME:SETTING=VALUE,SETTING=VALUE")]
+    Syntax(String),
+    #[error("{owner}: `{key}` is set twice; keep one")]
+    Repeated { owner: String, key: String },
+    #[error("there is no {what} `{name}`; {hint}")]
+    Unknown { what: String, name: String, hint: String },
+    #[error("{owner}: {key}={value} is not valid; {expected}")]
+    Invalid { owner: String, key: String, value: String, expected: String },
+}
+
+impl SettingError {
+    /// An error for a name that is not among `known`, which points to the nearest one that is.
+    pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<&str> = known.into_iter().collect();
+        let likeness = |other: &&&str| strsim::jaro_winkler(&name.to_lowercase(), other);
+        let hint = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+            None => "there are none to choose from".to_owned(),
+            Some(nearest) if likeness(&nearest) > 0.7 => format!("did you mean `{nearest}`?"),
+            Some(_) => format!("choose from {}", known.join(", ")),
+        };
+        Self::Unknown { what: what.to_owned(), name: name.to_owned(), hint }
+    }
+}
+
+/// A name with its settings, as text that has not been checked yet.
+///
+/// ```
+/// use mdp_core::settings::Spec;
+///
+/// let specs = Spec::parse_list("sarsa:alpha=0.5,epsilon=0.2,mc")?;
+/// assert_eq!(specs[0].settings["epsilon"], "0.2");
+/// assert_eq!(specs[1].to_string(), "mc");
+/// # Ok::<(), mdp_core::settings::SettingError>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Spec {
+    /// The name of a model or a learner.
+    pub name: String,
+    /// The settings that were given. A hyphen in a key is read as an underscore.
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Spec {
+    /// Reads a list separated by commas. A `SETTING=VALUE` belongs to the name before it.
+    pub fn parse_list(text: &str) -> Result<Vec<Self>, SettingError> {
+        let mut specs: Vec<Self> = Vec::new();
+        for part in text.split([',', ':']).map(str::trim) {
+            match (part.split_once('='), specs.last_mut()) {
+                (None, _) if !part.is_empty() => {
+                    specs.push(Self { name: part.to_owned(), ..Self::default() });
+                }
+                (Some((key, value)), Some(spec)) => {
+                    let key = key.trim().replace('-', "_");
+                    if spec.settings.insert(key.clone(), value.trim().to_owned()).is_some() {
+                        return Err(SettingError::Repeated { owner: spec.name.clone(), key });
+                    }
+                }
+                _ => return Err(SettingError::Syntax(text.to_owned())),
+            }
+        }
+        Ok(specs)
+    }
+
+    /// Lets `build` read the settings that it knows, and refuses any other.
+    ///
+    /// Also returns the spec with every default filled in, which is enough to build the same again.
+    pub fn resolve<T, E: From<SettingError>>(
+        &self,
+        build: impl FnOnce(&mut Settings) -> Result<T, E>,
+    ) -> Result<(T, Self), E> {
+        let mut settings = Settings { given: self, read: BTreeMap::new() };
+        let built = build(&mut settings)?;
+        if let Some(key) = self.settings.keys().find(|key| !settings.read.contains_key(*key)) {
+            let known = settings.read.keys().map(String::as_str);
+            return Err(SettingError::unknown(&format!("{} setting", self.name), key, known).into());
+        }
+        Ok((built, Self { name: self.name.clone(), settings: settings.read }))
+    }
+}
+
+impl FromStr for Spec {
+    type Err = SettingError;
+
+    fn from_str(text: &str) -> Result<Self, SettingError> {
+        let one: Result<[Self; 1], _> = Self::parse_list(text)?.try_into();
+        one.map(|[spec]| spec).map_err(|_| SettingError::Syntax(text.to_owned()))
+    }
+}
+
+impl Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)?;
+        for (position, (key, value)) in self.settings.iter().enumerate() {
+            write!(f, "{}{key}={value}", if position == 0 { ':' } else { ',' })?;
+        }
+        Ok(())
+    }
+}
+
+/// The settings of one [`Spec`], as the code that builds from them reads them.
+#[derive(Debug)]
+pub struct Settings<'a> {
+    given: &'a Spec,
+    read: BTreeMap<String, String>,
+}
+
+impl Settings<'_> {
+    /// The value of `key`, or `default`. The type's own parser says what is valid.
+    pub fn get<T>(&mut self, key: &str, default: T) -> Result<T, SettingError>
+    where
+        T: FromStr<Err: Display> + Display,
+    {
+        let value = match self.given.settings.get(key) {
+            Some(text) => text.parse().map_err(|cause| self.invalid(key, text, &cause))?,
+            None => default,
+        };
+        self.read.insert(key.to_owned(), value.to_string());
+        Ok(value)
+    }
+
+    /// The number at `key`, or `default`. It must lie in `range`, which NaN never does.
+    pub fn number<T>(
+        &mut self,
+        key: &str,
+        default: T,
+        range: std::ops::RangeInclusive<T>,
+    ) -> Result<T, SettingError>
+    where
+        T: FromStr<Err: Display> + Display + fmt::Debug + PartialOrd,
+    {
+        self.get(key, default).ok().filter(|value| range.contains(value)).ok_or_else(|| {
+            let kind = if "0.5".parse::<T>().is_ok() { "number" } else { "whole number" };
+            let expected = format!("give a {kind} from {:?} to {:?}", range.start(), range.end());
+            self.refuse(key, &expected)
+        })
+    }
+
+    /// The value that `options` pairs with the word at `key`. The first option is the default.
+    pub fn choice<T: Copy>(&mut self, key: &str, options: &[(&str, T)]) -> Result<T, SettingError> {
+        let word: String = self.get(key, options[0].0.to_owned())?;
+        let found = options.iter().find(|(name, _)| *name == word).map(|&(_, value)| value);
+        let what = format!("{} {key}", self.given.name);
+        found.ok_or_else(|| SettingError::unknown(&what, &word, options.iter().map(|o| o.0)))
+    }
+
+    /// An error that says that the value at `key` will not do, and what is `expected` instead.
+    pub fn refuse(&self, key: &str, expected: &str) -> SettingError {
+        let value = self.given.settings.get(key).or(self.read.get(key));
+        self.invalid(key, value.map_or("", String::as_str), &expected)
+    }
+
+    fn invalid(&self, key: &str, value: &str, expected: &dyn Display) -> SettingError {
+        SettingError::Invalid {
+            owner: self.given.name.clone(),
+            key: key.to_owned(),
+            value: value.to_owned(),
+            expected: expected.to_string(),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Samples episodes from the same table that the solvers read.
+
+use crate::random::{Draw, Role, Seed, Stream};
+use crate::{Ending, Mdp, ModelError, Shape, Transition};
+
+/// An outcome, prepared for sampling.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Branch {
+    /// The reward.
+    pub reward: f64,
+    /// The highest draw that selects this outcome or an earlier one.
+    pub last_draw: u32,
+    /// The next state times two, plus one if the step terminates. Packing keeps a branch at 16 bytes.
+    packed: u32,
+}
+
+impl Branch {
+    /// The next state.
+    #[inline]
+    pub fn next(&self) -> usize {
+        (self.packed >> 1) as usize
+    }
+
+    /// Whether the step terminates.
+    #[inline]
+    pub fn terminated(&self) -> bool {
+        self.packed & 1 == 1
+    }
+}
+
+/// A model prepared for sampling, with a time limit. Many runs share one.
+///
+/// Each step takes one word of the world's stream. Its first half picks the outcome, and its second
+/// half picks the next start if the episode ends. So probabilities are resolved to 2⁻³².
+#[derive(Debug, Clone)]
+pub struct Simulator {
+    shape: Shape,
+    gamma: f64,
+    time_limit: u32,
+    first_branch: Vec<u32>,
+    branches: Vec<Branch>,
+    start_states: Vec<u32>,
+    /// The highest draw for each start state; empty if they are equally likely.
+    start_draws: Vec<u32>,
+}
+
+impl Simulator {
+    /// Prepares `mdp`. An episode that starts in a terminal state has no steps, and is skipped.
+    pub fn new(mdp: &Mdp, time_limit: u32) -> Result<Self, ModelError> {
+        if time_limit == 0 {
+            return Err(ModelError::NoSteps("time limit"));
+        }
+        let (start_states, weights): (Vec<u32>, Vec<f64>) = (0..)
+            .zip(mdp.start().iter().copied())
+            .filter(|&(state, p)| p > 0.0 && !mdp.is_terminal(state as usize))
+            .unzip();
+        let first_weight = *weights.first().ok_or(ModelError::NothingToDo)?;
+        let uniform = weights.iter().all(|&weight| weight == first_weight);
+        let start_draws = if uniform { vec![] } else { last_draws(weights.into_iter()).collect() };
+
+        let mut branches = Vec::with_capacity(mdp.outcome_count());
+        for outcomes in (0..mdp.shape().pairs()).map(|pair| mdp.outcomes(pair)) {
+            let draws = last_draws(outcomes.clone().map(|outcome| outcome.probability));
+            branches.extend(outcomes.zip(draws).map(|(outcome, last_draw)| Branch {
+                reward: outcome.reward,
+                last_draw,
+                packed: (outcome.next as u32) << 1 | u32::from(outcome.terminated),
+            }));
+        }
+        let (shape, gamma, first_branch) =
+            (mdp.shape().clone(), mdp.gamma(), mdp.rows.begin.clone());
+        Ok(Self { shape, gamma, time_limit, first_branch, branches, start_states, start_draws })
+    }
+
+    /// The number of actions in each state.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The discount γ.
+    pub fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    /// The number of steps after which an episode is truncated.
+    pub fn time_limit(&self) -> u32 {
+        self.time_limit
+    }
+
+    /// The outcomes of `pair`. A draw selects the first whose `last_draw` it does not exceed.
+    #[inline]
+    pub fn branches(&self, pair: usize) -> &[Branch] {
+        &self.branches[self.first_branch[pair] as usize..self.first_branch[pair + 1] as usize]
+    }
+
+    /// The outcome of `pair` that `draw` selects.
+    #[inline]
+    pub fn outcome(&self, pair: usize, draw: Draw) -> &Branch {
+        let branches = self.branches(pair);
+        &branches[branches.partition_point(|branch| branch.last_draw < draw.0)]
+    }
+
+    /// The states in which an episode can start.
+    pub fn start_states(&self) -> &[u32] {
+        &self.start_states
+    }
+
+    /// The start state that `draw` selects.
+    #[inline]
+    pub fn start(&self, draw: Draw) -> usize {
+        let index = match self.start_draws.as_slice() {
+            [] => draw.below(self.start_states.len()),
+            draws => draws.partition_point(|&last| last < draw.0),
+        };
+        self.start_states[index] as usize
+    }
+
+    /// Begins the episodes of one run.
+    pub fn episodes(&self, seed: Seed) -> Episodes<'_> {
+        let mut stream = seed.stream(Role::World);
+        let state = self.start(stream.word().second());
+        Episodes { simulator: self, stream, state, steps_left: self.time_limit }
+    }
+}
+
+/// Divides the 2³² draws among `weights`, and gives the highest draw of each share.
+fn last_draws(weights: impl Iterator<Item = f64> + Clone) -> impl Iterator<Item = u32> {
+    let total: f64 = weights.clone().sum();
+    weights.scan(0.0, move |sum, weight| {
+        *sum += weight;
+        Some(((*sum / total * Draw::RANGE).round() - 1.0) as u32)
+    })
+}
+
+/// One run's endless series of episodes. When one ends, the next begins by itself.
+#[derive(Debug, Clone, Copy)]
+pub struct Episodes<'a> {
+    simulator: &'a Simulator,
+    stream: Stream,
+    state: usize,
+    steps_left: u32,
+}
+
+impl Episodes<'_> {
+    /// The state in which the next action is taken. It is never terminal.
+    #[inline]
+    pub fn state(&self) -> usize {
+        self.state
+    }
+
+    /// The world's stream, as it stands before the next step.
+    pub fn stream(&self) -> Stream {
+        self.stream
+    }
+
+    /// Takes the `action`th legal action of the current state.
+    ///
+    /// # Panics
+    /// If the state has fewer actions.
+    #[inline(always)]
+    pub fn step(&mut self, action: usize) -> Transition {
+        let (world, state, word) = (self.simulator, self.state, self.stream.word());
+        let pair = world.shape.pairs_of(state).nth(action).expect("the action is legal");
+        let branch = world.outcome(pair, word.first());
+        self.steps_left -= 1;
+        let ending = Ending::new(branch.terminated(), self.steps_left == 0);
+        self.state = branch.next();
+        if ending != Ending::Continuing {
+            (self.state, self.steps_left) = (world.start(word.second()), world.time_limit);
+        }
+        Transition { state, action, reward: branch.reward, next: branch.next(), ending }
+    }
+}

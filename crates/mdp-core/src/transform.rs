@@ -1,0 +1,58 @@
+//! Models made from other models.
+
+use crate::builder::{check_discount, checked_start};
+use crate::{Labels, Mdp, MdpBuilder, ModelError, Outcome};
+
+impl Mdp {
+    /// The same model with another discount.
+    pub fn with_gamma(self, gamma: f64) -> Result<Self, ModelError> {
+        check_discount(gamma)?;
+        Ok(Self { gamma, ..self })
+    }
+
+    /// The same model with another start distribution, given as a probability for each state.
+    pub fn with_start(self, start: Vec<f64>) -> Result<Self, ModelError> {
+        Ok(Self { start: checked_start(start, self.states(), false)?, ..self })
+    }
+
+    /// The same model with every reward negated. Maximising it minimises the original's rewards,
+    /// read as costs.
+    pub fn negated(mut self) -> Self {
+        for reward in self.rows.mean_reward.iter_mut().chain(&mut self.rows.reward) {
+            *reward = 0.0 - *reward; // never −0
+        }
+        self
+    }
+
+    /// The task of doing as well as possible in `horizon` steps, with the steps left in the state.
+    ///
+    /// Unlike a time limit, this deadline terminates. State `t · states + s` is `s` after `t` steps,
+    /// and is labelled `s@n`, where `n` is the number of steps left.
+    pub fn with_horizon(&self, horizon: usize) -> Result<Self, ModelError> {
+        if horizon == 0 {
+            return Err(ModelError::NoSteps("horizon"));
+        }
+        let states = self.states();
+        let outcomes = self.outcome_count().saturating_mul(horizon);
+        MdpBuilder::check_size(states.saturating_mul(horizon + 1), outcomes)?;
+        let mut builder = MdpBuilder::new(self.gamma);
+        for elapsed in 0..=horizon {
+            for state in 0..states {
+                builder.state();
+                let pairs = if elapsed < horizon { self.shape.pairs_of(state) } else { 0..0 };
+                for (action, pair) in pairs.enumerate() {
+                    let later = |o: Outcome| Outcome { next: o.next + (elapsed + 1) * states, ..o };
+                    builder.action(self.action_id(state, action), self.outcomes(pair).map(later));
+                }
+            }
+        }
+        let labels = (0..=horizon).rev().flat_map(|left| {
+            (0..states).map(move |state| format!("{}@{left}", self.state_label(state)))
+        });
+        let mut start = self.start.clone();
+        start.resize(states * (horizon + 1), 0.0);
+        builder.start(start).labels(Labels::named(labels), self.action_labels.clone());
+        builder.time_limit(u32::try_from(horizon).ok());
+        builder.build()
+    }
+}
