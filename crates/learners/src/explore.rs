@@ -1,0 +1,226 @@
+//! How a control learner chooses actions. This is independent of how it updates its values.
+
+use mdp_core::Shape;
+use mdp_core::random::{Draw, Role, Seed, Stream};
+use mdp_core::settings::{SettingError, Settings};
+
+use crate::{Schedule, Target};
+
+/// A way to choose among the legal actions, given their values.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Exploration(Kind);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    /// Uniform over all legal actions with probability ε, and otherwise uniform over the best.
+    EpsilonGreedy(Schedule),
+    /// π(a|s) ∝ exp(Q(s,a) / temperature)
+    Softmax { temperature: f64 },
+    /// Greedy in Q(s,a) + bonus · √(ln n(s) / n(s,a)), with untried actions first.
+    CountBonus { bonus: f64 },
+}
+
+const DEFAULT_EPSILON: Schedule = Schedule::fixed(0.1);
+
+impl Default for Exploration {
+    fn default() -> Self {
+        Self::epsilon_greedy(DEFAULT_EPSILON)
+    }
+}
+
+impl Exploration {
+    /// Acts uniformly with probability `epsilon`, and otherwise greedily, breaking ties uniformly.
+    pub fn epsilon_greedy(epsilon: Schedule) -> Self {
+        Self(Kind::EpsilonGreedy(epsilon))
+    }
+
+    /// Reads `explore`, and the `epsilon`, `temperature` or `bonus` that goes with it.
+    pub(crate) fn read(settings: &mut Settings) -> Result<Self, SettingError> {
+        type Reader = fn(&mut Settings) -> Result<Kind, SettingError>;
+        let readers: [(&str, Reader); 3] = [
+            ("epsilon-greedy", |s| Ok(Kind::EpsilonGreedy(s.get("epsilon", DEFAULT_EPSILON)?))),
+            ("softmax", |s| {
+                Ok(Kind::Softmax { temperature: s.number("temperature", 1.0, 1e-100..=1e100)? })
+            }),
+            ("count-bonus", |s| {
+                Ok(Kind::CountBonus { bonus: s.number("bonus", 1.0, 0.0..=1e100)? })
+            }),
+        ];
+        settings.choice("explore", &readers)?(settings).map(Self)
+    }
+
+    /// What a learner of its own behaviour's values converges to.
+    pub(crate) fn on_policy_target(&self) -> Target {
+        match self.0 {
+            Kind::EpsilonGreedy(epsilon) if epsilon.limit() > 0.0 => {
+                Target::EpsilonGreedy(epsilon.limit())
+            }
+            Kind::EpsilonGreedy(_) | Kind::CountBonus { .. } => Target::Optimal,
+            Kind::Softmax { .. } => Target::Unknown,
+        }
+    }
+
+    /// ε, if this is ε-greedy and ε is the same in every state.
+    #[allow(dead_code)]
+    pub(crate) fn shared_epsilon(&self) -> Option<Schedule> {
+        match self.0 {
+            Kind::EpsilonGreedy(epsilon) if !epsilon.counts_visits() => Some(epsilon),
+            _ => None,
+        }
+    }
+}
+
+/// An [`Exploration`] during a run: its random stream and its counts.
+pub(crate) struct Explorer {
+    kind: Kind,
+    shape: Shape,
+    stream: Stream,
+    choices: u64,
+    /// Empty unless the exploration depends on them, like `pair_visits`.
+    state_visits: Vec<f64>,
+    pair_visits: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Explorer {
+    pub fn new(Exploration(kind): Exploration, shape: &Shape, seed: Seed) -> Self {
+        let (states, pairs) = match kind {
+            Kind::EpsilonGreedy(epsilon) if epsilon.counts_visits() => (shape.states(), 0),
+            Kind::CountBonus { .. } => (shape.states(), shape.pairs()),
+            _ => (0, 0),
+        };
+        Self {
+            kind,
+            shape: shape.clone(),
+            stream: seed.stream(Role::Agent),
+            choices: 0,
+            state_visits: vec![0.0; states],
+            pair_visits: vec![0.0; pairs],
+            weights: Vec::new(),
+        }
+    }
+
+    /// Chooses an action in `state`, whose values are `row`, with one word of the agent's stream.
+    #[inline(always)]
+    pub fn choose(&mut self, state: usize, row: &[f64]) -> usize {
+        let word = self.stream.word();
+        let action = match self.epsilon(state) {
+            Some(epsilon) if word.first().unit() < epsilon => word.second().below(row.len()),
+            Some(_) => argmax(row, word.second()),
+            None => self.choose_by_weight(state, row, word.second()),
+        };
+        self.choices += 1;
+        if let Some(visits) = self.state_visits.get_mut(state) {
+            *visits += 1.0;
+        }
+        action
+    }
+
+    fn choose_by_weight(&mut self, state: usize, row: &[f64], draw: Draw) -> usize {
+        let mut weights = std::mem::take(&mut self.weights);
+        weights.clear();
+        weights.extend(self.weights_of(state, row));
+        let action = draw.weighted(&weights, weights.iter().sum());
+        if let Some(visits) = self.pair_visits.get_mut(self.shape.pair(state, action)) {
+            *visits += 1.0;
+        }
+        self.weights = weights;
+        action
+    }
+
+    /// Σ π(a|s) Q(s,a), for the next choice in `state`.
+    #[inline(always)]
+    pub fn expected(&self, state: usize, row: &[f64]) -> f64 {
+        match self.epsilon(state) {
+            Some(epsilon) => {
+                let mean = row.iter().fold(0.0, |sum, value| sum + value) / row.len() as f64;
+                epsilon_greedy_value(epsilon, max(row), mean)
+            }
+            None => self.weighted_mean(state, row, |action| row[action]),
+        }
+    }
+
+    /// π(a|s), for the next choice in `state`, as a function of a.
+    pub fn probabilities(&self, state: usize, row: &[f64], probabilities: &mut Vec<f64>) {
+        probabilities.clear();
+        if let Some(epsilon) = self.epsilon(state) {
+            let uniform = 1.0 / row.len() as f64;
+            let mix = |greedy| epsilon_greedy_value(epsilon, greedy, uniform);
+            probabilities.extend(greedy_probabilities(row).map(mix));
+        } else {
+            probabilities.extend(self.weights_of(state, row));
+            let total: f64 = probabilities.iter().sum();
+            probabilities.iter_mut().for_each(|weight| *weight /= total);
+        }
+    }
+
+    fn weighted_mean(&self, state: usize, row: &[f64], value: impl Fn(usize) -> f64) -> f64 {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (action, weight) in self.weights_of(state, row).enumerate() {
+            sum += weight * value(action);
+            total += weight;
+        }
+        sum / total
+    }
+
+    /// ε for the next choice in `state`, if the exploration is ε-greedy.
+    #[inline(always)]
+    fn epsilon(&self, state: usize) -> Option<f64> {
+        let Kind::EpsilonGreedy(epsilon) = &self.kind else { return None };
+        let count = self.state_visits.get(state).copied().unwrap_or(self.choices as i64 as f64);
+        Some(epsilon.at(count + 1.0))
+    }
+
+    /// π(·|s) up to a factor, for softmax and the count bonus. The best action has weight 1.
+    fn weights_of<'a>(&'a self, state: usize, row: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        let log_visits = self.state_visits.get(state).map_or(0.0, |n| libm::log(n + 1.0));
+        let score = move |action: usize| match self.kind {
+            Kind::CountBonus { bonus } => match self.pair_visits[self.shape.pair(state, action)] {
+                0.0 => f64::INFINITY,
+                visits => row[action] + bonus * (log_visits / visits).sqrt(),
+            },
+            _ => row[action],
+        };
+        let best = (0..row.len()).map(score).fold(f64::NEG_INFINITY, f64::max);
+        (0..row.len()).map(score).map(move |score| match self.kind {
+            // Measuring from the best score keeps the exponential from overflowing.
+            Kind::Softmax { temperature } => libm::exp((score - best) / temperature),
+            _ => f64::from(score == best),
+        })
+    }
+}
+
+/// The mean of something under ε-greedy, from its means under the greedy and the uniform policy.
+#[inline(always)]
+pub(crate) fn epsilon_greedy_value(epsilon: f64, greedy: f64, uniform: f64) -> f64 {
+    (1.0 - epsilon) * greedy + epsilon * uniform
+}
+
+/// The greedy policy's probability of each action: an equal share for each of the best.
+pub(crate) fn greedy_probabilities(row: &[f64]) -> impl Iterator<Item = f64> + '_ {
+    let best = max(row);
+    let share = 1.0 / row.iter().filter(|&&value| value == best).count() as f64;
+    row.iter().map(move |&value| if value == best { share } else { 0.0 })
+}
+
+/// The largest value in `row`, or −∞ if it is empty.
+#[inline(always)]
+pub(crate) fn max(row: &[f64]) -> f64 {
+    // A plain comparison is one instruction, where `f64::max` also handles NaN.
+    row.iter().fold(f64::NEG_INFINITY, |best, &value| if best > value { best } else { value })
+}
+
+/// The position of the largest value in `row`. `draw` decides uniformly among ties.
+#[inline(always)]
+pub(crate) fn argmax(row: &[f64], draw: Draw) -> usize {
+    let best = max(row);
+    let (mut last, mut ties) = (0, 0);
+    for (action, &value) in row.iter().enumerate() {
+        last = if value == best { action } else { last };
+        ties += usize::from(value == best);
+    }
+    if ties <= 1 {
+        return last;
+    }
+    (0..row.len()).filter(|&action| row[action] == best).nth(draw.below(ties)).unwrap_or(last)
+}

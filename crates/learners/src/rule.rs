@@ -1,0 +1,98 @@
+//! One-step update rules, as pure functions. One seed and many seeds run the same rule.
+
+use mdp_core::bellman;
+
+/// Q(s,a) ← Q(s,a) + α [y − Q(s,a)]
+#[inline(always)]
+pub(crate) fn move_toward(value: f64, alpha: f64, target: f64) -> f64 {
+    value + alpha * (target - value)
+}
+
+/// A one-step control rule. [`OneStep`](crate::OneStep) makes a complete, fast learner of it.
+///
+/// ```
+/// use learners::{Control, Lookahead, OneStep, Rule, Step};
+///
+/// /// Q-learning that believes bad news only half as fast.
+/// #[derive(Clone, Copy)]
+/// struct Hopeful;
+///
+/// impl Rule for Hopeful {
+///     const AIM: learners::Aim = learners::Aim::Unknown;
+///
+///     #[inline(always)]
+///     fn target(&self, step: &Step<impl Lookahead>) -> f64 {
+///         step.bootstrap(step.next.max())
+///     }
+///
+///     #[inline(always)]
+///     fn update(&self, value: f64, alpha: f64, target: f64) -> f64 {
+///         let alpha = if target < value { alpha / 2.0 } else { alpha };
+///         value + alpha * (target - value)
+///     }
+/// }
+///
+/// let algorithm = OneStep::new(Hopeful, Control::default());
+/// ```
+pub trait Rule: Copy + Send + Sync + 'static {
+    /// Whose values the rule learns.
+    const AIM: Aim;
+
+    /// Whether a′ is chosen before the update, so that [`Lookahead::chosen`] can see it.
+    const CHOOSES_FIRST: bool = false;
+
+    /// The target y for Q(s,a).
+    fn target(&self, step: &Step<impl Lookahead>) -> f64;
+
+    /// The new Q(s,a). By default, Q(s,a) + α [y − Q(s,a)].
+    #[inline(always)]
+    fn update(&self, value: f64, alpha: f64, target: f64) -> f64 {
+        move_toward(value, alpha, target)
+    }
+}
+
+/// Whose values a [`Rule`] learns. With the exploration, this decides its [`Target`](crate::Target).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    /// Those of the greedy policy, whatever the agent does.
+    OffPolicy,
+    /// Those of the agent's own behaviour, exploration included.
+    OnPolicy,
+    /// Neither.
+    Unknown,
+}
+
+/// What a rule sees of one step.
+#[derive(Debug, Clone, Copy)]
+pub struct Step<N> {
+    /// r
+    pub reward: f64,
+    /// γ
+    pub gamma: f64,
+    /// d. A step that was merely cut by a time limit has not terminated.
+    pub terminated: bool,
+    /// The values of s′. They mean nothing if the step terminated.
+    pub next: N,
+}
+
+impl<N> Step<N> {
+    /// r + γ (1 − d) `next_value`
+    #[inline(always)]
+    pub fn bootstrap(&self, next_value: f64) -> f64 {
+        bellman::target(self.reward, self.gamma, if self.terminated { 0.0 } else { next_value })
+    }
+}
+
+/// Ways to value the next state, s′, from its legal actions. A rule pays only for those that it calls.
+pub trait Lookahead {
+    /// max Q(s′,·)
+    fn max(&self) -> f64;
+
+    /// Σ π(a′|s′) Q(s′,a′), where π is the agent's exploring policy.
+    fn expected(&self) -> f64;
+
+    /// Q(s′,a′) for the action that the agent takes next.
+    ///
+    /// Where there is none, after a cut or without [`Rule::CHOOSES_FIRST`], this is its expectation.
+    fn chosen(&self) -> f64;
+}
