@@ -43,6 +43,25 @@ impl MdpBuilder {
         Self { gamma, rows: Rows { begin: vec![0], ..Rows::default() }, ..Self::default() }
     }
 
+    /// Makes room for a model of about this size, unless it is past the limits.
+    pub fn reserve(
+        &mut self,
+        states: usize,
+        pairs: usize,
+        outcomes: usize,
+    ) -> Result<&mut Self, ModelError> {
+        Self::check_size(states, outcomes.max(pairs))?;
+        let rows = &mut self.rows;
+        let room = (self.action_counts.try_reserve_exact(states))
+            .and_then(|()| rows.action.try_reserve_exact(pairs))
+            .and_then(|()| rows.begin.try_reserve_exact(pairs))
+            .and_then(|()| rows.mean_reward.try_reserve_exact(pairs))
+            .and_then(|()| rows.next.try_reserve_exact(outcomes))
+            .and_then(|()| rows.probability.try_reserve_exact(outcomes))
+            .and_then(|()| self.terminated.try_reserve_exact(outcomes));
+        room.map(|()| self).map_err(|_| ModelError::OutOfMemory { outcomes })
+    }
+
     /// Begins the next state. A state that is given no action is terminal.
     #[inline]
     pub fn state(&mut self) -> &mut Self {
@@ -63,6 +82,7 @@ impl MdpBuilder {
             let first = *first_reward.get_or_insert(outcome.reward);
             // Rewards by outcome are stored only once some pair needs them.
             if rows.reward.is_empty() && outcome.reward != first && !first.is_nan() {
+                rows.reward.reserve_exact(rows.next.capacity());
                 for (pair, &reward) in rows.mean_reward.iter().enumerate() {
                     rows.reward.resize(rows.begin[pair + 1] as usize, reward);
                 }
@@ -139,7 +159,7 @@ impl MdpBuilder {
                 self.check_row(state, pair)?;
             }
         }
-        let idle: Vec<bool> = (0..shape.states()).map(|s| self.is_idle(&shape, s)).collect();
+        let idle: Vec<bool> = (0..shape.states()).map(|s| self.rows.is_idle(&shape, s)).collect();
         if self.absorbing_is_terminal && idle.contains(&true) {
             self.drop_actions(&shape, &idle);
             shape = self.shape();
@@ -166,6 +186,9 @@ impl MdpBuilder {
         check_discount(self.gamma)?;
         if self.time_limit == Some(0) {
             return Err(ModelError::NoSteps("time limit"));
+        }
+        if self.layout.as_ref().is_some_and(|layout| !layout.is_rectangle()) {
+            return Err(ModelError::Ragged);
         }
         let ids = self.rows.action.iter().max().map_or(0, |&id| id as usize + 1);
         let count = |labels: &Labels| labels.names().map(<[String]>::len);
@@ -213,15 +236,6 @@ impl MdpBuilder {
             return Err(ModelError::Reward { state, action, reward });
         }
         Ok(())
-    }
-
-    /// Whether nothing can happen in `state`: each action, if any, stays there for reward 0.
-    fn is_idle(&self, shape: &Shape, state: usize) -> bool {
-        let rows = &self.rows;
-        shape.pairs_of(state).all(|pair| {
-            let pays = |i| *rows.reward.get(i).unwrap_or(&rows.mean_reward[pair]) != 0.0;
-            rows.span(pair).all(|i| rows.next[i] as usize == state && !pays(i))
-        })
     }
 
     /// Removes every action of the `idle` states, in place.

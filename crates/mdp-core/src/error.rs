@@ -1,4 +1,9 @@
-//! The ways in which a model or a policy can be invalid.
+//! The ways in which a model, a policy or a file can be invalid.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::settings::SettingError;
 
 /// Why a model or a policy was refused. States and actions are named by their labels.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -35,12 +40,97 @@ pub enum ModelError {
     NoSteps(&'static str),
     #[error("{given} {what} labels were given, but the model needs {needed}")]
     LabelCount { what: &'static str, given: usize, needed: usize },
+    #[error("the grid's squares do not fill a whole number of rows")]
+    Ragged,
+    #[error("two {what}s are both labelled `{label}`; give each a label of its own")]
+    SameLabel { what: &'static str, label: String },
     #[error("the model has more than {limit} {what}, which is the limit")]
     TooLarge { what: &'static str, limit: usize },
+    #[error("there is not enough memory for a model with {outcomes} outcomes")]
+    OutOfMemory { outcomes: usize },
     #[error("the policy in state {state} {problem}")]
     Policy { state: String, problem: String },
     #[error("the policy covers {given} states, but the model has {needed}")]
     PolicyLength { given: usize, needed: usize },
+}
+
+/// Why a built-in model or a model file could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// A name or a setting is wrong.
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+    /// The settings give an invalid model.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// An option was given that this kind of model has no use for.
+    #[error("--{flag} applies to {applies_to}, and not to {model}; leave it out")]
+    Inapplicable {
+        /// The option's name.
+        flag: String,
+        /// The kind of model that it is for.
+        applies_to: &'static str,
+        /// The model's name.
+        model: String,
+    },
+    /// The file is at fault.
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// A problem with a file, and where it lies.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {problem}", path.display(), line.map_or(String::new(), |n| format!(", line {n}")))]
+pub struct FileError {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, counted from 1, if one line is at fault.
+    pub line: Option<u64>,
+    /// What is wrong.
+    pub problem: Box<Problem>,
+}
+
+impl FileError {
+    /// A problem with the file as a whole.
+    pub fn new(path: &Path, problem: impl Into<Problem>) -> Self {
+        Self { path: path.to_owned(), line: None, problem: Box::new(problem.into()) }
+    }
+
+    /// A problem on one line.
+    pub fn at(path: &Path, line: u64, problem: impl Into<Problem>) -> Self {
+        Self { line: Some(line), ..Self::new(path, problem) }
+    }
+}
+
+/// What is wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// It cannot be read or written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It is well formed, but describes an invalid model or policy.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// It uses a name that does not exist.
+    #[error(transparent)]
+    Name(#[from] SettingError),
+    /// It does not follow its format. The text gives the cause and the cure.
+    #[error("{0}")]
+    Format(String),
+}
+
+impl From<String> for Problem {
+    fn from(message: String) -> Self {
+        Self::Format(message)
+    }
+}
+
+impl From<&str> for Problem {
+    fn from(message: &str) -> Self {
+        Self::Format(message.to_owned())
+    }
 }
 
 /// Hides the last digits of a sum, which are rounding noise: 0.999, not 0.9990000000000001.

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+
+use crate::ModelError;
 
 /// A name for each number. The default names a number by its digits, and stores nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -15,6 +17,18 @@ impl Labels {
     /// Labels with the given names, in order.
     pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { names: Some(names.into_iter().map(Into::into).collect()) }
+    }
+
+    /// Labels from names that a user gave, which must differ if files are to tell them apart.
+    pub(crate) fn distinct(what: &'static str, names: Vec<String>) -> Result<Self, ModelError> {
+        if names.iter().enumerate().all(|(index, name)| *name == index.to_string()) {
+            return Ok(Self::default());
+        }
+        let mut seen = HashSet::default();
+        match names.iter().find(|name| !seen.insert(name.as_str())) {
+            Some(label) => Err(ModelError::SameLabel { what, label: label.clone() }),
+            None => Ok(Self::named(names)),
+        }
     }
 
     /// The names, unless the labels are plain numbers.

@@ -36,6 +36,10 @@ impl GridLayout {
         self.cells.len().checked_div(self.width).unwrap_or(0)
     }
 
+    pub(crate) fn is_rectangle(&self) -> bool {
+        self.width > 0 && self.cells.len().is_multiple_of(self.width)
+    }
+
     /// Every square in order, with its state unless it is a wall.
     pub fn squares(&self) -> impl Iterator<Item = (Cell, Option<usize>)> + '_ {
         let mut states = 0..;

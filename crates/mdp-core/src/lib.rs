@@ -5,6 +5,8 @@
 //! so no table has room for one and no maximum can pick one.
 
 pub mod bellman;
+pub mod envs;
+pub mod formats;
 pub mod random;
 pub mod settings;
 
@@ -23,7 +25,7 @@ mod trajectory;
 mod transform;
 
 pub use builder::{MAX_OUTCOMES, MAX_STATES, MdpBuilder};
-pub use error::ModelError;
+pub use error::{FileError, LoadError, ModelError, Problem};
 pub use labels::Labels;
 pub use layout::{Cell, GridLayout};
 pub use mdp::{Mdp, Outcome, effective_horizon};

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::settings::SettingError;
 use crate::{GridLayout, Labels, Shape};
 
 /// One thing that can happen after an action.
@@ -27,6 +28,13 @@ impl<S> Outcome<S> {
     /// An outcome that ends the episode.
     pub fn ending_in(next: S, probability: f64, reward: f64) -> Self {
         Self { probability, next, reward, terminated: true }
+    }
+
+    /// The same outcome, with its next state put in other terms.
+    #[inline]
+    pub fn map<T>(self, convert: impl FnOnce(S) -> T) -> Outcome<T> {
+        let Self { probability, next, reward, terminated } = self;
+        Outcome { probability, next: convert(next), reward, terminated }
     }
 }
 
@@ -76,6 +84,13 @@ impl Rows {
     pub fn span(&self, pair: usize) -> Range<usize> {
         self.begin[pair] as usize..self.begin[pair + 1] as usize
     }
+
+    pub fn is_idle(&self, shape: &Shape, state: usize) -> bool {
+        shape.pairs_of(state).all(|pair| {
+            let pays = |i| *self.reward.get(i).unwrap_or(&self.mean_reward[pair]) != 0.0;
+            self.span(pair).all(|i| self.next[i] as usize == state && !pays(i))
+        })
+    }
 }
 
 impl Mdp {
@@ -123,6 +138,11 @@ impl Mdp {
     #[inline]
     pub fn is_terminal(&self, state: usize) -> bool {
         self.shape.actions(state) == 0
+    }
+
+    /// Whether nothing can happen in `state`: each action, if any, stays there for reward 0.
+    pub fn is_idle(&self, state: usize) -> bool {
+        self.rows.is_idle(&self.shape, state)
     }
 
     /// Everything that can happen after `pair`, continuing outcomes first.
@@ -184,6 +204,21 @@ impl Mdp {
     /// The name of the `action`th legal action of `state`.
     pub fn action_label(&self, state: usize, action: usize) -> Cow<'_, str> {
         self.action_labels.get(self.action_id(state, action))
+    }
+
+    /// An error for a label that no state has, which points to labels that some do.
+    pub(crate) fn unknown_state(&self, label: &str) -> SettingError {
+        let hint = match self.state_labels.names() {
+            None => format!("the states are numbered from 0 to {}", self.states() - 1),
+            Some(names) if names.len() <= 20 => {
+                return SettingError::unknown("state", label, names.iter().map(String::as_str));
+            }
+            Some(names) => {
+                let nearest = names.iter().min_by_key(|name| strsim::levenshtein(name, label));
+                format!("the nearest is `{}`", nearest.unwrap_or(&names[0]))
+            }
+        };
+        SettingError::Unknown { what: "state".to_owned(), name: label.to_owned(), hint }
     }
 
     /// Where the states lie, if the model is a grid.

@@ -87,9 +87,7 @@ pub trait Model {
                 outcome_count += outcomes.len();
                 MdpBuilder::check_size(states.items.len(), outcome_count)?;
                 let possible = outcomes.into_iter().filter(|outcome| outcome.probability != 0.0);
-                let numbered = possible.map(|Outcome { probability, next, reward, terminated }| {
-                    Outcome { probability, next: states.number(next), reward, terminated }
-                });
+                let numbered = possible.map(|outcome| outcome.map(|next| states.number(next)));
                 builder.action(actions.number(action), numbered);
             }
         }
@@ -97,8 +95,11 @@ pub trait Model {
         let mut start = vec![0.0; states.items.len()];
         starts.into_iter().for_each(|(state, p)| start[state] += p);
         builder.start(start).time_limit(self.time_limit()).labels(
-            Labels::named(states.items.iter().map(|state| self.state_label(state))),
-            Labels::named(actions.items.iter().map(|action| self.action_label(action))),
+            Labels::distinct("state", states.items.iter().map(|s| self.state_label(s)).collect())?,
+            Labels::distinct(
+                "action",
+                actions.items.iter().map(|a| self.action_label(a)).collect(),
+            )?,
         );
         builder.build()
     }

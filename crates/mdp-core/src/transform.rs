@@ -1,6 +1,7 @@
 //! Models made from other models.
 
 use crate::builder::{check_discount, checked_start};
+use crate::settings::SettingError;
 use crate::{Labels, Mdp, MdpBuilder, ModelError, Outcome};
 
 impl Mdp {
@@ -13,6 +14,15 @@ impl Mdp {
     /// The same model with another start distribution, given as a probability for each state.
     pub fn with_start(self, start: Vec<f64>) -> Result<Self, ModelError> {
         Ok(Self { start: checked_start(start, self.states(), false)?, ..self })
+    }
+
+    /// The same model, with every episode starting in the state that has this label.
+    pub fn starting_in(mut self, label: &str) -> Result<Self, SettingError> {
+        let state = (0..self.states()).find(|&state| self.state_label(state) == label);
+        let state = state.ok_or_else(|| self.unknown_state(label))?;
+        self.start.fill(0.0);
+        self.start[state] = 1.0;
+        Ok(self)
     }
 
     /// The same model with every reward negated. Maximising it minimises the original's rewards,
@@ -34,8 +44,9 @@ impl Mdp {
         }
         let states = self.states();
         let outcomes = self.outcome_count().saturating_mul(horizon);
-        MdpBuilder::check_size(states.saturating_mul(horizon + 1), outcomes)?;
+        let pairs = self.shape.pairs().saturating_mul(horizon);
         let mut builder = MdpBuilder::new(self.gamma);
+        builder.reserve(states.saturating_mul(horizon.saturating_add(1)), pairs, outcomes)?;
         for elapsed in 0..=horizon {
             for state in 0..states {
                 builder.state();

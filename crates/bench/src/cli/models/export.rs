@@ -1,0 +1,73 @@
+//! `tabrl export`
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use mdp_core::formats::{write_atomically, write_csv, write_json};
+
+use super::ModelFlags;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tabrl export taxi --out taxi.csv\n  \
+                        tabrl export model.npz --gamma 0.99 --format json > model.json")]
+pub struct Args {
+    /// A file, or a built-in name with any settings
+    model: String,
+
+    /// The file to write; a name that ends in .gz is gzipped [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    /// [default: as the name of the file says, or csv]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    #[command(flatten)]
+    flags: ModelFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Csv,
+    Json,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let format = self.format()?;
+        let mdp = self.flags.source(&self.model).load()?;
+        let write = |out: &mut dyn Write| match format {
+            Format::Csv => write_csv(out, &mdp),
+            Format::Json => write_json(out, &mdp),
+        };
+        if let Some(path) = &self.out {
+            return Ok(write_atomically(path, write)?);
+        }
+        let mut out = BufWriter::new(io::stdout().lock());
+        write(&mut out)?;
+        Ok(out.flush()?)
+    }
+
+    fn format(&self) -> Result<Format> {
+        let asked = self.format.or(self.json.then_some(Format::Json));
+        let Some(path) = &self.out else { return Ok(asked.unwrap_or(Format::Csv)) };
+        let name = path.to_string_lossy().to_lowercase();
+        let named = match name.trim_end_matches(".gz").rsplit('.').next() {
+            Some("csv") => Some(Format::Csv),
+            Some("json") => Some(Format::Json),
+            _ => None,
+        };
+        match (asked, named) {
+            (Some(asked), Some(named)) if asked != named => {
+                bail!("{} is not a name for that format; change one of them", path.display())
+            }
+            (Some(format), _) | (_, Some(format)) => Ok(format),
+            (None, None) => bail!("end {} in .csv or .json, or pass --format", path.display()),
+        }
+    }
+}

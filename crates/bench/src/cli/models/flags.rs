@@ -1,0 +1,89 @@
+//! The flags that every command takes wherever it reads a model.
+
+use mdp_core::formats::{Layout, ModelSource, Renames, Rules};
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Reading the model")]
+pub struct ModelFlags {
+    /// The discount, from 0 to 1; needed for a file that gives none
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub gamma: Option<f64>,
+
+    /// Start every episode in this state
+    #[arg(long, value_name = "STATE", allow_negative_numbers = true)]
+    pub start: Option<String>,
+
+    /// End the task after H steps, and make the steps left part of the state
+    #[arg(long, value_name = "H")]
+    pub horizon: Option<usize>,
+
+    /// Read rewards as costs, and report costs
+    #[arg(long)]
+    pub minimize: bool,
+
+    /// Rescale probabilities that do not sum to 1
+    #[arg(long)]
+    pub normalize: bool,
+
+    /// What a table calls its columns, such as state=from,next_state=to
+    #[arg(long, value_name = "NAME=COLUMN,…")]
+    pub columns: Option<Renames>,
+
+    /// What an .npz file calls its arrays, such as P=tx_mat,R=r_mat,start=d_0
+    #[arg(long, value_name = "NAME=ARRAY,…")]
+    pub arrays: Option<Renames>,
+
+    /// The axes of a dense P: action, state, next (ass) or state, action, next (sas)
+    #[arg(long, value_name = "ass|sas")]
+    pub layout: Option<Layout>,
+
+    /// The rewards, slip and action numbers of a map [default: gridworld]
+    #[arg(long, value_name = "gridworld|frozenlake")]
+    pub rules: Option<Rules>,
+
+    /// On a grid, the chance of moving sideways instead
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub slip: Option<f64>,
+
+    /// On a grid, the reward of an ordinary step
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub step_reward: Option<f64>,
+
+    /// On a grid, the reward for entering a goal
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub goal_reward: Option<f64>,
+
+    /// On a grid, the reward for entering a hole
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    pub hole_reward: Option<f64>,
+}
+
+impl ModelFlags {
+    /// The built-in model or file `name`, to be read as the flags say.
+    pub fn source(&self, name: &str) -> ModelSource {
+        let mut source = ModelSource::new(name);
+        self.apply_to(&mut source);
+        source
+    }
+
+    /// Overrides `source` with the flags that were given.
+    pub fn apply_to(&self, source: &mut ModelSource) {
+        let (flags, old) = (self.clone(), std::mem::take(source));
+        *source = ModelSource {
+            name: old.name,
+            gamma: flags.gamma.or(old.gamma),
+            start: flags.start.or(old.start),
+            horizon: flags.horizon.or(old.horizon),
+            minimize: flags.minimize || old.minimize,
+            normalize: flags.normalize || old.normalize,
+            columns: flags.columns.unwrap_or(old.columns),
+            arrays: flags.arrays.unwrap_or(old.arrays),
+            layout: flags.layout.or(old.layout),
+            rules: flags.rules.or(old.rules),
+            slip: flags.slip.or(old.slip),
+            step_reward: flags.step_reward.or(old.step_reward),
+            goal_reward: flags.goal_reward.or(old.goal_reward),
+            hole_reward: flags.hole_reward.or(old.hole_reward),
+        };
+    }
+}

@@ -1,0 +1,105 @@
+//! The built-in models, and the grid builder that many of them use.
+//!
+//! ```
+//! let mdp = mdp_core::envs::build(&"gridworld:rows=4,cols=5,slip=0.1".parse()?)?;
+//! assert_eq!(mdp.states(), 20);
+//! # Ok::<(), mdp_core::LoadError>(())
+//! ```
+//!
+//! "Sutton and Barto" is *Reinforcement Learning: An Introduction*, second edition.
+
+mod blackjack;
+mod car_rental;
+mod chains;
+mod gambler;
+mod garnet;
+mod grid;
+mod gridworld;
+mod maps;
+mod max_bias;
+mod taxi;
+
+pub use grid::{Direction, GridRules};
+
+use crate::settings::{SettingError, Settings, Spec};
+use crate::{LoadError, Mdp};
+
+/// A model that can be built by name.
+#[derive(Debug, Clone, Copy)]
+pub struct Builtin {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it is, in one line.
+    pub summary: &'static str,
+    gamma: f64,
+    build: Recipe,
+}
+
+/// Builds a model from its settings and its discount.
+type Recipe = fn(&mut Settings, f64) -> Result<Mdp, LoadError>;
+
+impl Builtin {
+    const fn new(name: &'static str, gamma: f64, build: Recipe, summary: &'static str) -> Self {
+        Self { name, summary, gamma, build }
+    }
+
+    /// The name, with every setting at its default.
+    pub fn defaults(&self) -> Spec {
+        let bare = Spec { name: self.name.to_owned(), ..Spec::default() };
+        resolve(&bare).expect("the defaults are valid").1
+    }
+}
+
+#[rustfmt::skip]
+const BUILTINS: &[Builtin] = &[
+    Builtin::new("gridworld", 0.9, gridworld::build, "A grid of any size, with walls and slip; 2×3 by default"),
+    Builtin::new("slippery-grid", 0.95, maps::slippery_grid, "A slippery 10×10 grid with walls and pits"),
+    Builtin::new("grid-5x5", 0.9, maps::jumps, "Sutton and Barto's endless grid with two jumps (Example 3.5)"),
+    Builtin::new("grid-4x4", 1.0, maps::corners, "Sutton and Barto's grid with two exits (Example 4.1)"),
+    Builtin::new("cliff", 1.0, maps::cliff, "Cliff walking: a fall costs 100 and returns to the start"),
+    Builtin::new("windy", 1.0, maps::windy, "A grid with an upward wind in its middle columns"),
+    Builtin::new("dyna-maze", 0.95, maps::dyna_maze, "A maze that pays only at the goal, where planning helps"),
+    Builtin::new("four-rooms", 0.99, maps::four_rooms, "Four slippery rooms joined by narrow doors"),
+    Builtin::new("frozenlake", 0.99, maps::frozen_lake, "Gymnasium's FrozenLake, of size 4 or 8"),
+    Builtin::new("taxi", 0.99, taxi::build, "Gymnasium's Taxi: fetch a passenger and drop them off"),
+    Builtin::new("random-walk", 1.0, chains::random_walk, "A walk with no choices, for prediction; try states=19"),
+    Builtin::new("river-swim", 0.95, chains::river_swim, "A large reward upstream and a small one at hand: hard to explore"),
+    Builtin::new("forest", 0.9, chains::forest, "Cut a forest now, or let it grow and risk a fire"),
+    Builtin::new("gambler", 1.0, gambler::build, "Stake money on a biased coin, to reach a goal before ruin"),
+    Builtin::new("car-rental", 0.9, car_rental::build, "Jack's car rental: move cars overnight between two sites"),
+    Builtin::new("blackjack", 1.0, blackjack::build, "Blackjack with an infinite deck: hit or stick"),
+    Builtin::new("max-bias", 1.0, max_bias::build, "Noisy losing actions that Q-learning overrates"),
+    Builtin::new("garnet", 0.95, garnet::build, "A seeded random model of any size"),
+];
+
+/// Every built-in model.
+pub fn list() -> &'static [Builtin] {
+    BUILTINS
+}
+
+/// Builds the model that `spec` names.
+pub fn build(spec: &Spec) -> Result<Mdp, LoadError> {
+    resolve(spec).map(|(mdp, _)| mdp)
+}
+
+/// Builds the model, and also returns `spec` with every default filled in.
+pub fn resolve(spec: &Spec) -> Result<(Mdp, Spec), LoadError> {
+    let builtin = find(&spec.name)?;
+    spec.resolve(|settings| {
+        let gamma = settings.number("gamma", builtin.gamma, 0.0..=1.0)?;
+        (builtin.build)(settings, gamma)
+    })
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Builtin, SettingError> {
+    let unknown = || SettingError::unknown("model", name, BUILTINS.iter().map(|b| b.name));
+    BUILTINS.iter().find(|builtin| builtin.name == name).ok_or_else(unknown)
+}
+
+fn probability(settings: &mut Settings, key: &str, default: f64) -> Result<f64, SettingError> {
+    settings.number(key, default, 0.0..=1.0)
+}
+
+fn reward(settings: &mut Settings, key: &str, default: f64) -> Result<f64, SettingError> {
+    settings.number(key, default, -1e100..=1e100)
+}

@@ -1,0 +1,120 @@
+//! Numbers the labels of a file. Ids are labels too, so memory follows their count, not their size.
+
+use foldhash::HashMap;
+
+use crate::{Labels, MAX_STATES, ModelError};
+
+const NONE: u32 = u32::MAX;
+
+/// Gives each label a provisional number, in the order of first sight.
+#[derive(Debug, Default)]
+pub struct Interner {
+    by_text: HashMap<Box<str>, u32>,
+    /// A cache for labels that are small whole numbers, which spares them the hashing.
+    by_value: Vec<u32>,
+}
+
+/// The final numbering of a file's labels.
+#[derive(Debug)]
+pub struct Numbering {
+    /// By provisional number.
+    pub index: Vec<u32>,
+    pub labels: Labels,
+    pub count: usize,
+    /// Whether every label is a number, so that they are in numerical order.
+    pub numerical: bool,
+}
+
+impl Interner {
+    #[inline]
+    pub fn intern(&mut self, label: &str) -> Result<u32, ModelError> {
+        let value = small_number(label);
+        match value.and_then(|value| self.by_value.get(value)) {
+            Some(&number) if number != NONE => Ok(number),
+            _ => self.intern_text(label, value),
+        }
+    }
+
+    fn intern_text(&mut self, label: &str, value: Option<usize>) -> Result<u32, ModelError> {
+        let count = self.by_text.len();
+        let number = match self.by_text.get(label) {
+            Some(&number) => number,
+            None if count == MAX_STATES => {
+                return Err(ModelError::TooLarge { what: "labels", limit: MAX_STATES });
+            }
+            None => *self.by_text.entry(label.into()).or_insert(count as u32),
+        };
+        if let Some(value) = value.filter(|&value| value < (1 << 19) + 8 * count) {
+            if value >= self.by_value.len() {
+                self.by_value.resize(value + 1, NONE);
+            }
+            self.by_value[value] = number;
+        }
+        Ok(number)
+    }
+
+    /// Puts the labels in numerical order if all are numbers. Otherwise `leading`, the provisional
+    /// numbers of the file's own column of states, come first, and the rest follow as first seen.
+    pub fn finish(self, leading: impl IntoIterator<Item = u32>) -> Numbering {
+        let mut names: Vec<Box<str>> = vec![Box::default(); self.by_text.len()];
+        self.by_text.into_iter().for_each(|(name, number)| names[number as usize] = name);
+        let mut leads = vec![false; names.len()];
+        let mut order: Vec<usize> = (leading.into_iter().map(|number| number as usize))
+            .filter(|&number| !std::mem::replace(&mut leads[number], true))
+            .collect();
+        let twins = twins(&names, &leads);
+        order.extend((0..names.len()).filter(|&n| !leads[n] && !twins.contains_key(&n)));
+
+        let values: Option<Vec<f64>> =
+            names.iter().map(|name| name.parse().ok().filter(|v: &f64| v.is_finite())).collect();
+        if let Some(values) = &values {
+            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        }
+        let mut index = vec![NONE; names.len()];
+        order.iter().zip(0..).for_each(|(&number, rank)| index[number] = rank);
+        twins.into_iter().for_each(|(twin, original)| index[twin] = index[original]);
+
+        let counted = order.iter().zip(0..).all(|(&n, rank)| small_number(&names[n]) == Some(rank));
+        let labels = match counted {
+            true => Labels::default(),
+            false => Labels::named(order.iter().map(|&number| std::mem::take(&mut names[number]))),
+        };
+        Numbering { index, labels, count: order.len(), numerical: values.is_some() }
+    }
+}
+
+/// Pairs a label seen only as a successor with the leading label of the same whole number.
+///
+/// pandas writes `3.0` for 3 in any column that has a gap. Read as a state of its own, that
+/// successor would have no actions, and would silently end the episode.
+fn twins(names: &[Box<str>], leads: &[bool]) -> HashMap<usize, usize> {
+    let is_decimal = |number: usize| names[number].contains('.');
+    if !(0..names.len()).any(is_decimal) {
+        return HashMap::default();
+    }
+    let wholes = |leading: bool| {
+        let numbers = (0..names.len()).filter(move |&number| leads[number] == leading);
+        numbers.filter_map(|number| Some((whole_number(&names[number])?, number)))
+    };
+    let originals: HashMap<i64, usize> = wholes(true).collect();
+    let pairs = wholes(false).filter_map(|(value, twin)| Some((twin, *originals.get(&value)?)));
+    pairs.filter(|&(twin, original)| is_decimal(twin) != is_decimal(original)).collect()
+}
+
+/// The value of a label such as `3`, `3.0` or `3.000e+00`.
+pub fn whole_number(label: &str) -> Option<i64> {
+    let value: f64 = label.parse().ok()?;
+    (value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64)
+}
+
+/// The value of a label of up to nine digits. `07` is left as text, since it is not the label `7`.
+#[inline]
+fn small_number(label: &str) -> Option<usize> {
+    let digits = label.as_bytes();
+    if !matches!(digits, [_] | [b'1'..=b'9', ..]) || digits.len() > 9 {
+        return None;
+    }
+    digits.iter().try_fold(0, |value, digit| {
+        digit.is_ascii_digit().then(|| value * 10 + usize::from(digit - b'0'))
+    })
+}

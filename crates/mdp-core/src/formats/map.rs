@@ -1,0 +1,73 @@
+//! Grid maps: `S` start, `G` goal, `H` hole, `#` wall, and `F` or `.` floor.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::str::FromStr;
+
+use super::ModelSource;
+use super::input::{NOT_UTF8, open_text};
+use crate::{Cell, FileError, GridLayout, Mdp, Problem};
+
+/// Room for a map of the most states that a model may have.
+const MAX_BYTES: u64 = 256 << 20;
+
+pub(super) fn read(path: &Path, source: &ModelSource) -> Result<Mdp, FileError> {
+    let mut text = String::new();
+    let read = open_text(path, MAX_BYTES).and_then(|mut file| file.read_to_string(&mut text));
+    read.map_err(|cause| match cause.kind() {
+        io::ErrorKind::InvalidData => FileError::new(path, NOT_UTF8),
+        _ => FileError::new(path, cause),
+    })?;
+    let map = parse(&text).map_err(|(line, problem)| FileError::at(path, line, problem))?;
+    let compile = || Ok(source.grid_rules().compile(map, source.discount(None)?)?);
+    compile().map_err(|problem: Problem| FileError::new(path, problem))
+}
+
+impl FromStr for GridLayout {
+    type Err = Problem;
+
+    /// Reads a map with one letter for each square, and one line for each row.
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        parse(text).map_err(|(line, problem)| format!("line {line}: {problem}").into())
+    }
+}
+
+/// A problem comes with its line.
+fn parse(text: &str) -> Result<GridLayout, (u64, String)> {
+    let mut map = GridLayout { width: 0, cells: Vec::new() };
+    let rows = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    for (line, row) in (1..).zip(rows).filter(|(_, row)| !row.is_empty()) {
+        let spaced_out = row.chars().skip(1).step_by(2).all(char::is_whitespace);
+        let before = map.cells.len();
+        for letter in row.chars().step_by(if spaced_out { 2 } else { 1 }) {
+            map.cells.push(cell(letter).ok_or_else(|| (line, stray(letter, row)))?);
+        }
+        let (width, first) = (map.cells.len() - before, map.width);
+        if before > 0 && width != first {
+            let problem = format!("the row has {width} squares and the first row {first}");
+            return Err((line, problem + "; make every row the same length"));
+        }
+        map.width = width;
+    }
+    if map.cells.is_empty() { Err((1, "the map is empty".to_owned())) } else { Ok(map) }
+}
+
+fn cell(letter: char) -> Option<Cell> {
+    match letter.to_ascii_uppercase() {
+        'S' => Some(Cell::Start),
+        'F' | '.' => Some(Cell::Floor),
+        'H' => Some(Cell::Hole),
+        'G' => Some(Cell::Goal),
+        '#' => Some(Cell::Wall),
+        _ => None,
+    }
+}
+
+fn stray(letter: char, row: &str) -> String {
+    if row.to_lowercase().contains("action") {
+        return "this looks like a table, not a grid map; end its name in .csv or .tsv".to_owned();
+    }
+    format!(
+        "{letter:?} is not a square; use S (start), G (goal), H (hole), # (wall), F or . (floor)"
+    )
+}

@@ -1,0 +1,25 @@
+//! The files that users bring, and the files that they get back.
+//!
+//! [`ModelSource`] loads a built-in model or a model file of any format. Every table, whether of
+//! transitions, of a policy or of logged steps, goes through [`read_table`].
+
+mod gymnasium;
+mod input;
+mod interner;
+mod map;
+mod numpy;
+mod outcomes;
+mod output;
+mod policy;
+mod source;
+mod table;
+mod transitions;
+
+pub use gymnasium::write_json;
+pub use input::MAX_UNPACKED_BYTES;
+pub use numpy::Layout;
+pub use output::{CsvWriter, guard_label, unguard_label, write_atomically};
+pub use policy::{ANY, read_policy, write_policy};
+pub use source::{ModelSource, Rules};
+pub use table::{Column, Renames, Row, read_table};
+pub use transitions::write_csv;
