@@ -19,11 +19,42 @@ pub fn target(reward: f64, gamma: f64, next_value: f64) -> f64 {
 }
 
 /// Σ p [r + γ (1 − d) V(s′)] over the outcomes of one pair.
-#[inline]
+#[inline(always)]
 pub fn backup(mdp: &Mdp, pair: usize, values: &[f64]) -> f64 {
     let (next, probability) = mdp.continuing(pair);
-    let terms = next.iter().zip(probability).map(|(&next, p)| p * values[next as usize]);
-    target(mdp.mean_reward(pair), mdp.gamma(), terms.sum())
+    target(mdp.mean_reward(pair), mdp.gamma(), expected(next, probability, values))
+}
+
+/// Σ p V(s′), over next states and their probabilities.
+#[inline(always)]
+pub fn expected(next: &[u32], probability: &[f64], values: &[f64]) -> f64 {
+    let term = |next: u32, p: f64| p * values[next as usize];
+    let (mut sum, mut done) = (0.0, 0);
+    if next.len() >= 8 {
+        // Four sums, so that an addition need not wait for the one before it.
+        let mut sums = [0.0; 4];
+        for (next, p) in next.as_chunks::<4>().0.iter().zip(probability.as_chunks::<4>().0) {
+            sums = std::array::from_fn(|i| sums[i] + term(next[i], p[i]));
+        }
+        (sum, done) = ((sums[0] + sums[1]) + (sums[2] + sums[3]), next.len() / 4 * 4);
+    }
+    next[done..].iter().zip(&probability[done..]).fold(sum, |sum, (&next, &p)| sum + term(next, p))
+}
+
+/// 1 − γ Σ p (1 − d): the share of the future that one step loses to discounting and termination.
+///
+/// It is summed from the terminating outcomes, so a rare exit keeps all its digits.
+#[inline]
+pub fn leak(mdp: &Mdp, pair: usize) -> f64 {
+    let exits = mdp.rows.continuing_end[pair] as usize..mdp.rows.begin[pair + 1] as usize;
+    (1.0 - mdp.gamma()) + mdp.gamma() * mdp.rows.probability[exits].iter().sum::<f64>()
+}
+
+/// The first best action of `state` and its backup. A terminal state gives (0, 0).
+#[inline]
+pub fn best(mdp: &Mdp, state: usize, values: &[f64]) -> (usize, f64) {
+    let backups = mdp.shape().pairs_of(state).map(|pair| backup(mdp, pair, values)).enumerate();
+    backups.reduce(|best, other| if other.1 > best.1 { other } else { best }).unwrap_or((0, 0.0))
 }
 
 /// Q from V, by one step of look-ahead.
@@ -46,8 +77,7 @@ pub fn expectation_v(mdp: &Mdp, policy: &Policy, values: &[f64]) -> Vec<f64> {
 
 /// (T\* V)(s) = max_a Σ p [r + γ (1 − d) V(s′)]
 pub fn optimality_v(mdp: &Mdp, values: &[f64]) -> Vec<f64> {
-    let backups = |state| mdp.shape().pairs_of(state).map(|pair| backup(mdp, pair, values));
-    (0..mdp.states()).map(|state| backups(state).reduce(f64::max).unwrap_or(0.0)).collect()
+    (0..mdp.states()).map(|state| best(mdp, state, values).1).collect()
 }
 
 /// (T^π Q)(s,a) = Σ p [r + γ (1 − d) Σ π(a′|s′) Q(s′,a′)]

@@ -66,4 +66,13 @@ impl Mdp {
         builder.time_limit(u32::try_from(horizon).ok());
         builder.build()
     }
+
+    /// The same dynamics, in which every outcome of a pair pays that pair's entry of `rewards`.
+    ///
+    /// Returns `None` unless there is one finite reward for each pair.
+    pub fn with_rewards(mut self, rewards: Vec<f64>) -> Option<Self> {
+        let valid = rewards.len() == self.shape.pairs() && rewards.iter().all(|r| r.is_finite());
+        (self.rows.mean_reward, self.rows.reward) = (rewards, Vec::new());
+        valid.then_some(self)
+    }
 }

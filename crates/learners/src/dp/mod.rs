@@ -1,155 +1,130 @@
-//! Dynamic programming.
+//! Dynamic programming: the exact values of a known model, with a proven bound on their error.
+//!
+//! ```
+//! use learners::dp;
+//! use mdp_core::{MdpBuilder, Outcome};
+//!
+//! // Take 1 a step for ever, or 5 and stop.
+//! let mut builder = MdpBuilder::new(0.9);
+//! builder.state().action(0, [Outcome::to(0, 1.0, 1.0)]).action(1, [Outcome::ending_in(0, 1.0, 5.0)]);
+//!
+//! let solution = dp::solve(&builder.build()?, &dp::Options::default())?;
+//! assert!((solution.values()[0] - 10.0).abs() < 1e-9);
+//! assert!(solution.error_bound() < 1e-9);
+//! assert_eq!(solution.policy().action(0), Some(0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every question takes the same path:
+//!
+//! 1. `problem` turns it into the optimal control of some model.
+//! 2. At γ = 1, `total` sets aside the infinite values and merges the free loops.
+//! 3. A search finds values and a policy: one of `textbook`, or the faster `auto`.
+//! 4. `proof` bounds their error from the Bellman residuals. It takes no search's word for anything.
 
-use mdp_core::{ActionValues, Mdp, Policy, bellman};
+mod auto;
+mod checkpoint;
+mod convergence;
+mod error;
+mod graph;
+mod guess;
+mod horizon;
+mod linear;
+mod numbers;
+mod options;
+mod problem;
+mod proof;
+mod solution;
+mod solver;
+mod textbook;
+mod total;
 
-/// How a solution is searched for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Method {
-    /// Chooses from the model.
-    #[default]
-    Auto,
-    /// Value iteration.
-    ValueIteration,
-    /// Value iteration in place.
-    GaussSeidel,
-    /// Policy iteration.
-    PolicyIteration,
-    /// Modified policy iteration.
-    ModifiedPolicyIteration,
-}
+pub use checkpoint::evaluate_start;
+pub use convergence::{Iteration, error_by_sweep};
+pub use error::Error;
+pub use horizon::{Plan, evaluate_horizon, solve_horizon};
+pub use options::{Method, Options, Progress};
+pub use solution::Solution;
 
-impl Method {
-    /// The methods of the textbooks: all but [`Method::Auto`].
-    pub const TEXTBOOK: [Self; 4] = [
-        Self::ValueIteration,
-        Self::GaussSeidel,
-        Self::PolicyIteration,
-        Self::ModifiedPolicyIteration,
-    ];
+use mdp_core::{Mdp, PairTable, Policy};
 
-    /// The name on the command line and in saved files.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::ValueIteration => "value-iteration",
-            Self::GaussSeidel => "gauss-seidel",
-            Self::PolicyIteration => "policy-iteration",
-            Self::ModifiedPolicyIteration => "modified-policy-iteration",
+use numbers::{largest_of, rounding};
+use problem::Problem;
+use proof::Certified;
+use solver::{accept, optimise};
+
+/// V\* and a deterministic policy that earns it.
+///
+/// # Errors
+/// If the tolerance cannot be met, or if γ = 1 and some state has no defined total reward.
+pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution, Error> {
+    let first_actions = match &options.first_policy {
+        Some(policy) if policy.shape() != mdp.shape() => return Err(Error::ForeignPolicy),
+        Some(policy) => {
+            Some((0..mdp.states()).map(|s| policy.action(s).unwrap_or(0) as u32).collect())
         }
-    }
-}
-
-/// What to ask of a solver.
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    /// The largest error allowed.
-    pub tolerance: Option<f64>,
-    /// The method.
-    pub method: Method,
-}
-
-/// Why there is no solution.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The values did not settle.
-    #[error("the values did not settle")]
-    Unsettled,
-}
-
-/// Values and a policy.
-#[derive(Debug, Clone)]
-pub struct Solution {
-    values: Vec<f64>,
-    policy: Policy,
-    error_bound: f64,
-}
-
-impl Solution {
-    /// V, by state.
-    pub fn values(&self) -> &[f64] {
-        &self.values
-    }
-    /// The policy.
-    pub fn policy(&self) -> &Policy {
-        &self.policy
-    }
-    /// The distance from the exact values, rounding aside. Infinite at γ = 1.
-    pub fn error_bound(&self) -> f64 {
-        self.error_bound
-    }
-    /// Q, by one step of look-ahead.
-    pub fn action_values(&self, mdp: &Mdp) -> ActionValues {
-        bellman::action_values(mdp, &self.values)
-    }
-}
-
-fn distance(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
-}
-
-fn iterate(mdp: &Mdp, step: impl Fn(&[f64]) -> Vec<f64>) -> Result<(Vec<f64>, f64), Error> {
-    let mut values = vec![0.0; mdp.states()];
-    for _ in 0..100_000 {
-        let next = step(&values);
-        let change = distance(&next, &values);
-        values = next;
-        if change < 1e-12 {
-            return Ok((values, 1e-12 / (1.0 - mdp.gamma())));
-        }
-    }
-    Err(Error::Unsettled)
-}
-
-/// V\* and an optimal policy.
-pub fn solve(mdp: &Mdp, _: &Options) -> Result<Solution, Error> {
-    let (values, error_bound) = iterate(mdp, |values| bellman::optimality_v(mdp, values))?;
-    let q = bellman::action_values(mdp, &values);
-    let best = |s| q.row(s).iter().position(|&value| value == q.max(s)).unwrap_or(0) as u32;
-    let actions = (0..mdp.states()).map(best).collect();
-    let policy = Policy::deterministic(mdp, actions).expect("the actions are legal");
-    Ok(Solution { values, policy, error_bound })
+        None => None,
+    };
+    let name = |state| mdp.state_label(state).into();
+    let (Certified { guess, bound }, backups) =
+        optimise(&Problem::given(mdp), options, first_actions, &name)?;
+    Ok(Solution {
+        values: guess.values,
+        policy: deterministic(mdp, guess.actions),
+        error_bound: bound,
+        backups,
+    })
 }
 
 /// V^π.
-pub fn evaluate(mdp: &Mdp, policy: &Policy, _: &Options) -> Result<Solution, Error> {
-    let (values, error_bound) = iterate(mdp, |v| bellman::expectation_v(mdp, policy, v))?;
-    Ok(Solution { values, policy: policy.clone(), error_bound })
+///
+/// # Errors
+/// As for [`solve`].
+pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solution, Error> {
+    let name = |state| mdp.state_label(state).into();
+    let (Certified { guess, bound }, backups) =
+        optimise(&Problem::following(mdp, policy)?, options, None, &name)?;
+    Ok(Solution { values: guess.values, policy: policy.clone(), error_bound: bound, backups })
 }
 
-/// The values of the best ε-greedy policy.
-pub fn solve_epsilon_greedy(mdp: &Mdp, epsilon: f64, _: &Options) -> Result<Solution, Error> {
-    let greedy = |v: &[f64]| Policy::epsilon_greedy(&bellman::action_values(mdp, v), epsilon);
-    let (values, error_bound) = iterate(mdp, |v| bellman::expectation_v(mdp, &greedy(v), v))?;
-    Ok(Solution { policy: greedy(&values), values, error_bound })
+/// The best policy that acts uniformly at random with probability `epsilon`, and its values.
+///
+/// ```text
+/// V(s) = (1 − ε) max_a Q(s,a) + ε mean_a Q(s,a)
+/// ```
+///
+/// This is where on-policy learners with a fixed ε converge.
+///
+/// # Errors
+/// As for [`solve`].
+pub fn solve_epsilon_greedy(mdp: &Mdp, epsilon: f64, options: &Options) -> Result<Solution, Error> {
+    if !(0.0..=1.0).contains(&epsilon) {
+        return Err(Error::InvalidEpsilon(epsilon));
+    } else if epsilon == 0.0 {
+        return solve(mdp, options);
+    } else if epsilon == 1.0 {
+        return evaluate(mdp, &Policy::uniform(mdp.shape()), options);
+    }
+    let name = |side: usize| mdp.state_label(side / 2).into();
+    let (Certified { guess, bound }, backups) =
+        optimise(&Problem::exploring(mdp, epsilon)?, options, None, &name)?;
+
+    let sides = guess.values.as_chunks::<2>().0.iter();
+    let values: Vec<f64> =
+        sides.map(|[free, random]| (1.0 - epsilon) * free + epsilon * random).collect();
+    if let Some(state) = values.iter().position(|value| value.is_nan()) {
+        return Err(Error::BothInfinities { state: name(2 * state) });
+    }
+    let size = largest_of(guess.values.iter().copied().filter(|value| value.is_finite()));
+    let error_bound = bound * (1.0 + rounding(0)) + 2.0 * f64::EPSILON * size;
+    accept(error_bound, options, || f64::INFINITY)?;
+    let probabilities = PairTable::from_fn(mdp.shape(), |state, action| {
+        let chosen = f64::from(action == guess.actions[2 * state] as usize);
+        (1.0 - epsilon) * chosen + epsilon / mdp.shape().actions(state) as f64
+    });
+    Ok(Solution { values, policy: Policy::stochastic(mdp, probabilities)?, error_bound, backups })
 }
 
-/// V^π of the start distribution. Pass the same `warm`, at first empty, to each call of a run.
-pub fn evaluate_start(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, Error> {
-    *warm = evaluate(mdp, policy, &Options::default())?.values;
-    Ok(mdp.start_value(warm))
-}
-
-/// What [`error_by_sweep`] follows.
-#[derive(Debug, Clone, Copy)]
-pub enum Iteration<'a> {
-    /// A method on its way to V\*.
-    Control(Method),
-    /// Iterative policy evaluation on its way to V^π.
-    Prediction(&'a Policy),
-}
-
-/// The largest distance from `exact` by sweep, starting from V = 0 at sweep 0.
-pub fn error_by_sweep(
-    mdp: &Mdp,
-    iteration: Iteration<'_>,
-    exact: &[f64],
-    most_sweeps: usize,
-) -> Vec<(usize, f64)> {
-    let step = |values: &Vec<f64>| match iteration {
-        Iteration::Control(_) => Some(bellman::optimality_v(mdp, values)),
-        Iteration::Prediction(policy) => Some(bellman::expectation_v(mdp, policy, values)),
-    };
-    let iterates = std::iter::successors(Some(vec![0.0; mdp.states()]), step);
-    (0..=most_sweeps).zip(iterates.map(|values| distance(&values, exact))).collect()
+fn deterministic(mdp: &Mdp, actions: Vec<u32>) -> Policy {
+    Policy::deterministic(mdp, actions).expect("a search chooses only legal actions")
 }

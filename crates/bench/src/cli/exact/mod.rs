@@ -1,12 +1,29 @@
 //! Commands that compute exact values.
 
+mod answer;
+mod evaluate;
+mod grid;
+mod json;
+mod progress;
+mod save;
+mod solve;
+mod text;
+
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Find the optimal values and a policy, with a proven bound on the error
+    Solve(Box<solve::Args>),
+    /// Find the values of a given policy, with a proven bound on the error
+    Evaluate(Box<evaluate::Args>),
+}
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        match self {}
+        match self {
+            Self::Solve(args) => args.run(),
+            Self::Evaluate(args) => args.run(),
+        }
     }
 }

@@ -1,0 +1,147 @@
+//! A solution as the user asked for it: with labels, and in costs if the rewards were costs.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use learners::dp::{Plan, Solution};
+use mdp_core::{ActionValues, Mdp};
+use serde_json::{Map, Value};
+
+use super::{json, save, text};
+
+/// What to print and to save.
+#[derive(clap::Args)]
+pub struct OutputFlags {
+    /// Also show Q and the advantage of every action
+    #[arg(long, visible_alias = "advantage")]
+    pub q: bool,
+
+    /// Print every state, however many there are
+    #[arg(long)]
+    pub all: bool,
+
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Save values.csv, q.csv and policy.csv in this folder
+    #[arg(long, short, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+/// What a solver returned.
+pub enum Found {
+    Stationary(Solution),
+    Plan(Plan),
+    /// The solution of [`Mdp::with_horizon`], whose first states are the model's at the first step.
+    Timed(Solution, Box<Mdp>),
+}
+
+pub struct Answer<'a> {
+    pub title: String,
+    pub mdp: &'a Mdp,
+    pub found: Found,
+    pub seconds: f64,
+    /// Whether the model's rewards are negated costs.
+    pub costs: bool,
+    pub horizon: Option<usize>,
+    /// Whether the policy is ε-greedy, and so is described by its greedy action.
+    pub explores: bool,
+    /// Whether to list every best action.
+    pub ties: bool,
+    /// More fields for the JSON object.
+    pub extra: Map<String, Value>,
+}
+
+impl<'a> Answer<'a> {
+    pub fn new(title: String, mdp: &'a Mdp, found: Found, seconds: f64) -> Self {
+        let extra = Map::new();
+        Self {
+            title,
+            mdp,
+            found,
+            seconds,
+            costs: false,
+            horizon: None,
+            explores: false,
+            ties: false,
+            extra,
+        }
+    }
+
+    /// Saves and prints what `flags` ask for.
+    pub fn report(&self, flags: &OutputFlags) -> Result<()> {
+        if let Some(folder) = &flags.out {
+            save::save(folder, self)?;
+        }
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        if flags.json {
+            json::write(&mut out, self, flags)
+        } else {
+            text::write(&mut out, self, flags)
+        }?;
+        Ok(out.flush()?)
+    }
+
+    /// The solution, or with a horizon its first step.
+    pub fn solution(&self) -> &Solution {
+        match &self.found {
+            Found::Stationary(solution) | Found::Timed(solution, _) => solution,
+            Found::Plan(plan) => plan.first_step(),
+        }
+    }
+
+    fn reported(&self, value: f64) -> f64 {
+        // Both forms turn −0 into 0.
+        if self.costs { 0.0 - value } else { 0.0 + value }
+    }
+
+    pub fn value(&self, state: usize) -> f64 {
+        self.reported(self.solution().values()[state])
+    }
+
+    /// NaN if episodes can start at both infinities.
+    pub fn start_value(&self) -> f64 {
+        self.reported(self.mdp.start_value(self.solution().values()))
+    }
+
+    /// Q and the advantage.
+    pub fn action_values(&self) -> [ActionValues; 2] {
+        let q = match &self.found {
+            Found::Stationary(solution) => solution.action_values(self.mdp),
+            Found::Plan(plan) => plan.action_values(self.mdp),
+            Found::Timed(solution, timed) => solution.action_values(timed),
+        };
+        let advantage = q.advantage(self.solution().values());
+        let mut tables = [q, advantage];
+        for entry in tables.iter_mut().flat_map(ActionValues::entries_mut) {
+            *entry = self.reported(*entry);
+        }
+        tables
+    }
+
+    /// The one action that describes the policy in `state`, if there is one.
+    pub fn action(&self, state: usize) -> Option<usize> {
+        let policy = self.solution().policy();
+        let likeliest = || policy.choices(state).max_by(|a, b| a.1.total_cmp(&b.1));
+        if self.explores { likeliest().map(|(action, _)| action) } else { policy.action(state) }
+    }
+
+    pub fn best_actions(&self, state: usize) -> Vec<usize> {
+        match &self.found {
+            Found::Stationary(solution) => solution.best_actions(self.mdp, state),
+            Found::Plan(plan) => plan.best_actions(self.mdp, state),
+            Found::Timed(solution, timed) => solution.best_actions(timed, state),
+        }
+    }
+
+    /// The actions to show for `state`: all the best, or the policy's one, or all that it can take.
+    pub fn shown_actions(&self, state: usize) -> Vec<usize> {
+        match self.action(state) {
+            _ if self.ties => self.best_actions(state),
+            Some(action) => vec![action],
+            None => self.solution().policy().choices(state).map(|(action, _)| action).collect(),
+        }
+    }
+}

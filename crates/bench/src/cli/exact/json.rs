@@ -1,0 +1,82 @@
+//! An answer as one JSON object, written as it is made, since a model may have millions of states.
+
+use std::io::{self, Write};
+
+use mdp_core::{ActionValues, Policy};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::answer::{Answer, Found, OutputFlags};
+
+pub fn write(out: &mut impl Write, answer: &Answer, flags: &OutputFlags) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, &Object(answer, flags))?;
+    writeln!(out)
+}
+
+struct Object<'a>(&'a Answer<'a>, &'a OutputFlags);
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let &Self(answer, flags) = self;
+        let (mdp, states) = (answer.mdp, 0..answer.mdp.states());
+        let label = |state, action| mdp.action_label(state, action);
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("states", &List(states.clone().map(|s| mdp.state_label(s))))?;
+        object.serialize_entry("values", &List(states.clone().map(|s| Number(answer.value(s)))))?;
+        let policy = states.clone().map(|s| answer.action(s).map(|action| label(s, action)));
+        object.serialize_entry("policy", &List(policy))?;
+        object.serialize_entry("start_value", &Number(answer.start_value()))?;
+        object.serialize_entry("error_bound", &answer.solution().error_bound())?;
+        object.serialize_entry("seconds", &answer.seconds)?;
+        object.serialize_entry("backups", &answer.solution().backups())?;
+        object.serialize_entry("gamma", &mdp.gamma())?;
+        if let Some(horizon) = answer.horizon {
+            object.serialize_entry("horizon", &horizon)?;
+        }
+        if let Found::Plan(plan) = &answer.found
+            && plan.policies(mdp).next().is_some()
+        {
+            let labels = |policy: Policy| {
+                List(states.clone().map(move |s| policy.action(s).map(|action| label(s, action))))
+            };
+            object.serialize_entry("policy_by_step", &List(plan.policies(mdp).map(labels)))?;
+        }
+        if answer.ties {
+            let best = |s| List(answer.best_actions(s).into_iter().map(move |a| label(s, a)));
+            object.serialize_entry("optimal_actions", &List(states.clone().map(best)))?;
+        }
+        if flags.q {
+            let legal = |s| List((0..mdp.shape().actions(s)).map(move |action| label(s, action)));
+            object.serialize_entry("actions", &List(states.clone().map(legal)))?;
+            for (name, table) in ["q", "advantage"].iter().zip(&answer.action_values()) {
+                object.serialize_entry(name, &List(states.clone().map(|s| row(table, s))))?;
+            }
+        }
+        answer.extra.iter().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
+        object.end()
+    }
+}
+
+fn row(table: &ActionValues, state: usize) -> impl Serialize {
+    List(table.row(state).iter().copied().map(Number))
+}
+
+struct List<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// An infinity is `"inf"` or `"-inf"`, and an undefined number is `null`.
+struct Number(f64);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.is_infinite() {
+            serializer.collect_str(&self.0)
+        } else {
+            self.0.serialize(serializer)
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Policy iteration that spends on each evaluation only what it needs.
+
+use mdp_core::Mdp;
+
+use super::improve::{Sweep, improve};
+use super::mixing::Mixing;
+use crate::dp::Progress;
+use crate::dp::guess::Guess;
+use crate::dp::numbers::{NOISE, largest};
+
+/// With no more states than this, exact evaluation is as cheap as a few sweeps.
+const FEW_STATES: usize = 100;
+/// Evaluation by sweeps is not exact, and so cannot show that the rounds are going in circles.
+const MOST_INEXACT_ROUNDS: usize = 40;
+
+pub struct Rounds<'a> {
+    mdp: &'a Mdp,
+    residual: f64,
+    progress: &'a Progress,
+    round: usize,
+    /// Evaluation by sweeps, until it turns out slow.
+    mixing: Option<Mixing>,
+    /// By state: the highest value that an exact evaluation has given it.
+    record: Vec<f64>,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(mdp: &'a Mdp, residual: f64, progress: &'a Progress) -> Self {
+        let mixing = (mdp.states() > FEW_STATES).then(Mixing::default);
+        Self { mdp, residual, progress, round: 0, mixing, record: Vec::new() }
+    }
+
+    /// Evaluates and improves up to `rounds` times. Returns whether there is no more to gain.
+    pub fn run(&mut self, guess: &mut Guess, rounds: usize) -> bool {
+        let (mdp, states) = (self.mdp, self.mdp.states());
+        let (mut change, mut switched) = (largest(&guess.values), states);
+        let mut sweep = Sweep::Together;
+        for _ in 0..rounds {
+            self.round += 1;
+            // A policy that is about to change a lot deserves only a rough evaluation.
+            let share = (switched as f64 / states as f64).min(0.02);
+            let goal = (share * change).max(0.5 * self.residual);
+            let exact = !self.evaluate_by_sweeps(guess, goal);
+            if exact {
+                guess.evaluate(mdp, 0.25 * self.residual);
+                if !self.sets_a_record(&guess.values) {
+                    return true;
+                }
+            }
+            let earlier_change = change;
+            (change, switched) = improve(mdp, guess, sweep, 0.25 * self.residual);
+            self.progress.record(states, change);
+            let moving = change > self.residual.max(NOISE * largest(&guess.values));
+            if !moving || (switched == 0 && (exact || goal <= self.residual)) {
+                return true;
+            }
+            // Slow gains mean that a better choice is spreading by one state a round. In place, it
+            // crosses the whole model in one sweep, if that goes the right way.
+            sweep = match sweep {
+                Sweep::Backwards => Sweep::Forwards,
+                _ if exact && self.round > 1 && change > 0.3 * earlier_change => Sweep::Backwards,
+                _ => Sweep::Together,
+            };
+        }
+        false
+    }
+
+    fn evaluate_by_sweeps(&mut self, guess: &mut Guess, goal: f64) -> bool {
+        let mixing = self.mixing.as_mut().filter(|_| self.round <= MOST_INEXACT_ROUNDS);
+        if !mixing.is_some_and(|mixing| mixing.evaluate(self.mdp, guess, goal, self.progress)) {
+            self.mixing = None;
+        }
+        self.mixing.is_some()
+    }
+
+    /// Whether some state is worth more than ever. If none is, the last switches were rounding.
+    fn sets_a_record(&mut self, values: &[f64]) -> bool {
+        self.record.resize(values.len(), f64::NEG_INFINITY);
+        let mut any = false;
+        for (record, &value) in self.record.iter_mut().zip(values) {
+            if value - NOISE * value.abs() > *record {
+                (*record, any) = (value, true);
+            }
+        }
+        any
+    }
+}

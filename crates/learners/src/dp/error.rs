@@ -1,0 +1,49 @@
+//! Why a model has no certified solution.
+
+use mdp_core::ModelError;
+
+use super::Method;
+
+/// Why there is no solution. States are named by their labels.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(
+        "state {state} has no defined total reward: it can go round for ever on rewards that \
+         average 0 but never settle, and nothing else is sure to do as well; \
+         give a --gamma below 1, or a --horizon"
+    )]
+    NeverSettles { state: String },
+    #[error(
+        "state {state} has no defined total reward: the chance of earning without end comes with \
+         a risk of losing without end; give a --gamma below 1, or a --horizon"
+    )]
+    BothInfinities { state: String },
+    #[error(
+        "the tolerance {tolerance:e} cannot be met in 64-bit arithmetic at this model's scale: \
+         the bound reached is {reached:.2e}; give a larger --tol, or none"
+    )]
+    Tolerance { tolerance: f64, reached: f64 },
+    #[error(
+        "{} has not converged after {iterations} iterations: the bound reached is {reached:.2e}; \
+         use --method auto",
+        method.name()
+    )]
+    Unsettled { method: Method, iterations: usize, reached: f64 },
+    #[error(
+        "no useful error bound can be proven (the best is {reached:.2e}): episodes can last too \
+         long for 64-bit arithmetic; give a smaller --gamma, or a --horizon"
+    )]
+    Unproven { reached: f64 },
+    #[error("the values are too large for 64-bit numbers; scale the rewards down")]
+    Overflow,
+    #[error("the tolerance is {0}; give a positive number")]
+    InvalidTolerance(f64),
+    #[error("epsilon is {0}; give a number from 0 to 1")]
+    InvalidEpsilon(f64),
+    #[error("the policy is for another model: its states or their actions differ")]
+    ForeignPolicy,
+    #[error(transparent)]
+    Model(#[from] ModelError),
+}

@@ -1,0 +1,143 @@
+//! Searching backwards: which states can get to a goal, and by which actions.
+
+use mdp_core::{Mdp, bellman};
+
+use super::{Lists, NONE};
+
+/// A model, with the pairs that lead into each state from another.
+pub struct Graph<'a> {
+    pub mdp: &'a Mdp,
+    into: Lists,
+    state_of_pair: Vec<u32>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn new(mdp: &'a Mdp) -> Self {
+        let mut state_of_pair = Vec::with_capacity(mdp.shape().pairs());
+        for state in 0..mdp.states() {
+            state_of_pair.resize(mdp.shape().pairs_of(state).end, state as u32);
+        }
+        let moves = state_of_pair.iter().enumerate().flat_map(|(pair, &state)| {
+            let others = mdp.continuing(pair).0.iter().filter(move |&&next| next != state);
+            others.map(move |&next| (next, pair as u32))
+        });
+        Self { mdp, into: Lists::group(mdp.states(), moves), state_of_pair }
+    }
+
+    #[inline]
+    pub fn state_of(&self, pair: usize) -> usize {
+        self.state_of_pair[pair] as usize
+    }
+
+    /// For each state, the fewest `allowed` steps that may lead to one of the `goals`, or `NONE`.
+    pub fn distances(
+        &self,
+        goals: impl Fn(usize) -> bool,
+        allowed: impl Fn(usize) -> bool,
+    ) -> Vec<u32> {
+        let mut distance = vec![NONE; self.mdp.states()];
+        let mut queue: Vec<usize> = (0..self.mdp.states()).filter(|&state| goals(state)).collect();
+        queue.iter().for_each(|&goal| distance[goal] = 0);
+        let mut visited = 0;
+        while let Some(&reached) = queue.get(visited) {
+            visited += 1;
+            for &pair in self.into.of(reached) {
+                let state = self.state_of(pair as usize);
+                if distance[state] == NONE && allowed(pair as usize) {
+                    distance[state] = distance[reached] + 1;
+                    queue.push(state);
+                }
+            }
+        }
+        distance
+    }
+
+    /// Makes each state that can reach one of the `goals`, and is not one, head for them.
+    pub fn steer(
+        &self,
+        goals: impl Fn(usize) -> bool,
+        allowed: impl Fn(usize) -> bool,
+        actions: &mut [u32],
+    ) {
+        let distance = self.distances(goals, &allowed);
+        for (state, &own) in distance.iter().enumerate().filter(|&(_, &d)| d != 0 && d != NONE) {
+            // Any action that may get nearer will do in the end. But one that gets nearer only by
+            // slipping can take astronomically long, so take the best on average.
+            let mut least = f64::INFINITY;
+            for (action, pair) in self.mdp.shape().pairs_of(state).enumerate() {
+                let (next, probability) = self.mdp.continuing(pair);
+                let after = next.iter().map(|&next| distance[next as usize]);
+                let mean: f64 = after.clone().zip(probability).map(|(d, p)| f64::from(d) * p).sum();
+                if allowed(pair) && after.min().is_some_and(|d| d < own) && mean < least {
+                    (least, actions[state]) = (mean, action as u32);
+                }
+            }
+        }
+    }
+
+    /// Forbids every pair that may enter one of the `shunned` states. A state that can then no
+    /// longer leave itself is shunned in turn, unless it is `exempt`.
+    pub fn shun(
+        &self,
+        mut shunned: Vec<usize>,
+        exempt: impl Fn(usize) -> bool,
+        allowed: &mut [bool],
+    ) {
+        while let Some(avoided) = shunned.pop() {
+            for &pair in self.into.of(avoided) {
+                let state = self.state_of(pair as usize);
+                let was_allowed = std::mem::take(&mut allowed[pair as usize]);
+                if was_allowed && !exempt(state) && !self.can_leave(state, allowed) {
+                    shunned.push(state);
+                }
+            }
+        }
+    }
+
+    /// Whether some allowed pair of `state` may terminate or lead to another state.
+    pub fn can_leave(&self, state: usize, allowed: &[bool]) -> bool {
+        let moves = |pair| self.mdp.continuing(pair).0.iter().any(|&next| next as usize != state);
+        let mut pairs = self.mdp.shape().pairs_of(state).filter(|&pair| allowed[pair]);
+        pairs.any(|pair| moves(pair) || self.mdp.can_terminate(pair))
+    }
+
+    /// The states from which some policy is sure to terminate or to reach one of the `havens`, and
+    /// the pairs that keep it so.
+    pub fn sure_to_finish(&self, havens: impl Fn(usize) -> bool) -> (Vec<bool>, Vec<bool>) {
+        let (mdp, shape) = (self.mdp, self.mdp.shape());
+        let mut safe_state = vec![true; shape.states()];
+        let mut safe_pair = vec![true; shape.pairs()];
+        loop {
+            let may_end = |pair| safe_pair[pair] && mdp.can_terminate(pair);
+            let goals = |s| havens(s) || mdp.is_terminal(s) || shape.pairs_of(s).any(may_end);
+            let distance = self.distances(goals, |pair| safe_pair[pair]);
+            let is_lost = |&state: &usize| safe_state[state] && distance[state] == NONE;
+            let lost: Vec<usize> = (0..shape.states()).filter(is_lost).collect();
+            if lost.is_empty() {
+                return (safe_state, safe_pair);
+            }
+            lost.iter().for_each(|&state| safe_state[state] = false);
+            self.shun(lost, &havens, &mut safe_pair);
+        }
+    }
+}
+
+/// Changes `actions` where they can never finish, so that every episode ends. Some policy must.
+pub fn make_finish(mdp: &Mdp, actions: &mut [u32]) {
+    let (graph, shape) = (Graph::new(mdp), mdp.shape());
+    let taken = |state: usize| shape.pair(state, actions[state] as usize);
+    let distance = graph.distances(
+        |state| mdp.is_terminal(state) || mdp.can_terminate(taken(state)),
+        |pair| pair == taken(graph.state_of(pair)),
+    );
+    let mut finishes: Vec<bool> = distance.iter().map(|&distance| distance != NONE).collect();
+    for state in (0..mdp.states()).filter(|&state| distance[state] == NONE) {
+        let exits = shape.pairs_of(state).map(|pair| bellman::leak(mdp, pair)).zip(0..);
+        if let Some((_, action)) =
+            exits.filter(|exit| exit.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
+        {
+            (actions[state], finishes[state]) = (action, true);
+        }
+    }
+    graph.steer(|state| finishes[state], |_| true, actions);
+}

@@ -1,0 +1,35 @@
+//! What a search works on.
+
+use mdp_core::Mdp;
+
+use super::graph::make_finish;
+use super::linear::Chain;
+
+/// Values and a deterministic policy, of which nothing is proven.
+#[derive(Debug, Clone)]
+pub struct Guess {
+    pub values: Vec<f64>,
+    /// By state; 0 in a terminal one.
+    pub actions: Vec<u32>,
+}
+
+impl Guess {
+    /// V = 0, and each state's first action.
+    pub fn zero(mdp: &Mdp) -> Self {
+        Self::from_actions(vec![0; mdp.states()])
+    }
+
+    pub fn from_actions(actions: Vec<u32>) -> Self {
+        Self { values: vec![0.0; actions.len()], actions }
+    }
+
+    /// V ← V^π, to within `residual` in each equation.
+    ///
+    /// At γ = 1 a policy that never finishes has no values to improve on, so it is first made to.
+    pub fn evaluate(&mut self, mdp: &Mdp, residual: f64) {
+        if !Chain::of(mdp, &self.actions).solve(&mut self.values, residual) {
+            make_finish(mdp, &mut self.actions);
+            Chain::of(mdp, &self.actions).solve(&mut self.values, residual);
+        }
+    }
+}

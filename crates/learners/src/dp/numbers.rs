@@ -1,0 +1,50 @@
+//! Sizes of vectors and of rounding errors, and sharing states among threads.
+
+use mdp_core::Mdp;
+
+/// A change this small, relative to the values, may be rounding alone.
+pub const NOISE: f64 = 8.0 * f64::EPSILON;
+
+/// max |x|, or NaN if any is.
+#[inline]
+pub fn largest_of(numbers: impl Iterator<Item = f64>) -> f64 {
+    // Sizes are ordered as their bits are, with NaN on top.
+    f64::from_bits(numbers.map(|number| number.abs().to_bits()).fold(0, u64::max))
+}
+
+/// max |x|, or NaN if any is.
+pub fn largest(numbers: &[f64]) -> f64 {
+    largest_of(numbers.iter().copied())
+}
+
+/// max |a − b|, or NaN if any is.
+pub fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
+    largest_of(a.iter().zip(b).map(|(a, b)| a - b))
+}
+
+/// The relative error allowed for a sum over a row of this many outcomes.
+///
+/// With ε = 2⁻⁵², the sum itself errs by at most nε/2. A row's stored probabilities add up to within
+/// 3nε/2 of 1, and those of a mixed policy's row are within 7nε/2 of the exact products. The
+/// constant covers the few operations on each term, and those that turn the sum into a bound.
+#[inline]
+pub fn rounding(outcomes: usize) -> f64 {
+    (4 * outcomes + 16) as f64 * f64::EPSILON
+}
+
+/// Σ p |r|: the size that the rounding error of a pair's mean reward is relative to.
+#[inline]
+pub fn reward_size(mdp: &Mdp, pair: usize) -> f64 {
+    if mdp.has_random_rewards() {
+        mdp.outcomes(pair).map(|outcome| outcome.probability * outcome.reward.abs()).sum()
+    } else {
+        mdp.mean_reward(pair).abs()
+    }
+}
+
+/// The number of states that are worth handing to a thread. It depends on the model alone, so that
+/// sums are grouped in the same way at any thread count.
+pub fn chunk_length(mdp: &Mdp) -> usize {
+    const OUTCOMES: usize = 1 << 16;
+    (OUTCOMES * mdp.states()).div_ceil(mdp.outcome_count().max(1))
+}

@@ -1,0 +1,89 @@
+//! What to ask of a solver, and how to watch it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use mdp_core::Policy;
+
+/// How a solution is searched for. Every method's answer is certified in the same way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Method {
+    /// Chooses from the model's structure and the progress observed.
+    #[default]
+    Auto,
+    /// V ← T\* V
+    ValueIteration,
+    /// Value iteration in place: each backup sees the ones before it.
+    GaussSeidel,
+    /// Evaluates a policy exactly, and then improves it.
+    PolicyIteration,
+    /// Policy iteration that evaluates each policy by a few sweeps only.
+    ModifiedPolicyIteration,
+}
+
+impl Method {
+    /// The methods of the textbooks: all but [`Method::Auto`].
+    pub const TEXTBOOK: [Self; 4] = [
+        Self::ValueIteration,
+        Self::GaussSeidel,
+        Self::PolicyIteration,
+        Self::ModifiedPolicyIteration,
+    ];
+
+    /// Every method.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        std::iter::once(Self::Auto).chain(Self::TEXTBOOK)
+    }
+
+    /// The name on the command line and in saved files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::ValueIteration => "value-iteration",
+            Self::GaussSeidel => "gauss-seidel",
+            Self::PolicyIteration => "policy-iteration",
+            Self::ModifiedPolicyIteration => "modified-policy-iteration",
+        }
+    }
+}
+
+/// What to ask of a solver.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The largest error allowed; it is an error if that cannot be proven.
+    ///
+    /// `None` aims for 1e-9, times the largest reward if that is below 1, and settles for the best
+    /// that 64-bit arithmetic allows.
+    pub tolerance: Option<f64>,
+    /// The method.
+    pub method: Method,
+    /// Where [`Method::PolicyIteration`] starts in [`solve`](super::solve). It need not finish.
+    /// A state in which it is random starts from its first action, as all do by default.
+    pub first_policy: Option<Policy>,
+    /// Counters for another thread to watch.
+    pub progress: Option<Arc<Progress>>,
+}
+
+/// How far a solver has got.
+#[derive(Debug, Default)]
+pub struct Progress {
+    backups: AtomicU64,
+    change: AtomicU64,
+}
+
+impl Progress {
+    /// The number of times that the value of a state has been updated.
+    pub fn backups(&self) -> u64 {
+        self.backups.load(Relaxed)
+    }
+
+    /// The largest change of a value in the latest sweep. It is no bound on the error.
+    pub fn change(&self) -> f64 {
+        f64::from_bits(self.change.load(Relaxed))
+    }
+
+    pub(super) fn record(&self, backups: usize, change: f64) {
+        self.backups.fetch_add(backups as u64, Relaxed);
+        self.change.store(change.to_bits(), Relaxed);
+    }
+}

@@ -1,0 +1,108 @@
+//! Every question as the optimal control of some model, so that one solver answers them all.
+
+use std::borrow::Cow;
+
+use mdp_core::{Mdp, MdpBuilder, Outcome, Policy};
+
+use super::Error;
+use super::proof::excess_over_one;
+
+/// A model to maximise, and how far rounding may have moved it from the question that was asked.
+pub struct Problem<'a> {
+    pub mdp: Cow<'a, Mdp>,
+    /// The relative error of each probability, beyond a factor that its whole row shares.
+    pub blur: f64,
+    /// By pair: the error of its reward. Empty if there is none.
+    pub doubt: Vec<f64>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn given(mdp: &'a Mdp) -> Self {
+        Self { mdp: Cow::Borrowed(mdp), blur: 0.0, doubt: Vec::new() }
+    }
+
+    pub fn derived(mdp: Mdp, blur: f64) -> Self {
+        Self { mdp: Cow::Owned(mdp), blur, doubt: Vec::new() }
+    }
+
+    /// The model in which each state's one action is to follow `policy`. Its V\* is V^π.
+    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self, Error> {
+        Self::following_in(mdp, policy, |_| true)
+    }
+
+    /// Like [`Problem::following`], where only the states that are `kept` have an action.
+    pub fn following_in(
+        mdp: &Mdp,
+        policy: &Policy,
+        kept: impl Fn(usize) -> bool,
+    ) -> Result<Self, Error> {
+        if policy.shape() != mdp.shape() {
+            return Err(Error::ForeignPolicy);
+        }
+        let mut builder = MdpBuilder::new(mdp.gamma());
+        let mut blur: f64 = 0.0;
+        for state in 0..mdp.states() {
+            builder.state();
+            if mdp.is_terminal(state) || !kept(state) {
+                continue;
+            }
+            let pairs = policy.choices(state).map(|(a, p)| (mdp.shape().pair(state, a), p));
+            if let Some(action) = policy.action(state) {
+                builder.action(0, mdp.outcomes(mdp.shape().pair(state, action)));
+            } else {
+                blur = pairs.clone().fold(blur, |blur, (pair, _)| blur.max(blur_of(mdp, pair)));
+                builder.action(0, mixture(mdp, pairs));
+            }
+        }
+        Ok(Self::derived(builder.build()?, blur))
+    }
+
+    /// The model of an agent that explores with probability `epsilon`, which is not 0 or 1.
+    ///
+    /// The coin is tossed on arrival. State 2s is s when the agent is free to choose, and 2s + 1 is
+    /// s when it must act at random, so V(s) = (1 − ε) V\*(2s) + ε V\*(2s + 1).
+    pub fn exploring(mdp: &Mdp, epsilon: f64) -> Result<Self, Error> {
+        let toss = |outcome: Outcome| {
+            let land =
+                |side, chance| Outcome { next: 2 * outcome.next + side, ..scaled(outcome, chance) };
+            [land(0, 1.0 - epsilon), land(1, epsilon)]
+        };
+        MdpBuilder::check_size(2 * mdp.states(), 4 * mdp.outcome_count())?;
+        let mut builder = MdpBuilder::new(mdp.gamma());
+        for state in 0..mdp.states() {
+            let pairs = mdp.shape().pairs_of(state);
+            builder.state();
+            for (action, pair) in pairs.clone().enumerate() {
+                builder.action(action, mdp.outcomes(pair).flat_map(toss));
+            }
+            builder.state();
+            if !pairs.is_empty() {
+                let share = 1.0 / pairs.len() as f64;
+                builder.action(0, mixture(mdp, pairs.map(|pair| (pair, share))).flat_map(toss));
+            }
+        }
+        let blur = (0..mdp.shape().pairs()).map(|pair| blur_of(mdp, pair)).fold(0.0, f64::max);
+        Ok(Self::derived(builder.build()?, blur))
+    }
+
+    #[inline]
+    pub fn doubt(&self, pair: usize) -> f64 {
+        self.doubt.get(pair).copied().unwrap_or(0.0)
+    }
+}
+
+/// The outcomes of taking each pair with its probability.
+fn mixture(mdp: &Mdp, pairs: impl Iterator<Item = (usize, f64)>) -> impl Iterator<Item = Outcome> {
+    pairs.flat_map(|(pair, chance)| mdp.outcomes(pair).map(move |outcome| scaled(outcome, chance)))
+}
+
+/// An outcome never underflows to impossible, since that could turn −∞ into a finite value.
+fn scaled(outcome: Outcome, chance: f64) -> Outcome {
+    Outcome { probability: (chance * outcome.probability).max(f64::MIN_POSITIVE), ..outcome }
+}
+
+/// The relative error of a pair's probabilities in a mixture: that of their sum, and five roundings.
+fn blur_of(mdp: &Mdp, pair: usize) -> f64 {
+    excess_over_one(mdp.outcomes(pair).map(|outcome| outcome.probability)).abs()
+        + 2.5 * f64::EPSILON
+}

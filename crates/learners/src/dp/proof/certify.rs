@@ -1,0 +1,198 @@
+//! The one proof of every error bound.
+//!
+//! Take any values V, a policy π, and a yardstick W. For each pair, let
+//!
+//! ```text
+//! A(s,a) = Σ p [r + γ (1 − d) V(s′)] − V(s)     the advantage
+//! D(s,a) = W(s) − Σ p γ (1 − d) W(s′)           the drop in W
+//! ```
+//!
+//! If A ≤ u D for every pair, then U = V + u W has T\* U ≤ U, and so V\* ≤ U. If D > 0 and A ≥ l D for
+//! the pairs of π, then π finishes, L = V + l W has T^π L ≥ L, and so L ≤ V^π. Together:
+//!
+//! ```text
+//! V + l W  ≤  V^π  ≤  V*  ≤  V + u W
+//! ```
+//!
+//! With γ < 1, W = 1 will do, and these are MacQueen's bounds. With γ = 1, W is like the number of
+//! steps left, and every policy that never finishes must be worth −∞.
+//!
+//! A and D are computed as intervals that hold the exact numbers, and the worse end is always used.
+
+use mdp_core::{Mdp, bellman};
+use rayon::prelude::*;
+
+use crate::dp::guess::Guess;
+use crate::dp::numbers::{chunk_length, largest, reward_size, rounding};
+use crate::dp::problem::Problem;
+
+/// Values and a policy, where both V\* and V^π are within `bound` of the values.
+pub struct Certified {
+    pub guess: Guess,
+    pub bound: f64,
+}
+
+/// Proves a bound for `guess`, with W = `yardstick`, or W = 1. The bound is infinite if it fails.
+///
+/// If the bound would be above `tolerance`, and the values are all too high or all too low, they
+/// are moved to the middle of their intervals.
+pub fn certify(
+    problem: &Problem,
+    mut guess: Guess,
+    yardstick: Option<&[f64]>,
+    tolerance: f64,
+) -> Certified {
+    let mdp = &*problem.mdp;
+    let (size, longest) = (largest(&guess.values), yardstick.map_or(1.0, largest));
+    let top = guess.values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let length = chunk_length(mdp);
+    let Limits { lower, upper, upper_at_most } = (0..mdp.states().div_ceil(length))
+        .into_par_iter()
+        .map(|chunk| {
+            let states = chunk * length..mdp.states().min((chunk + 1) * length);
+            let mut limits = Limits::NONE;
+            states.for_each(|state| limits.meet(problem, &guess, yardstick, top, state));
+            limits
+        })
+        .reduce(|| Limits::NONE, Limits::and);
+
+    let mut bound =
+        if mdp.shape().pairs() == 0 { 0.0 } else { lower.abs().max(upper.abs()) * longest };
+    if !(size.is_finite() && bound.is_finite() && upper <= upper_at_most) {
+        return Certified { guess, bound: f64::INFINITY };
+    }
+    if bound > tolerance && (lower > 0.0 || upper < 0.0) {
+        let middle = 0.5 * (lower + upper);
+        for state in (0..mdp.states()).filter(|&state| !mdp.is_terminal(state)) {
+            guess.values[state] += middle * yardstick.map_or(1.0, |steps| steps[state]);
+        }
+        bound = 0.5 * (upper - lower) * longest + f64::EPSILON * (size + 2.0 * bound);
+    }
+    Certified { guess, bound: bound * (1.0 + rounding(0)) }
+}
+
+/// What the pairs seen so far ask of l and u.
+#[derive(Clone, Copy)]
+struct Limits {
+    lower: f64,
+    upper: f64,
+    /// Pairs that raise W put a ceiling on u.
+    upper_at_most: f64,
+}
+
+impl Limits {
+    const NONE: Self =
+        Self { lower: f64::INFINITY, upper: f64::NEG_INFINITY, upper_at_most: f64::INFINITY };
+    const FAILED: Self = Self { upper: f64::INFINITY, ..Self::NONE };
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            lower: self.lower.min(other.lower),
+            upper: self.upper.max(other.upper),
+            upper_at_most: self.upper_at_most.min(other.upper_at_most),
+        }
+    }
+
+    /// Meets the conditions for the pairs of one state. `top` is the highest of all values.
+    #[inline]
+    fn meet(
+        &mut self,
+        problem: &Problem,
+        guess: &Guess,
+        yardstick: Option<&[f64]>,
+        top: f64,
+        state: usize,
+    ) {
+        let (mdp, values) = (&*problem.mdp, &guess.values[..]);
+        for (action, pair) in mdp.shape().pairs_of(state).enumerate() {
+            let taken = action == guess.actions[state] as usize;
+            let (leak, error) = (bellman::leak(mdp, pair), rounding(mdp.outcomes(pair).len()));
+            let reward = Sum { value: mdp.mean_reward(pair), size: reward_size(mdp, pair) };
+            let advantage = |drift| reward.plus(drift).interval(error, problem.doubt(pair));
+            let drop = match yardstick {
+                None => Sum::of(leak),
+                Some(steps) => drift(mdp, state, pair, leak, steps).negated(),
+            };
+            let [least_drop, most_drop] = drop.interval(error, 0.0);
+            let is_met = |advantage: f64, upper: f64| {
+                least_drop > 0.0
+                    && advantage <= upper * least_drop
+                    && advantage <= upper * most_drop
+            };
+            // Most pairs would be no better even if they led straight to the best state. Their
+            // rows need not be read.
+            let hope =
+                Sum::of(mdp.gamma() * (top - values[state])).plus(Sum::of(-leak * values[state]));
+            if !taken && is_met(advantage(hope)[1], self.upper) {
+                continue;
+            }
+            let [low, high] = advantage(drift(mdp, state, pair, leak, values));
+            if !is_met(high, self.upper) {
+                self.cover(high, least_drop);
+                self.cover(high, most_drop);
+            }
+            if taken && least_drop > 0.0 && !low.is_nan() {
+                self.lower = self.lower.min(low / if low < 0.0 { least_drop } else { most_drop });
+            } else if taken {
+                *self = Self::FAILED;
+            }
+        }
+    }
+
+    /// Asks that `advantage` ≤ u `drop`.
+    #[inline]
+    fn cover(&mut self, advantage: f64, drop: f64) {
+        let ratio = advantage / drop;
+        if ratio.is_nan() || (drop == 0.0 && advantage > 0.0) {
+            *self = Self::FAILED;
+        } else if drop > 0.0 {
+            self.upper = self.upper.max(ratio);
+        } else if drop < 0.0 {
+            self.upper_at_most = self.upper_at_most.min(ratio);
+        }
+    }
+}
+
+/// Σ p γ (1 − d) X(s′) − X(s), for X = V or W.
+///
+/// It is summed as γ Σ p (1 − d) [X(s′) − X(s)] − leak X(s). That reads the row as summing to exactly
+/// 1, and its rounding error follows the differences between neighbours, not the values themselves.
+#[inline]
+fn drift(mdp: &Mdp, state: usize, pair: usize, leak: f64, x: &[f64]) -> Sum {
+    let (next, probability) = mdp.continuing(pair);
+    let terms =
+        next.iter().zip(probability).map(|(&next, p)| Sum::of(p * (x[next as usize] - x[state])));
+    let Sum { value, size } = terms.fold(Sum::of(0.0), Sum::plus);
+    Sum { value: mdp.gamma() * value, size: mdp.gamma() * size }.plus(Sum::of(-leak * x[state]))
+}
+
+/// A computed sum, and the total size of its terms, which its rounding error is relative to.
+#[derive(Clone, Copy)]
+struct Sum {
+    value: f64,
+    size: f64,
+}
+
+impl Sum {
+    #[inline]
+    fn of(value: f64) -> Self {
+        Self { value, size: value.abs() }
+    }
+
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self { value: self.value + other.value, size: self.size + other.size }
+    }
+
+    #[inline]
+    fn negated(self) -> Self {
+        Self { value: -self.value, ..self }
+    }
+
+    /// An interval that holds the exact sum. The smallest normal number covers underflow.
+    #[inline]
+    fn interval(self, relative_error: f64, doubt: f64) -> [f64; 2] {
+        let error = relative_error * (self.size + doubt) + doubt + f64::MIN_POSITIVE;
+        [self.value - error, self.value + error]
+    }
+}

@@ -1,0 +1,101 @@
+//! The methods of the textbooks, one iteration at a time.
+//!
+//! ```text
+//! value iteration            V ← T* V
+//! Gauss-Seidel               V(s) ← (T* V)(s), one state after another
+//! policy iteration           V ← V^π, and then π ← greedy(V)
+//! modified policy iteration  π ← greedy(V), and then V ← (T^π)^k V
+//! ```
+
+use mdp_core::Mdp;
+use mdp_core::bellman::{backup, best, optimality_v};
+
+use super::guess::Guess;
+use super::numbers::{NOISE, largest, largest_gap};
+use super::{Method, Progress};
+
+/// k: the sweeps that modified policy iteration gives each policy.
+const POLICY_SWEEPS: usize = 20;
+
+fn value_iteration(mdp: &Mdp, guess: &mut Guess) {
+    guess.values = optimality_v(mdp, &guess.values);
+}
+
+fn gauss_seidel(mdp: &Mdp, guess: &mut Guess) {
+    for state in 0..mdp.states() {
+        guess.values[state] = best(mdp, state, &guess.values).1;
+    }
+}
+
+fn policy_iteration(mdp: &Mdp, guess: &mut Guess) {
+    guess.evaluate(mdp, 0.0);
+    improve(mdp, guess);
+}
+
+fn modified_policy_iteration(mdp: &Mdp, guess: &mut Guess) {
+    improve(mdp, guess);
+    for _ in 0..POLICY_SWEEPS {
+        guess.values = (0..mdp.states()).map(|state| own_backup(mdp, guess, state)).collect();
+    }
+}
+
+/// π ← greedy(V). A state keeps its action on a tie, or policy iteration might never end.
+fn improve(mdp: &Mdp, guess: &mut Guess) {
+    for state in 0..mdp.states() {
+        let (action, value) = best(mdp, state, &guess.values);
+        if value > own_backup(mdp, guess, state) + NOISE * value.abs() {
+            guess.actions[state] = action as u32;
+        }
+    }
+}
+
+/// (T^π V)(s)
+fn own_backup(mdp: &Mdp, guess: &Guess, state: usize) -> f64 {
+    let pair = mdp.shape().pairs_of(state).nth(guess.actions[state] as usize);
+    pair.map_or(0.0, |pair| backup(mdp, pair, &guess.values))
+}
+
+/// One iteration of a method, and the number of sweeps that it counts for.
+///
+/// [`Method::Auto`] has no iterations of its own, and stands for policy iteration.
+pub fn iteration_of(method: Method) -> (fn(&Mdp, &mut Guess), usize) {
+    match method {
+        Method::ValueIteration => (value_iteration, 1),
+        Method::GaussSeidel => (gauss_seidel, 1),
+        Method::PolicyIteration | Method::Auto => (policy_iteration, 1),
+        Method::ModifiedPolicyIteration => (modified_policy_iteration, 1 + POLICY_SWEEPS),
+    }
+}
+
+/// Iterates until no value moves by more than `residual`, or than rounding explains.
+///
+/// # Errors
+/// With the number of iterations, on giving up. `guess` is then the last iterate.
+pub fn search(
+    mdp: &Mdp,
+    method: Method,
+    guess: &mut Guess,
+    residual: f64,
+    progress: &Progress,
+) -> Result<(), usize> {
+    let (iterate, sweeps) = iteration_of(method);
+    // A few seconds of sweeps on a small model, and never fewer than γ = 0.9999 needs.
+    let most = (2_000_000_000 / (mdp.outcome_count() + 50)).max(500_000) / sweeps;
+    let mut outcome = Err(most);
+    for iteration in 0..most {
+        let before = guess.values.clone();
+        iterate(mdp, guess);
+        let change = largest_gap(&guess.values, &before);
+        progress.record(sweeps * mdp.states(), change);
+        let moving = change > residual.max(NOISE * largest(&guess.values));
+        // Each policy is better than the last, unless rounding has made it switch between equals.
+        let gain = || guess.values.iter().zip(&before).map(|(a, b)| a - b).sum::<f64>();
+        let circling = method == Method::PolicyIteration && iteration > 0 && gain() <= 0.0;
+        if !moving || circling {
+            outcome = Ok(());
+            break;
+        }
+    }
+    improve(mdp, guess);
+    outcome
+}
