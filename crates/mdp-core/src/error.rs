@@ -116,6 +116,9 @@ pub enum Problem {
     /// It uses a name that does not exist.
     #[error(transparent)]
     Name(#[from] SettingError),
+    /// It holds no discount, and none was given.
+    #[error("the file gives no discount; pass --gamma")]
+    NoDiscount,
     /// It does not follow its format. The text gives the cause and the cure.
     #[error("{0}")]
     Format(String),

@@ -49,11 +49,19 @@ impl Labels {
         let by_name: Option<HashMap<&str, usize>> =
             self.names().map(|names| names.iter().map(String::as_str).zip(0..).collect());
         move |label| {
+            let number = || usize::try_from(whole_number(label)?).ok();
             let index = match &by_name {
-                Some(by_name) => by_name.get(label).copied(),
-                None => label.parse().ok(),
+                None => number(),
+                Some(by_name) => (by_name.get(label).copied())
+                    .or_else(|| by_name.get(whole_number(label)?.to_string().as_str()).copied()),
             };
             index.filter(|&index| index < count)
         }
     }
+}
+
+/// The value of a label such as `3`, `3.0` or `3.000e+00`.
+pub(crate) fn whole_number(label: &str) -> Option<i64> {
+    let value: f64 = label.parse().ok()?;
+    (value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64)
 }

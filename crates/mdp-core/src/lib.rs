@@ -12,8 +12,10 @@ pub mod settings;
 
 mod builder;
 mod error;
+mod inspect;
 mod labels;
 mod layout;
+mod lookup;
 mod mdp;
 mod model;
 mod policy;
@@ -26,6 +28,7 @@ mod transform;
 
 pub use builder::{MAX_OUTCOMES, MAX_STATES, MdpBuilder};
 pub use error::{FileError, LoadError, ModelError, Problem};
+pub use inspect::{Concern, Inspection};
 pub use labels::Labels;
 pub use layout::{Cell, GridLayout};
 pub use mdp::{Mdp, Outcome, effective_horizon};

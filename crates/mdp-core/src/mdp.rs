@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::settings::SettingError;
 use crate::{GridLayout, Labels, Shape};
 
 /// One thing that can happen after an action.
@@ -204,21 +203,6 @@ impl Mdp {
     /// The name of the `action`th legal action of `state`.
     pub fn action_label(&self, state: usize, action: usize) -> Cow<'_, str> {
         self.action_labels.get(self.action_id(state, action))
-    }
-
-    /// An error for a label that no state has, which points to labels that some do.
-    pub(crate) fn unknown_state(&self, label: &str) -> SettingError {
-        let hint = match self.state_labels.names() {
-            None => format!("the states are numbered from 0 to {}", self.states() - 1),
-            Some(names) if names.len() <= 20 => {
-                return SettingError::unknown("state", label, names.iter().map(String::as_str));
-            }
-            Some(names) => {
-                let nearest = names.iter().min_by_key(|name| strsim::levenshtein(name, label));
-                format!("the nearest is `{}`", nearest.unwrap_or(&names[0]))
-            }
-        };
-        SettingError::Unknown { what: "state".to_owned(), name: label.to_owned(), hint }
     }
 
     /// Where the states lie, if the model is a grid.

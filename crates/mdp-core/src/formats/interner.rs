@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::labels::whole_number;
 use crate::{Labels, MAX_STATES, ModelError};
 
 const NONE: u32 = u32::MAX;
@@ -12,20 +13,25 @@ pub struct Interner {
     by_text: HashMap<Box<str>, u32>,
     /// A cache for labels that are small whole numbers, which spares them the hashing.
     by_value: Vec<u32>,
+    /// By provisional number: the label's value, if it is a whole number however spelt.
+    wholes: Vec<Option<i64>>,
 }
 
 /// The final numbering of a file's labels.
 #[derive(Debug)]
 pub struct Numbering {
-    /// By provisional number.
+    /// The final number, by provisional number.
     pub index: Vec<u32>,
+    /// The labels, by final number.
     pub labels: Labels,
+    /// How many there are.
     pub count: usize,
     /// Whether every label is a number, so that they are in numerical order.
     pub numerical: bool,
 }
 
 impl Interner {
+    /// The provisional number of `label`.
     #[inline]
     pub fn intern(&mut self, label: &str) -> Result<u32, ModelError> {
         let value = small_number(label);
@@ -42,7 +48,10 @@ impl Interner {
             None if count == MAX_STATES => {
                 return Err(ModelError::TooLarge { what: "labels", limit: MAX_STATES });
             }
-            None => *self.by_text.entry(label.into()).or_insert(count as u32),
+            None => {
+                self.wholes.push(whole_number(label));
+                *self.by_text.entry(label.into()).or_insert(count as u32)
+            }
         };
         if let Some(value) = value.filter(|&value| value < (1 << 19) + 8 * count) {
             if value >= self.by_value.len() {
@@ -51,6 +60,12 @@ impl Interner {
             self.by_value[value] = number;
         }
         Ok(number)
+    }
+
+    /// Whether two provisional numbers are the same label, or the same whole number.
+    #[inline]
+    pub fn alike(&self, a: u32, b: u32) -> bool {
+        a == b || self.wholes[a as usize].is_some_and(|n| self.wholes[b as usize] == Some(n))
     }
 
     /// Puts the labels in numerical order if all are numbers. Otherwise `leading`, the provisional
@@ -62,7 +77,7 @@ impl Interner {
         let mut order: Vec<usize> = (leading.into_iter().map(|number| number as usize))
             .filter(|&number| !std::mem::replace(&mut leads[number], true))
             .collect();
-        let twins = twins(&names, &leads);
+        let twins = twins(&names, &self.wholes, &leads);
         order.extend((0..names.len()).filter(|&n| !leads[n] && !twins.contains_key(&n)));
 
         let values: Option<Vec<f64>> =
@@ -87,24 +102,18 @@ impl Interner {
 ///
 /// pandas writes `3.0` for 3 in any column that has a gap. Read as a state of its own, that
 /// successor would have no actions, and would silently end the episode.
-fn twins(names: &[Box<str>], leads: &[bool]) -> HashMap<usize, usize> {
+fn twins(names: &[Box<str>], wholes: &[Option<i64>], leads: &[bool]) -> HashMap<usize, usize> {
     let is_decimal = |number: usize| names[number].contains('.');
     if !(0..names.len()).any(is_decimal) {
         return HashMap::default();
     }
-    let wholes = |leading: bool| {
+    let valued = |leading: bool| {
         let numbers = (0..names.len()).filter(move |&number| leads[number] == leading);
-        numbers.filter_map(|number| Some((whole_number(&names[number])?, number)))
+        numbers.filter_map(|number| Some((wholes[number]?, number)))
     };
-    let originals: HashMap<i64, usize> = wholes(true).collect();
-    let pairs = wholes(false).filter_map(|(value, twin)| Some((twin, *originals.get(&value)?)));
+    let originals: HashMap<i64, usize> = valued(true).collect();
+    let pairs = valued(false).filter_map(|(value, twin)| Some((twin, *originals.get(&value)?)));
     pairs.filter(|&(twin, original)| is_decimal(twin) != is_decimal(original)).collect()
-}
-
-/// The value of a label such as `3`, `3.0` or `3.000e+00`.
-pub fn whole_number(label: &str) -> Option<i64> {
-    let value: f64 = label.parse().ok()?;
-    (value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64)
 }
 
 /// The value of a label of up to nine digits. `07` is left as text, since it is not the label `7`.

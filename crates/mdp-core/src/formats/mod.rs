@@ -6,6 +6,7 @@
 mod gymnasium;
 mod input;
 mod interner;
+mod log;
 mod map;
 mod numpy;
 mod outcomes;
@@ -17,9 +18,11 @@ mod transitions;
 
 pub use gymnasium::write_json;
 pub use input::MAX_UNPACKED_BYTES;
+pub use interner::{Interner, Numbering};
+pub use log::{LogRow, LogWriter, read_log};
 pub use numpy::Layout;
 pub use output::{CsvWriter, guard_label, unguard_label, write_atomically};
-pub use policy::{ANY, read_policy, write_policy};
+pub use policy::{ANY, PolicyTable, read_policy, write_policy};
 pub use source::{ModelSource, Rules};
 pub use table::{Column, Renames, Row, read_table};
 pub use transitions::write_csv;

@@ -117,6 +117,14 @@ impl<W: Write> CsvWriter<W> {
         }
     }
 
+    /// Adds a number, or leaves the cell empty.
+    pub fn optional_number(&mut self, number: Option<f64>) -> &mut Self {
+        match number {
+            Some(number) => self.number(number),
+            None => self.empty(),
+        }
+    }
+
     /// Adds a count.
     pub fn integer(&mut self, integer: u64) -> &mut Self {
         self.formatted(format_args!("{integer}"))

@@ -231,6 +231,6 @@ impl ModelSource {
 
     /// The discount to use for a file that holds `own`.
     pub(super) fn discount(&self, own: Option<f64>) -> Result<f64, Problem> {
-        self.gamma.or(own).ok_or_else(|| "the file gives no discount; pass --gamma".into())
+        self.gamma.or(own).ok_or(Problem::NoDiscount)
     }
 }

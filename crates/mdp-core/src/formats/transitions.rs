@@ -126,13 +126,7 @@ pub fn write_csv(out: impl Write, mdp: &Mdp) -> io::Result<()> {
     let mut table = CsvWriter::new(out, &COLUMNS.map(|column| column.name()))?;
     let mut once = [None, Some(mdp.gamma()), mdp.time_limit().map(f64::from)];
     let end_row = |table: &mut CsvWriter<_>, once: &mut [Option<f64>; 3]| {
-        for cell in std::mem::take(once) {
-            match cell {
-                Some(number) => table.number(number),
-                None => table.empty(),
-            };
-        }
-        table.end_row()
+        std::mem::take(once).into_iter().fold(table, CsvWriter::optional_number).end_row()
     };
     for (state, &start) in mdp.start().iter().enumerate() {
         let label = mdp.state_label(state);

@@ -1,0 +1,176 @@
+//! What a valid model looks like, and what in it may still be a mistake.
+
+use foldhash::HashMap;
+
+use crate::Mdp;
+use crate::random::Draw;
+
+/// A reward this many times the size of the median one is probably a marker, not a reward.
+const OUTLIER_RATIO: f64 = 1e6;
+
+/// A summary of a model. See [`Mdp::inspect`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct Inspection {
+    /// The states in which an episode can start.
+    pub start_states: usize,
+    /// The states that some episode can enter.
+    pub reachable_states: usize,
+    /// The states that have no actions, or none that does anything.
+    pub terminal_states: usize,
+    /// The lowest and the highest reward.
+    pub reward_range: (f64, f64),
+    /// Anything that is legal but suspicious.
+    pub concerns: Vec<Concern>,
+}
+
+/// Something that may be a mistake. One state or action stands as an example of the `count`.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Concern {
+    #[error("`{stray}` has no actions and so is terminal, but it looks like a slip for `{meant}`")]
+    Misspelt { stray: String, meant: String },
+    #[error("no episode can act in {count} of the states that have actions, such as {example}")]
+    Unreachable { count: usize, example: String },
+    #[error("an episode can start in the terminal state {example}, and is then worth 0")]
+    StartsOver { example: String },
+    #[error(
+        "at γ = 1, no episode can end from {count} of the reachable states, such as {example}; \
+         their values may be infinite"
+    )]
+    Endless { count: usize, example: String },
+    #[error("every reward that can be reached is 0, so every policy is optimal")]
+    NoReward,
+    #[error(
+        "state {example} is {steps} steps from the start, so the time limit of {limit} hides it"
+    )]
+    BeyondTimeLimit { example: String, steps: u32, limit: u32 },
+    #[error(
+        "state {state}, action {action} pays {reward:e}, which dwarfs the other rewards and costs \
+         precision; if it marks an illegal action, leave the action out"
+    )]
+    HugeReward { state: String, action: String, reward: f64 },
+    #[error(
+        "{count} outcomes have a probability below 2⁻³², which solvers count and simulations miss"
+    )]
+    TooRare { count: usize },
+}
+
+impl Mdp {
+    /// Sums up the model, and looks for likely mistakes, in time proportional to its size.
+    pub fn inspect(&self) -> Inspection {
+        let steps = self.steps_to_act(None);
+        let acting = || (0..self.states()).filter(|&state| steps[state].is_some());
+        let reachable_outcomes =
+            || acting().flat_map(|s| self.shape.pairs_of(s)).flat_map(|pair| self.outcomes(pair));
+        let mut entered: Vec<bool> = self.start.iter().map(|&p| p > 0.0).collect();
+        reachable_outcomes().for_each(|outcome| entered[outcome.next] = true);
+        let label = |state| self.state_label(state).into_owned();
+
+        let unreachable = (0..self.states()).filter(|&s| steps[s].is_none() && !self.is_idle(s));
+        let starts_over = (0..self.states()).find(|&s| self.start[s] > 0.0 && self.is_terminal(s));
+        let farthest = acting().filter_map(|state| Some((steps[state]?, state))).max();
+        let hidden = farthest.zip(self.time_limit).filter(|((steps, _), limit)| steps >= limit);
+        let too_rare = self.rows.probability.iter().filter(|&&p| p < 1.0 / Draw::RANGE).count();
+        let endless = (self.gamma == 1.0)
+            .then(|| self.can_end())
+            .and_then(|can_end| first_and_count(acting().filter(|&state| !can_end[state])));
+        let concerns = [
+            self.misspelt_state(),
+            first_and_count(unreachable)
+                .map(|(state, count)| Concern::Unreachable { count, example: label(state) }),
+            starts_over.map(|state| Concern::StartsOver { example: label(state) }),
+            endless.map(|(state, count)| Concern::Endless { count, example: label(state) }),
+            reachable_outcomes().all(|outcome| outcome.reward == 0.0).then_some(Concern::NoReward),
+            hidden.map(|((steps, state), limit)| Concern::BeyondTimeLimit {
+                example: label(state),
+                steps,
+                limit,
+            }),
+            self.huge_reward(),
+            (too_rare > 0).then_some(Concern::TooRare { count: too_rare }),
+        ];
+
+        let rewards =
+            if self.has_random_rewards() { &self.rows.reward } else { &self.rows.mean_reward };
+        let extreme = |pick| rewards.iter().copied().reduce(pick).unwrap_or(0.0);
+        Inspection {
+            start_states: self.start.iter().filter(|&&p| p > 0.0).count(),
+            reachable_states: entered.into_iter().filter(|&entered| entered).count(),
+            terminal_states: (0..self.states()).filter(|&state| self.is_idle(state)).count(),
+            reward_range: (extreme(f64::min as fn(_, _) -> _), extreme(f64::max)),
+            concerns: concerns.into_iter().flatten().collect(),
+        }
+    }
+
+    /// For each state, whether some sequence of actions can lead to the end of the episode.
+    fn can_end(&self) -> Vec<bool> {
+        let successors = |state| {
+            self.shape.pairs_of(state).flat_map(|pair| self.continuing(pair).0).map(|&n| n as usize)
+        };
+        // The predecessors of each state, as compressed rows that are filled from the back.
+        let mut begin = vec![0; self.states() + 1];
+        (0..self.states()).flat_map(successors).for_each(|next| begin[next] += 1);
+        (0..self.states()).for_each(|state| begin[state + 1] += begin[state]);
+        let mut predecessors = vec![0; begin[self.states()]];
+        for state in 0..self.states() {
+            for next in successors(state) {
+                begin[next] -= 1;
+                predecessors[begin[next]] = state as u32;
+            }
+        }
+
+        let ends =
+            |s| self.is_idle(s) || self.shape.pairs_of(s).any(|pair| self.can_terminate(pair));
+        let mut can_end: Vec<bool> = (0..self.states()).map(ends).collect();
+        let mut frontier: Vec<usize> = (0..self.states()).filter(|&state| can_end[state]).collect();
+        while let Some(state) = frontier.pop() {
+            let before = predecessors[begin[state]..begin[state + 1]].iter().map(|&s| s as usize);
+            frontier.extend(before.filter(|&s| !std::mem::replace(&mut can_end[s], true)));
+        }
+        can_end
+    }
+
+    /// A mistyped successor has no rows of its own, and so passes for a terminal state.
+    fn misspelt_state(&self) -> Option<Concern> {
+        /// The most comparisons to spend on looking for a slip of one letter.
+        const BUDGET: usize = 1_000_000;
+        let names = self.state_labels.names()?.iter().enumerate();
+        let (strays, acting): (Vec<_>, Vec<_>) = names.partition(|&(s, _)| self.is_terminal(s));
+        let plain = |name: &str| name.to_lowercase().replace([' ', '_'], "");
+        let by_plain: HashMap<String, &String> =
+            acting.iter().map(|&(_, n)| (plain(n), n)).collect();
+        // Labels that hold numbers differ by one character on purpose.
+        let is_word = |name: &str| name.len() > 3 && !name.contains(|c: char| c.is_ascii_digit());
+        strays.iter().find_map(|&(_, stray)| {
+            let one_slip = || {
+                let worth_it = is_word(stray) && strays.len() * acting.len() <= BUDGET;
+                let mut names = acting.iter().map(|&(_, name)| name).take_while(|_| worth_it);
+                names.find(|name| strsim::osa_distance(name, stray) == 1)
+            };
+            let meant = by_plain.get(&plain(stray)).copied().or_else(one_slip)?;
+            Some(Concern::Misspelt { stray: stray.clone(), meant: meant.clone() })
+        })
+    }
+
+    fn huge_reward(&self) -> Option<Concern> {
+        let mut sizes: Vec<f64> = self.rows.mean_reward.iter().map(|r| r.abs()).collect();
+        sizes.retain(|&size| size > 0.0);
+        let middle = sizes.len().checked_sub(1)? / 2;
+        let median = *sizes.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let mut pairs = (0..self.states())
+            .flat_map(|state| self.shape.pairs_of(state).enumerate().map(move |p| (state, p)));
+        let is_huge = |size: f64| size >= OUTLIER_RATIO * median.max(1.0);
+        let (state, (action, pair)) =
+            pairs.find(|&(_, (_, pair))| is_huge(self.mean_reward(pair).abs()))?;
+        Some(Concern::HugeReward {
+            state: self.state_label(state).into(),
+            action: self.action_label(state, action).into(),
+            reward: self.mean_reward(pair),
+        })
+    }
+}
+
+fn first_and_count(mut states: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
+    states.next().map(|first| (first, 1 + states.count()))
+}
