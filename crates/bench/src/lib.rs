@@ -1,1 +1,3 @@
 //! Seeded parallel experiments, their statistics and their plots.
+
+pub mod figure;
