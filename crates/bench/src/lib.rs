@@ -1,3 +1,4 @@
 //! Seeded parallel experiments, their statistics and their plots.
 
 pub mod figure;
+pub mod stats;

@@ -1,0 +1,78 @@
+//! Confidence intervals for a mean, by resampling the seeds.
+
+use mdp_core::random::{Role, Seed};
+use rand::RngExt;
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+
+use super::{Interval, SIGNIFICANCE, mean, quantile};
+
+pub(super) const RESAMPLES: usize = 1000;
+/// With more seeds than this, groups of seeds are resampled. Their sums are independent too, so the
+/// interval is as valid, and its cost stops growing.
+const MOST_GROUPS: usize = 256;
+
+/// A seeded set of resamples, drawn once and used for every quantity.
+///
+/// The plain percentile interval is too narrow for few or skewed runs. This one is accelerated for
+/// skew (Efron's BCa, with the bias taken from the skew) and widened by Student's t (Hesterberg).
+#[derive(Debug, Clone)]
+pub struct Bootstrap {
+    /// By group: how often each resample draws it.
+    draws: Vec<[f32; RESAMPLES]>,
+    /// The normal quantile that gives the width of a t interval.
+    reach: f64,
+}
+
+impl Bootstrap {
+    /// Resamples for `seeds` values, from the bootstrap's own stream under the seed `master`.
+    pub fn new(seeds: usize, master: u64) -> Self {
+        let groups = seeds.min(MOST_GROUPS);
+        let mut generator = Seed::new(master, 0).generator(Role::Bootstrap);
+        let mut draws = vec![[0.0; RESAMPLES]; groups];
+        for resample in (0..RESAMPLES).flat_map(|resample| std::iter::repeat_n(resample, groups)) {
+            draws[generator.random_range(0..groups as u32) as usize][resample] += 1.0;
+        }
+        let n = groups as f64;
+        let t = StudentsT::new(0.0, 1.0, n - 1.0)
+            .map_or(0.0, |t| t.inverse_cdf(1.0 - SIGNIFICANCE / 2.0));
+        Self { draws, reach: t * (n / (n - 1.0).max(1.0)).sqrt() }
+    }
+
+    /// The mean of one value for each seed, with its 95% interval.
+    ///
+    /// The interval has no width if the values are all equal, or if any is infinite.
+    pub fn mean(&self, values: &[f64]) -> Interval {
+        let mean = mean(values);
+        let unit = values.iter().map(|value| (value - mean).abs()).fold(0.0, f64::max);
+        if !(mean.is_finite() && unit.is_normal()) {
+            return Interval { mean, low: mean, high: mean };
+        }
+        let mut sums = vec![0.0; self.draws.len()];
+        for (value, group) in values.iter().zip((0..self.draws.len()).cycle()) {
+            sums[group] += (value - mean) / unit;
+        }
+        // Single precision is ample for deviations that are scaled to 1.
+        let mut totals = [0.0; RESAMPLES];
+        for (draws, &sum) in self.draws.iter().zip(&sums) {
+            totals.iter_mut().zip(draws).for_each(|(total, times)| *total += times * sum as f32);
+        }
+        let (mut totals, skew) = (totals.map(f64::from), acceleration(&sums));
+        let least = values.iter().copied().fold(mean, f64::min);
+        let greatest = values.iter().copied().fold(mean, f64::max);
+        let [low, high] = [-self.reach, self.reach].map(|z| {
+            let adjusted = skew + (skew + z) / (1.0 - skew * (skew + z)).max(1e-3);
+            // Rounded, so that the last bits of a platform's `exp` cannot reach a saved number.
+            let share = (Normal::standard().cdf(adjusted) * 1e4).round() / 1e4;
+            (mean + quantile(&mut totals, share) * unit / values.len() as f64)
+                .clamp(least, greatest)
+        });
+        Interval { mean, low, high }
+    }
+}
+
+/// Σ d³ / 6 (Σ d²)^1.5, over deviations from the mean.
+fn acceleration(deviations: &[f64]) -> f64 {
+    let squares: f64 = deviations.iter().map(|d| d * d).sum();
+    let cubes: f64 = deviations.iter().map(|d| d * d * d).sum();
+    if squares > 0.0 { cubes / (6.0 * squares * squares.sqrt()) } else { 0.0 }
+}
