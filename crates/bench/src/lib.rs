@@ -1,4 +1,43 @@
 //! Seeded parallel experiments, their statistics and their plots.
+//!
+//! An [`Experiment`] says what to run. A [`Plan`] validates and solves it, runs it into a folder,
+//! and gives back the [`Results`]. A [`Catalog`] adds models and learners of your own.
+//!
+//! ```
+//! use bench::{Catalog, Experiment, Metric, Plan};
+//!
+//! let catalog = Catalog::default();
+//! let text = "model = 'gridworld'\nlearners = ['q-learning']\nseeds = 4\nsteps = 20_000";
+//! let experiment = Experiment::parse(text, &catalog)?;
+//! let folder = tempfile::tempdir()?;
+//! let results = Plan::new(&experiment, &catalog)?.compare(&folder)?;
+//!
+//! let q_learning = results.arm("q-learning").unwrap();
+//! assert_eq!(results.last(q_learning, Metric::PolicyLoss).unwrap().mean, 0.0);
+//! assert!(folder.path().join("convergence.png").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod figure;
+pub mod gallery;
+pub mod plot;
+pub mod report;
 pub mod stats;
+
+mod analysis;
+mod catalog;
+mod error;
+mod experiment;
+mod metric;
+mod run;
+mod store;
+
+pub use catalog::Catalog;
+pub use error::{Error, Result};
+pub use experiment::{Choices, Experiment, LearnerEntry, ModelEntry, Over, Tuning};
+pub use metric::Metric;
+pub use run::{Event, Plan, merge};
+pub use store::{
+    Arm, Difference, Manifest, ModelFacts, Reference, Results, Shard, Stage, Standing, Sweep,
+    TableEntry, Trial,
+};

@@ -1,12 +1,138 @@
 //! Commands that run, combine and draw experiments.
 
+mod flags;
+mod list;
+mod print;
+mod progress;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
 use anyhow::Result;
+use bench::{Manifest, Plan, Results, Stage, gallery, report};
+use mdp_core::settings::SettingError;
+
+use flags::RunFlags;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run learners over many seeds, and plot how they converge to the exact answer
+    #[command(after_help = "Examples:
+  tabrl compare                                   the six default learners on the 2×3 GridWorld
+  tabrl compare cliff --gamma 0.99 --learners q-learning,sarsa-lambda:lambda=0.8 --seeds 100
+  tabrl compare Taxi.json --gamma 0.99 --steps 1000000
+  tabrl compare study.toml --out study            several models, sweeps and tuning
+  tabrl compare study/manifest.json               repeat a saved run")]
+    Compare(Box<RunFlags>),
+    /// Choose settings on tuning seeds, and write an experiment file that has them
+    #[command(after_help = "Example:
+  tabrl tune study.toml --out tuning
+  tabrl compare tuning/tuned.toml")]
+    Tune(Box<RunFlags>),
+    /// Join the shards of `compare` or `tune` into the results of one run
+    #[command(after_help = "Example:
+  tabrl compare study.toml --shard 0/2 --out part0
+  tabrl compare study.toml --shard 1/2 --out part1
+  tabrl merge part0 part1 --out study")]
+    Merge {
+        /// The folder of each shard, in any order
+        #[arg(required = true, value_name = "DIR")]
+        shards: Vec<PathBuf>,
+        /// The folder to write
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Draw the plots and the report again from saved results
+    #[command(after_help = "Example:\n  tabrl plot results/gridworld-2x3")]
+    Plot {
+        /// A folder that `compare`, `tune` or `merge` wrote
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Regenerate the gallery of results
+    #[command(
+        after_help = "Examples:\n  tabrl reproduce\n  tabrl reproduce slippery-10x10 --out /tmp/gallery"
+    )]
+    Reproduce {
+        /// The experiments to run [default: all]
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+        /// The folder of the gallery
+        #[arg(long, value_name = "DIR", default_value = "results")]
+        out: PathBuf,
+    },
+    /// List the built-in models, learners and experiments
+    List,
+}
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        match self {}
+        match self {
+            Self::Compare(flags) => run(&flags, Stage::Compare),
+            Self::Tune(flags) => run(&flags, Stage::Tune),
+            Self::Merge { shards, out, json } => {
+                let results = bench::merge(&shards, out)?;
+                warn(&results.manifest);
+                finish(&results, json)
+            }
+            Self::Plot { folder } => {
+                let results = Results::open(&folder)?;
+                let names = report::redraw(&results)?;
+                draw_own_figure(&results)?;
+                Ok(writeln!(io::stdout(), "Drew {} in {}", names.join(", "), folder.display())?)
+            }
+            Self::Reproduce { names, out } => reproduce(&names, &out),
+            Self::List => list::print(),
+        }
     }
+}
+
+fn run(flags: &RunFlags, stage: Stage) -> Result<()> {
+    let plan = flags.plan(stage)?;
+    warn(plan.manifest());
+    let folder = flags.out.clone().unwrap_or_else(|| plan.default_folder(stage, flags.shard));
+    let plan: Plan = plan.observed_by(progress::observer(&folder));
+    match (flags.shard, stage) {
+        (Some(shard), _) => {
+            plan.shard(stage, shard, &folder)?;
+            print::shard(shard, &folder, flags.json)
+        }
+        (None, Stage::Tune) => finish(&plan.tune(&folder)?, flags.json),
+        (None, Stage::Compare) => finish(&plan.compare(&folder)?, flags.json),
+    }
+}
+
+fn warn(manifest: &Manifest) {
+    manifest.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+}
+
+fn finish(results: &Results, json: bool) -> Result<()> {
+    draw_own_figure(results)?;
+    if json { print::json(results) } else { print::text(results) }
+}
+
+/// Draws the figure of the named experiment that `results` come from, if any.
+fn draw_own_figure(results: &Results) -> Result<()> {
+    let entry = gallery::find(&results.manifest.experiment.name);
+    match entry.filter(|_| results.manifest.stage == Stage::Compare) {
+        Some(entry) => Ok(entry.draw(results)?),
+        None => Ok(()),
+    }
+}
+
+fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
+    let known = || gallery::list().iter().map(|entry| entry.name);
+    if let Some(name) = names.iter().find(|name| gallery::find(name).is_none()) {
+        return Err(SettingError::unknown("experiment", name, known()).into());
+    }
+    let wanted =
+        |entry: &&gallery::Entry| names.is_empty() || names.iter().any(|n| n == entry.name);
+    for entry in gallery::list().iter().filter(wanted) {
+        let results = gallery::reproduce(entry, out)?;
+        writeln!(io::stdout(), "{}", results.folder().display())?;
+    }
+    Ok(())
 }

@@ -1,0 +1,94 @@
+//! The models and learners that an experiment can name.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use learners::Algorithm;
+use mdp_core::formats::ModelSource;
+use mdp_core::settings::{SettingError, Settings, Spec};
+use mdp_core::{Mdp, Policy, Shape};
+
+use crate::{ModelEntry, Result};
+
+type Built = Result<Box<dyn Algorithm>, SettingError>;
+type Build = dyn Fn(&mut Settings, &Arc<Policy>) -> Built + Send + Sync;
+
+/// Everything built in, and whatever you add. What you add hides a built-in of the same name.
+#[derive(Default)]
+pub struct Catalog {
+    models: BTreeMap<String, Mdp>,
+    learners: BTreeMap<String, Box<Build>>,
+}
+
+impl Catalog {
+    /// Adds a model of your own.
+    pub fn with_model(mut self, name: &str, mdp: Mdp) -> Self {
+        self.models.insert(name.to_owned(), mdp);
+        self
+    }
+
+    /// Adds a learner of your own. Whatever `build` reads from the settings can be swept and tuned.
+    ///
+    /// Its second argument is the policy that a prediction learner is to evaluate.
+    pub fn with_learner<A: Algorithm + 'static>(
+        mut self,
+        name: &str,
+        build: impl Fn(&mut Settings, &Arc<Policy>) -> Result<A, SettingError> + Send + Sync + 'static,
+    ) -> Self {
+        let build: Box<Build> =
+            Box::new(move |settings, policy| Ok(Box::new(build(settings, policy)?)));
+        self.learners.insert(name.to_owned(), build);
+        self
+    }
+
+    /// The learner of `spec`, and `spec` with every default filled in.
+    pub(crate) fn learner(
+        &self,
+        spec: &Spec,
+        policy: &Arc<Policy>,
+    ) -> Result<(Box<dyn Algorithm>, Spec), SettingError> {
+        let built_in = || learners::catalog::list().iter().map(|entry| entry.name);
+        match self.learners.get(&spec.name) {
+            Some(build) => spec.resolve(|settings| build(settings, policy)),
+            None if built_in().any(|name| name == spec.name) => {
+                learners::catalog::build(spec, policy)
+            }
+            None => {
+                let known = self
+                    .learners
+                    .keys()
+                    .map(String::as_str)
+                    .chain(built_in().map(|name| name as &str));
+                Err(SettingError::unknown("learner", &spec.name, known))
+            }
+        }
+    }
+
+    /// Checks `spec` before any model is at hand, and fills in its defaults.
+    pub(crate) fn resolve(&self, spec: &Spec) -> Result<Spec, SettingError> {
+        let no_policy = Arc::new(Policy::uniform(&Shape::new([])));
+        self.learner(spec, &no_policy).map(|(_, resolved)| resolved)
+    }
+
+    /// The model of `source`, and `source` with every default filled in.
+    pub(crate) fn model(&self, source: &ModelSource) -> Result<(Mdp, ModelSource)> {
+        Ok(match self.models.get(&source.name) {
+            Some(mdp) => (source.apply(mdp.clone())?, source.clone()),
+            None => source.load_resolved()?,
+        })
+    }
+
+    pub(crate) fn is_file(&self, source: &ModelSource) -> bool {
+        !self.models.contains_key(&source.name) && source.is_file()
+    }
+
+    /// Makes the relative paths in `entry` start from `folder`.
+    pub(crate) fn relocate(&self, entry: &mut ModelEntry, folder: &Path) {
+        let relocate = |path: &mut String| *path = folder.join(&*path).display().to_string();
+        if self.is_file(&entry.source) {
+            relocate(&mut entry.source.name);
+        }
+        entry.policy_file().map(relocate);
+    }
+}

@@ -1,0 +1,164 @@
+//! A learner in an experiment, and the candidates that its lists of settings stand for.
+
+use std::collections::BTreeMap;
+
+use mdp_core::settings::{SettingError, Spec};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use toml::Value;
+
+use crate::Catalog;
+
+/// One learner of an experiment. Every combination of its settings' values is run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LearnerEntry {
+    /// A built-in learner, or one in the [`Catalog`].
+    pub name: String,
+    /// Its name in results. The default is its name with the settings that were given.
+    pub label: Option<String>,
+    /// The label of the one model to run it on. The default is all.
+    pub only: Option<String>,
+    /// The values of each setting that is not left at its default.
+    #[serde(flatten)]
+    pub settings: BTreeMap<String, Choices>,
+}
+
+/// One value, or a list of values, as text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Choices(pub Vec<String>);
+
+/// The values that a candidate takes from the lists.
+pub(crate) type Swept = BTreeMap<String, String>;
+
+/// Settings as `alpha=0.1,n=4`.
+pub(crate) fn describe(settings: &Swept) -> String {
+    let parts: Vec<_> = settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    parts.join(",")
+}
+
+impl From<Spec> for LearnerEntry {
+    fn from(spec: Spec) -> Self {
+        let settings = spec.settings.into_iter().map(|(key, value)| (key, Choices(vec![value])));
+        Self { name: spec.name, settings: settings.collect(), ..Self::default() }
+    }
+}
+
+impl LearnerEntry {
+    /// The learner `name`, with its defaults.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Sets `key` to one value, or to several that are all tried.
+    pub fn with(mut self, key: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        let values = values.into_iter().map(|value| value.to_string()).collect();
+        self.settings.insert(key.to_owned(), Choices(values));
+        self
+    }
+
+    /// Its label, or its name if it has none yet.
+    pub fn shown_as(&self) -> &str {
+        self.label.as_ref().unwrap_or(&self.name)
+    }
+
+    /// At least as many as it has candidates, once it has taken the `shared` settings.
+    pub(crate) fn candidate_count(&self, shared: &[(&str, &Choices)]) -> f64 {
+        let taken = shared.iter().filter(|(key, _)| !self.settings.contains_key(*key));
+        let lists = self.settings.values().chain(taken.map(|(_, choices)| *choices));
+        lists.map(|choices| choices.0.len() as f64).product()
+    }
+
+    /// The settings that have several values.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = (&String, &[String])> {
+        let all = self.settings.iter().map(|(key, choices)| (key, choices.0.as_slice()));
+        all.filter(|(_, values)| values.len() != 1)
+    }
+
+    /// Every combination of the values in its lists.
+    pub(crate) fn candidates(&self) -> Vec<Swept> {
+        self.lists().fold(vec![Swept::new()], |partial, (key, values)| {
+            let extend = |swept: &Swept, value: &String| {
+                swept.clone().into_iter().chain([(key.clone(), value.clone())]).collect()
+            };
+            partial.iter().flat_map(|swept| values.iter().map(|v| extend(swept, v))).collect()
+        })
+    }
+
+    /// The full settings of one candidate.
+    pub(crate) fn spec(&self, swept: &Swept) -> Spec {
+        let fixed = self.settings.iter().filter_map(|(key, choices)| match &choices.0[..] {
+            [value] => Some((key.clone(), value.clone())),
+            _ => None,
+        });
+        Spec { name: self.name.clone(), settings: fixed.chain(swept.clone()).collect() }
+    }
+
+    /// Checks every candidate, and writes out the label, the `shared` settings and the defaults.
+    pub(crate) fn resolve(
+        &self,
+        shared: &[(&str, &Choices)],
+        catalog: &Catalog,
+    ) -> Result<Self, SettingError> {
+        let mut entry = self.clone();
+        entry.label.get_or_insert_with(|| self.spec(&Swept::new()).to_string());
+        let defaults = self.common_settings(catalog)?;
+        for (key, value) in defaults.into_iter().filter(|(key, _)| !self.settings.contains_key(key))
+        {
+            let shared = shared.iter().find(|(name, _)| *name == key);
+            entry.settings.insert(key, shared.map_or(Choices(vec![value]), |(_, c)| (*c).clone()));
+        }
+        // The shared values have not been checked yet.
+        entry.common_settings(catalog)?;
+        Ok(entry)
+    }
+
+    /// The resolved settings on which all candidates agree.
+    fn common_settings(&self, catalog: &Catalog) -> Result<Swept, SettingError> {
+        for (key, values) in self.lists() {
+            let repeated = (1..values.len()).any(|i| values[..i].contains(&values[i]));
+            if values.is_empty() || repeated {
+                return Err(SettingError::Invalid {
+                    owner: self.name.clone(),
+                    key: key.clone(),
+                    value: format!("[{}]", values.join(", ")),
+                    expected: "give one or more values, each once".to_owned(),
+                });
+            }
+        }
+        let mut common: Option<Swept> = None;
+        for swept in self.candidates() {
+            let settings = catalog.resolve(&self.spec(&swept))?.settings;
+            let common = common.get_or_insert_with(|| settings.clone());
+            common.retain(|key, value| settings.get(key) == Some(value));
+        }
+        Ok(common.unwrap_or_default())
+    }
+}
+
+impl Serialize for Choices {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let value = |text: &String| match (text.parse::<i64>(), text.parse::<f64>()) {
+            (Ok(whole), _) if whole.to_string() == *text => Value::Integer(whole),
+            (_, Ok(real)) if real.is_finite() && real.to_string() == *text => Value::Float(real),
+            _ => Value::String(text.clone()),
+        };
+        match &self.0[..] {
+            [one] => value(one).serialize(serializer),
+            all => serializer.collect_seq(all.iter().map(value)),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Choices {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = |value: Value| match value {
+            Value::String(text) => Ok(text),
+            Value::Float(real) => Ok(real.to_string()),
+            Value::Integer(_) | Value::Boolean(_) => Ok(value.to_string()),
+            _ => Err(de::Error::custom("give a number, a text, or a list of those")),
+        };
+        match Value::deserialize(deserializer)? {
+            Value::Array(all) => all.into_iter().map(text).collect::<Result<_, _>>().map(Self),
+            one => Ok(Self(vec![text(one)?])),
+        }
+    }
+}

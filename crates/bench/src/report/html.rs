@@ -1,0 +1,88 @@
+//! The report as one page that needs no other file. Maud escapes every label.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{Report, Table};
+use crate::figure::{Figure, number};
+use crate::plot::capitalised;
+use crate::store::slug;
+use crate::{Manifest, Stage};
+
+pub fn page(report: &Report, figures: &[(&str, Figure)], manifest: &Manifest) -> String {
+    let (grids, plots): (Vec<_>, Vec<_>) = figures.iter().partition(|(name, _)| *name == "values");
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (report.title) " · tabrl" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (report.title) }
+                p.small { (report.about) }
+                @for sentence in &report.verdict { p.verdict { (sentence) } }
+                @for note in &report.notes { p.note { (note) } }
+                @for (name, plot) in plots { (figure(&capitalised(name), plot)) }
+                @for shown in report.main.iter().chain(&report.details) { (table(shown)) }
+                @for (_, maps) in grids { (figure("Learned and exact values", maps)) }
+                (repeat(manifest))
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+/// Each panel is a picture of its own, so that a narrow screen stacks them.
+fn figure(heading: &str, figure: &Figure) -> Markup {
+    html! {
+        h2 { (heading) }
+        figure {
+            @for row in figure.panel_svgs() {
+                div.panels { @for svg in row { (PreEscaped(svg)) } }
+            }
+            figcaption.small { (figure.caption_text()) }
+        }
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    let is_number = |column: usize| column >= table.word_columns;
+    html! {
+        h2 { (table.title) }
+        div.scroll tabindex="0" {
+            table {
+                thead { tr { @for (i, name) in table.header.iter().enumerate() { th.number[is_number(i)] { (name) } } } }
+                tbody {
+                    @for row in &table.rows {
+                        tr { @for (i, cell) in row.iter().enumerate() { td.number[is_number(i)] { (cell) } } }
+                    }
+                }
+            }
+        }
+        p.small { (table.note) }
+    }
+}
+
+fn repeat(manifest: &Manifest) -> Markup {
+    let command = if manifest.stage == Stage::Tune { "tune" } else { "compare" };
+    let name = Some(slug(&manifest.experiment.name)).filter(|name| !name.is_empty());
+    let file = format!("{}.toml", name.as_deref().unwrap_or("experiment"));
+    html! {
+        h2 { "Repeat it" }
+        p { "In the folder of this report:" }
+        pre { "tabrl " (command) " manifest.json" }
+        details {
+            summary { "Or save this as " code { (file) } ", and run " code { "tabrl " (command) " " (file) } }
+            pre { (manifest.experiment.to_toml()) }
+        }
+        @for model in &manifest.models {
+            p.small {
+                (model.label) " has " (model.states) " states and the SHA-256 " (model.hash) ". "
+                "Its optimal values are proven to within " (number(model.error_bound, 2)) "."
+            }
+        }
+        p.small { "Made by tabrl " (manifest.version) "." }
+    }
+}

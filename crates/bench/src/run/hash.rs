@@ -1,0 +1,78 @@
+//! Fingerprints, which tell one model or experiment from another.
+
+use mdp_core::{Mdp, Policy};
+use sha2::{Digest, Sha256};
+
+use super::problem::Problem;
+use crate::{Experiment, ModelEntry};
+
+/// SHA-256, fed in large pieces.
+#[derive(Default)]
+struct Hasher(Sha256, Vec<u8>);
+
+impl Hasher {
+    fn add(&mut self, bytes: &[u8]) {
+        self.1.extend_from_slice(bytes);
+        if self.1.len() >= 1 << 14 {
+            self.0.update(&self.1);
+            self.1.clear();
+        }
+    }
+
+    fn number(&mut self, number: f64) {
+        self.add(&number.to_le_bytes());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.number(text.len() as f64);
+        self.add(text.as_bytes());
+    }
+
+    fn policy(&mut self, policy: &Policy) {
+        for state in 0..policy.shape().states() {
+            for action in 0..policy.shape().actions(state) {
+                self.number(policy.probability(state, action));
+            }
+        }
+    }
+
+    fn hex(self) -> String {
+        self.0.chain_update(self.1).finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+pub fn of_model(mdp: &Mdp) -> String {
+    let mut hasher = Hasher::default();
+    hasher.number(mdp.gamma());
+    for (state, &start) in mdp.start().iter().enumerate() {
+        hasher.text(&mdp.state_label(state));
+        hasher.number(start);
+        hasher.number(mdp.shape().actions(state) as f64);
+        for (action, pair) in mdp.shape().pairs_of(state).enumerate() {
+            hasher.text(&mdp.action_label(state, action));
+            hasher.number(mdp.outcomes(pair).len() as f64);
+            for outcome in mdp.outcomes(pair) {
+                hasher.add(
+                    &((outcome.next as u32) << 1 | u32::from(outcome.terminated)).to_le_bytes(),
+                );
+                hasher.number(outcome.probability);
+                hasher.number(outcome.reward);
+            }
+        }
+    }
+    hasher.hex()
+}
+
+/// Covers what files hold and not where they lie, so shards may come from different machines.
+pub fn of_experiment(resolved: &Experiment, problems: &[Problem]) -> String {
+    let mut hasher = Hasher::default();
+    let mut experiment = Experiment { name: String::new(), title: None, ..resolved.clone() };
+    for (entry, problem) in experiment.models.iter_mut().zip(problems) {
+        hasher.text(&problem.facts.hash);
+        hasher.number(f64::from(problem.facts.costs));
+        hasher.policy(&problem.policy);
+        *entry = ModelEntry { source: Default::default(), policy: None, ..entry.clone() };
+    }
+    hasher.text(&serde_json::to_string(&experiment).expect("an experiment is plain data"));
+    hasher.hex()[..16].to_owned()
+}

@@ -1,0 +1,47 @@
+//! Joins shards into the results that one machine would have given.
+
+use std::path::Path;
+
+use super::conclude;
+use crate::store::{Folder, Manifest, Runs, read_shard};
+use crate::{Error, Result, Results};
+
+/// Merges all shards of one stage of one experiment, given in any order, into `folder`.
+pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Results> {
+    let mut shards =
+        shards.iter().map(|path| read_shard(path.as_ref())).collect::<Result<Vec<_>>>()?;
+    shards.sort_by_key(|saved| saved.shard.index);
+    let first = shards.first().ok_or_else(|| Error::Merge("give at least one shard".to_owned()))?;
+    for (a, b) in shards.iter().zip(&shards[1..]) {
+        let problem = if (&a.manifest.id, a.manifest.stage) != (&b.manifest.id, b.manifest.stage) {
+            "come from different experiments".to_owned()
+        } else if a.shard.count != b.shard.count {
+            format!("are shards {} and {}, of different splits", a.shard, b.shard)
+        } else if a.build != b.build {
+            "were run by different builds of tabrl; run all shards with one".to_owned()
+        } else if a.shard == b.shard {
+            format!("are both shard {}; give each once", a.shard)
+        } else {
+            continue;
+        };
+        return Err(Error::Merge(format!(
+            "{} and {} {problem}",
+            a.path.display(),
+            b.path.display()
+        )));
+    }
+    let count = first.shard.count;
+    let is_given = |index: u32| shards.get(index as usize).is_some_and(|s| s.shard.index == index);
+    if let Some(index) = (0..count).find(|&index| !is_given(index)) {
+        let given = shards.len();
+        return Err(Error::Merge(format!(
+            "shard {index}/{count} is missing; give all {count}, not {given}"
+        )));
+    }
+
+    let (path, manifest) = (folder.as_ref(), Manifest { shard: None, ..first.manifest.clone() });
+    let (folder, _) = Folder::claim(path, &manifest)?;
+    folder.copy_outputs_of(&first.path)?;
+    let runs = Runs(shards.into_iter().map(|saved| saved.journal).collect());
+    conclude::all(manifest, &runs, folder, path)
+}

@@ -1,0 +1,259 @@
+//! The description of a saved experiment. It is enough to draw the results, and to repeat the run.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::str::FromStr;
+
+use mdp_core::GridLayout;
+use serde::{Deserialize, Serialize};
+
+use super::extended;
+use crate::error::At;
+use crate::{Error, Experiment, Metric, Result};
+
+/// The version of everything in a folder. A release reads its own and every earlier one.
+pub const FORMAT: u32 = 1;
+
+/// The contents of `manifest.json`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The version of the saved files.
+    pub format: u32,
+    /// The release of tabrl that wrote them.
+    pub version: String,
+    /// A hash of the models and of every setting that affects a number.
+    pub id: String,
+    /// The command that made the folder.
+    pub stage: Stage,
+    /// Which part of the seeds the folder holds, if not all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Whether the folder is part of the gallery, which `compare` never overwrites.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub published: bool,
+    /// The experiment, with every default filled in.
+    pub experiment: Experiment,
+    /// The steps at which runs are measured.
+    pub steps: Vec<u64>,
+    /// What was found out about each model.
+    pub models: Vec<ModelFacts>,
+    /// Each learner on each model. After tuning, only the chosen settings.
+    pub arms: Vec<Arm>,
+    /// What a reader must know before trusting the numbers.
+    pub notes: Vec<String>,
+}
+
+/// The two things that can be done with an experiment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Choose settings on tuning seeds.
+    Tune,
+    /// Run the reported seeds.
+    Compare,
+}
+
+/// One of several parts of an experiment, written `I/N`, with I from 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+/// A model, as far as statistics and plots need it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelFacts {
+    /// Its name in results.
+    pub label: String,
+    /// The SHA-256 of its table, start, discount and labels.
+    pub hash: String,
+    /// The number of states.
+    pub states: usize,
+    /// The discount γ.
+    pub gamma: f64,
+    /// The steps after which an episode is cut.
+    pub time_limit: u32,
+    /// Whether its rewards are costs. Values are then reported as costs too.
+    pub costs: bool,
+    /// V\*(start).
+    #[serde(with = "extended")]
+    pub optimal_start: f64,
+    /// The proven bound on the error of V\*.
+    #[serde(with = "extended")]
+    pub error_bound: f64,
+    /// The RMS error whose arrival is timed.
+    pub target_error: f64,
+    /// Where its states lie, if it is a grid.
+    pub layout: Option<GridLayout>,
+}
+
+/// One learner, with one value of each setting, on one model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arm {
+    /// Its name in results.
+    pub learner: String,
+    /// The label of its model.
+    pub model: String,
+    /// The position of its entry among the experiment's learners.
+    pub entry: usize,
+    /// Its name with every setting, as `--learners` takes it.
+    pub spec: String,
+    /// The values that it takes from the entry's lists.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub swept: BTreeMap<String, String>,
+    /// What its error is the distance from.
+    pub reference: Reference,
+    /// What its start estimate would be with no error.
+    #[serde(with = "extended")]
+    pub exact_start: f64,
+    /// What its scores are divided by, to compare them across models.
+    pub scale: f64,
+    /// The file that holds the greedy policy of its first seed, if it learns one.
+    pub policy_file: Option<String>,
+}
+
+/// The exact values against which a learner is measured.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reference {
+    /// V^π of the model's policy.
+    Policy,
+    /// Q\*.
+    Optimal,
+    /// Q of the best ε-greedy policy, for this ε.
+    EpsilonGreedy(f64),
+    /// Q\*, for want of a known fixed point.
+    Unknown,
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Policy => f.write_str("V^π"),
+            Self::Optimal => f.write_str("Q*"),
+            Self::EpsilonGreedy(epsilon) => write!(f, "Q at ε = {epsilon}"),
+            Self::Unknown => f.write_str("distance to Q*"),
+        }
+    }
+}
+
+impl Arm {
+    /// Whether it evaluates a policy, as opposed to finding one.
+    pub fn predicts(&self) -> bool {
+        self.reference == Reference::Policy
+    }
+
+    /// What it is ranked by, when the experiment names `metric`.
+    pub(crate) fn ranked_by(&self, metric: Option<Metric>) -> Metric {
+        match metric {
+            Some(Metric::MaxError) => Metric::MaxError,
+            _ if self.predicts() => Metric::RmsError,
+            _ => metric.unwrap_or(Metric::PolicyLoss),
+        }
+    }
+}
+
+impl Manifest {
+    /// Reads a `manifest.json`.
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let bytes = std::fs::read(path).at(path)?;
+        let foreign = |error| Error::saved(path, format!("not a manifest of tabrl's: {error}"));
+        let Version { format } = serde_json::from_slice(&bytes).map_err(foreign)?;
+        if format > FORMAT {
+            let problem =
+                format!("saved in format {format}, but this release reads up to {FORMAT}");
+            return Err(Error::saved(path, problem + "; update tabrl"));
+        }
+        let manifest: Self = serde_json::from_slice(&bytes).map_err(foreign)?;
+        manifest.experiment.check().map_err(|error| Error::saved(path, error))?;
+        if !manifest.is_whole() {
+            return Err(Error::saved(path, "its parts disagree; run the experiment again"));
+        }
+        Ok(manifest)
+    }
+
+    fn is_whole(&self) -> bool {
+        let belongs = |arm: &Arm| {
+            arm.entry < self.experiment.learners.len()
+                && self.models.iter().any(|model| model.label == arm.model)
+        };
+        !self.steps.is_empty() && !self.arms.is_empty() && self.arms.iter().all(belongs)
+    }
+
+    pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+
+    /// The experiment's title, or else the names of its models.
+    pub fn title(&self) -> String {
+        let labels: Vec<_> = self.models.iter().map(|model| model.label.as_str()).collect();
+        self.experiment.title.clone().unwrap_or_else(|| labels.join(", "))
+    }
+
+    /// The model on which `arm`, which is one of this manifest's, runs.
+    pub fn model_of(&self, arm: &Arm) -> &ModelFacts {
+        self.models.iter().find(|model| model.label == arm.model).expect("each arm has its model")
+    }
+
+    /// The arms on `model`.
+    pub fn arms_on<'a>(&'a self, model: &'a ModelFacts) -> impl Iterator<Item = &'a Arm> + Clone {
+        self.arms.iter().filter(|arm| arm.model == model.label)
+    }
+
+    /// The runs of each arm in `stage`.
+    pub(crate) fn seeds(&self, stage: Stage) -> u64 {
+        match (&self.experiment.tuning, stage) {
+            (Some(tuning), Stage::Tune) => tuning.seeds,
+            _ => self.experiment.seeds,
+        }
+    }
+}
+
+impl Shard {
+    /// Its share of `seeds`. Shard 0 always has seed 0.
+    pub(crate) fn seeds(self, seeds: u64) -> Range<u64> {
+        let start = |index: u32| (seeds * u64::from(index)).div_ceil(u64::from(self.count));
+        start(self.index)..start(self.index + 1)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+        };
+        let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
+        shard.ok_or("write I/N with I from 0 to N − 1, as in 0/4")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
