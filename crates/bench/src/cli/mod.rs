@@ -2,8 +2,11 @@
 
 mod exact;
 mod experiments;
+mod json;
 mod models;
 mod offline;
+mod text;
+mod values;
 
 use std::io::{self, Write};
 

@@ -37,15 +37,24 @@ impl<'a> Alignment<'a> {
 
     /// The fitted policy, in the model. It acts at random wherever the log has no data.
     pub fn policy_of(&self, fit: &Fit) -> Policy {
+        self.policy(&TargetPolicy::fitted(self.log, fit))
+    }
+
+    /// A policy over the logged actions, in the model. It acts at random wherever it takes none.
+    pub fn policy(&self, target: &TargetPolicy) -> Policy {
         let shape = self.mdp.shape();
-        let mut table = PairTable::from_fn(shape, |state, _| 1.0 / shape.actions(state) as f64);
-        for (logged, &action) in fit.actions.iter().enumerate() {
-            let action =
-                action.and_then(|action| self.actions[self.log.shape.pair(logged, action)]);
-            if let Some((state, action)) = self.states[logged].zip(action) {
-                table.row_mut(state).fill(0.0);
-                table[(state, action)] = 1.0;
+        let mut table = PairTable::filled(shape, 0.0);
+        for (logged, state) in self.states.iter().enumerate() {
+            for (pair, p) in target.logged(logged) {
+                if let Some(entry) = state.zip(self.actions[pair]) {
+                    table[entry] += p;
+                }
             }
+        }
+        for state in 0..shape.states() {
+            let row = table.row_mut(state);
+            let (total, uniform) = (row.iter().sum::<f64>(), 1.0 / row.len() as f64);
+            row.iter_mut().for_each(|p| *p = if total > 0.0 { *p / total } else { uniform });
         }
         Policy::stochastic(self.mdp, table).expect("each row sums to 1")
     }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use learners::dp::{Plan, Solution};
 use mdp_core::{ActionValues, Mdp};
-use serde_json::{Map, Value};
 
 use super::{json, save, text};
 
@@ -50,13 +49,10 @@ pub struct Answer<'a> {
     pub explores: bool,
     /// Whether to list every best action.
     pub ties: bool,
-    /// More fields for the JSON object.
-    pub extra: Map<String, Value>,
 }
 
 impl<'a> Answer<'a> {
     pub fn new(title: String, mdp: &'a Mdp, found: Found, seconds: f64) -> Self {
-        let extra = Map::new();
         Self {
             title,
             mdp,
@@ -66,7 +62,6 @@ impl<'a> Answer<'a> {
             horizon: None,
             explores: false,
             ties: false,
-            extra,
         }
     }
 
@@ -75,12 +70,11 @@ impl<'a> Answer<'a> {
         if let Some(folder) = &flags.out {
             save::save(folder, self)?;
         }
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         if flags.json {
-            json::write(&mut out, self, flags)
-        } else {
-            text::write(&mut out, self, flags)
-        }?;
+            return crate::cli::json::print(&json::Object(self, flags));
+        }
+        let mut out = BufWriter::new(io::stdout().lock());
+        text::write(&mut out, self, flags)?;
         Ok(out.flush()?)
     }
 

@@ -1,16 +1,14 @@
 //! `tabrl evaluate`
 
-use std::path::Path;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use learners::dp::{self, Options};
-use mdp_core::formats::read_policy;
-use mdp_core::{Mdp, Policy};
+use mdp_core::Mdp;
 
 use super::answer::{Answer, Found, OutputFlags};
 use super::progress::watch;
 use super::solve::SolverFlags;
 use crate::cli::models::ModelFlags;
+use crate::cli::values::resolve_policy;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl evaluate gridworld --policy uniform\n  \
@@ -31,18 +29,6 @@ pub struct Args {
 
     #[command(flatten)]
     flags: ModelFlags,
-}
-
-/// The policy that `--policy` names.
-pub fn resolve_policy(name: &str, mdp: &Mdp) -> Result<Policy> {
-    Ok(match name {
-        "uniform" => Policy::uniform(mdp.shape()),
-        "optimal" => dp::solve(mdp, &Options::default())?.policy().clone(),
-        _ if !name.contains(['.', '/', '\\']) && !Path::new(name).exists() => {
-            bail!("there is no policy {name:?}; give uniform, optimal, or the path of a file")
-        }
-        path => read_policy(Path::new(path), mdp)?,
-    })
 }
 
 impl Args {

@@ -1,18 +1,12 @@
 //! An answer as one JSON object, written as it is made, since a model may have millions of states.
 
-use std::io::{self, Write};
-
 use mdp_core::{ActionValues, Policy};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::answer::{Answer, Found, OutputFlags};
+use crate::cli::json::{List, Number};
 
-pub fn write(out: &mut impl Write, answer: &Answer, flags: &OutputFlags) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, &Object(answer, flags))?;
-    writeln!(out)
-}
-
-struct Object<'a>(&'a Answer<'a>, &'a OutputFlags);
+pub struct Object<'a>(pub &'a Answer<'a>, pub &'a OutputFlags);
 
 impl Serialize for Object<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -51,32 +45,10 @@ impl Serialize for Object<'_> {
                 object.serialize_entry(name, &List(states.clone().map(|s| row(table, s))))?;
             }
         }
-        answer.extra.iter().try_for_each(|(name, value)| object.serialize_entry(name, value))?;
         object.end()
     }
 }
 
 fn row(table: &ActionValues, state: usize) -> impl Serialize {
     List(table.row(state).iter().copied().map(Number))
-}
-
-struct List<I>(I);
-
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.clone())
-    }
-}
-
-/// An infinity is `"inf"` or `"-inf"`, and an undefined number is `null`.
-struct Number(f64);
-
-impl Serialize for Number {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0.is_infinite() {
-            serializer.collect_str(&self.0)
-        } else {
-            self.0.serialize(serializer)
-        }
-    }
 }

@@ -5,9 +5,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use learners::dp::{self, Method, Options};
 
 use super::answer::{Answer, Found, OutputFlags};
-use super::evaluate::resolve_policy;
 use super::progress::watch;
 use crate::cli::models::ModelFlags;
+use crate::cli::values::resolve_policy;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl solve gridworld --q\n  \

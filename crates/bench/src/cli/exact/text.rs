@@ -2,21 +2,17 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::Table;
 use mdp_core::effective_horizon;
 
 use super::answer::{Answer, OutputFlags};
 use super::grid;
+use crate::cli::text::{aligned, bound, number, printable, rows_to_show, write_rest};
 
-/// The most states, and the widest grid, that are printed without `--all`.
-const MOST_STATES: usize = 1000;
+/// The widest grid that is printed without `--all`.
 const WIDEST_GRID: usize = 30;
-/// The states that are printed of a model that has too many.
-const SAMPLE: usize = 20;
-const SIGNIFICANT_DIGITS: usize = 7;
-
 pub fn write(out: &mut impl Write, answer: &Answer, flags: &OutputFlags) -> io::Result<()> {
-    let (mdp, bound) = (answer.mdp, answer.solution().error_bound());
+    let (mdp, error) = (answer.mdp, answer.solution().error_bound());
     let outlook = match answer.horizon {
         Some(steps) => format!(", at the first of {steps} steps"),
         None if mdp.gamma() < 1.0 => {
@@ -27,7 +23,7 @@ pub fn write(out: &mut impl Write, answer: &Answer, flags: &OutputFlags) -> io::
     writeln!(out, "{}, γ = {}{outlook}\n", printable(&answer.title), mdp.gamma())?;
 
     let heading = if answer.costs { "cost" } else { "value" };
-    let shown = if flags.all || mdp.states() <= MOST_STATES { mdp.states() } else { SAMPLE };
+    let shown = rows_to_show(mdp.states(), flags.all);
     match mdp.layout() {
         Some(layout) if flags.all || (shown == mdp.states() && layout.width <= WIDEST_GRID) => {
             writeln!(out, "{}\n", aligned(grid::values(answer, layout), 0..layout.width))?;
@@ -38,16 +34,9 @@ pub fn write(out: &mut impl Write, answer: &Answer, flags: &OutputFlags) -> io::
     if flags.q {
         writeln!(out, "{}\n", aligned(by_pair(answer, shown), 2..4))?;
     }
-    if shown < mdp.states() {
-        writeln!(
-            out,
-            "These are the first {shown} of {} states; --all, --json and --out give the rest.\n",
-            mdp.states()
-        )?;
-    }
-    writeln!(out, "start {heading:5}  {}", number(answer.start_value(), bound))?;
-    // Rounded up, so that what is printed is still a bound.
-    writeln!(out, "error bound  {:.1e}", bound * 1.05)
+    write_rest(out, shown, mdp.states())?;
+    writeln!(out, "start {heading:5}  {}", number(answer.start_value(), error))?;
+    writeln!(out, "error bound  {}", bound(error))
 }
 
 fn by_state(answer: &Answer, heading: &str, states: usize) -> Table {
@@ -95,31 +84,4 @@ fn by_pair(answer: &Answer, states: usize) -> Table {
         }
     }
     table
-}
-
-/// The table without rules, with the columns in `right` set flush right.
-fn aligned(mut table: Table, right: std::ops::Range<usize>) -> String {
-    for (index, column) in table.load_style(presets::NOTHING).column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if right.contains(&index) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
-}
-
-/// A few significant digits of `value`, or 0 if it is within `noise` of that.
-fn number(value: f64, noise: f64) -> String {
-    let rounded = format!("{value:.0$e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(value);
-    match rounded.abs() {
-        _ if value.is_nan() => "undefined".to_owned(),
-        size if size <= noise && size.is_finite() => "0".to_owned(),
-        size if (1e-4..1e9).contains(&size) => format!("{rounded}"),
-        _ => format!("{rounded:e}"),
-    }
-}
-
-/// A label cannot break a line or command the terminal.
-fn printable(label: &str) -> String {
-    label.replace(char::is_control, "\u{FFFD}")
 }

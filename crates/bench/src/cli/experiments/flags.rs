@@ -11,6 +11,7 @@ use mdp_core::formats::ModelSource;
 use mdp_core::settings::{SettingError, Spec};
 
 use crate::cli::models::ModelFlags;
+use crate::cli::values::whole;
 
 #[derive(clap::Args)]
 pub struct RunFlags {
@@ -81,14 +82,6 @@ pub struct RunFlags {
 
     #[command(flatten)]
     model: ModelFlags,
-}
-
-/// A whole number, which may be written as 1_000_000 or 1e6.
-fn whole(text: &str) -> Result<u64, &'static str> {
-    let text = text.replace('_', "");
-    let exact = |real: &f64| real.fract() == 0.0 && (0.0..9e15).contains(real);
-    let real = || text.parse().ok().filter(exact).map(|real| real as u64);
-    text.parse().ok().or_else(real).ok_or("give a whole number, 0 or more")
 }
 
 fn choices(text: &str) -> Result<Choices, std::convert::Infallible> {

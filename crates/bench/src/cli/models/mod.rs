@@ -1,5 +1,6 @@
 //! Commands that inspect and convert models.
 
+mod check;
 mod export;
 mod flags;
 
@@ -9,6 +10,8 @@ pub use self::flags::ModelFlags;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Read a model, sum it up, and point out anything suspicious
+    Check(Box<check::Args>),
     /// Write any model as CSV or JSON, with its start, discount and labels
     Export(Box<export::Args>),
 }
@@ -16,6 +19,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Check(args) => args.run(),
             Self::Export(args) => args.run(),
         }
     }

@@ -1,0 +1,85 @@
+//! `tabrl check`
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use bench::figure::count;
+use mdp_core::{Inspection, Mdp, effective_horizon};
+use serde_json::json;
+
+use super::ModelFlags;
+use crate::cli::json::{self, Number};
+use crate::cli::text::{number, printable};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tabrl check taxi\n  tabrl check model.csv --gamma 0.95")]
+pub struct Args {
+    /// A file, or a built-in name with any settings
+    model: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: ModelFlags,
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        // The user's own signs are shown, whether the numbers are rewards or costs.
+        let mdp = self.flags.source(&self.model).load()?;
+        let mdp = if self.flags.minimize { mdp.negated() } else { mdp };
+        let inspection = mdp.inspect();
+        if self.json { print_json(&mdp, &inspection) } else { self.print(&mdp, &inspection) }
+    }
+
+    fn print(&self, mdp: &Mdp, found: &Inspection) -> Result<()> {
+        let many = |number: usize| count(number as u64);
+        let (shape, (lowest, highest)) = (mdp.shape(), found.reward_range);
+        let horizon = match mdp.gamma() {
+            1.0 => "none: rewards are totalled".to_owned(),
+            gamma => format!("{} steps", number(effective_horizon(gamma), 0.0)),
+        };
+        let whose = if mdp.time_limit().is_some() { "the model's own" } else { "the default" };
+        let facts = [
+            ("states", many(mdp.states())),
+            ("  reachable", many(found.reachable_states)),
+            ("  terminal", many(found.terminal_states)),
+            ("  starting", many(found.start_states)),
+            ("actions", format!("up to {} in a state", many(shape.most_actions()))),
+            ("pairs", many(shape.pairs())),
+            ("outcomes", many(mdp.outcome_count())),
+            ("rewards", format!("{} to {}", number(lowest, 0.0), number(highest, 0.0))),
+            ("discount", mdp.gamma().to_string()),
+            ("effective horizon", horizon),
+            ("time limit", format!("{} steps, {whose}", count(mdp.default_time_limit().into()))),
+        ];
+
+        let mut out = io::stdout().lock();
+        writeln!(out, "{} is a valid model.\n", printable(&self.model))?;
+        facts.iter().try_for_each(|(name, fact)| writeln!(out, "{name:19}{fact}"))?;
+        writeln!(out)?;
+        for concern in &found.concerns {
+            writeln!(out, "Suspicious: {}.", printable(&concern.to_string()))?;
+        }
+        if found.concerns.is_empty() {
+            writeln!(out, "Nothing looks suspicious.")?;
+        }
+        Ok(())
+    }
+}
+
+fn print_json(mdp: &Mdp, found: &Inspection) -> Result<()> {
+    json::print(&json!({
+        "states": mdp.states(),
+        "reachable_states": found.reachable_states,
+        "terminal_states": found.terminal_states,
+        "start_states": found.start_states,
+        "pairs": mdp.shape().pairs(),
+        "outcomes": mdp.outcome_count(),
+        "reward_range": found.reward_range,
+        "gamma": mdp.gamma(),
+        "effective_horizon": Number(effective_horizon(mdp.gamma())),
+        "time_limit": mdp.default_time_limit(),
+        "concerns": found.concerns.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    }))
+}

@@ -1,0 +1,55 @@
+//! Tables, numbers and labels for a terminal.
+
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+
+/// The most states that are printed without `--all`, and how many are printed of more.
+const MOST_STATES: usize = 1000;
+const SAMPLE: usize = 20;
+const SIGNIFICANT_DIGITS: usize = 7;
+
+pub fn rows_to_show(states: usize, all: bool) -> usize {
+    if all || states <= MOST_STATES { states } else { SAMPLE }
+}
+
+/// Says where to find the states that were not `shown`.
+pub fn write_rest(out: &mut impl Write, shown: usize, states: usize) -> io::Result<()> {
+    if shown == states {
+        return Ok(());
+    }
+    let rest = "--all, --json and --out give the rest";
+    writeln!(out, "These are the first {shown} of {states} states; {rest}.\n")
+}
+
+/// An error bound, rounded up so that what is printed is still a bound.
+pub fn bound(error: f64) -> String {
+    format!("{:.1e}", error * 1.05)
+}
+
+/// The table without rules, with the columns in `right` set flush right.
+pub fn aligned(mut table: Table, right: std::ops::Range<usize>) -> String {
+    for (index, column) in table.load_style(presets::NOTHING).column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if right.contains(&index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+/// A few significant digits of `value`, or 0 if it is within `noise` of that.
+pub fn number(value: f64, noise: f64) -> String {
+    let rounded = format!("{value:.0$e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(value);
+    match rounded.abs() {
+        _ if value.is_nan() => "undefined".to_owned(),
+        size if size <= noise && size.is_finite() => "0".to_owned(),
+        size if (1e-4..1e9).contains(&size) => format!("{rounded}"),
+        _ => format!("{rounded:e}"),
+    }
+}
+
+/// A label cannot break a line or command the terminal.
+pub fn printable(label: &str) -> String {
+    label.replace(char::is_control, "\u{FFFD}")
+}
