@@ -9,13 +9,12 @@ use mdp_core::{Policy, Shape};
 
 use crate::agent::{AgentSettings, Prediction, TableSettings};
 use crate::algorithm::Recipe;
-use crate::double_q::DoubleQ;
 use crate::monte_carlo::{MonteCarlo, OffPolicyMonteCarlo, Visits};
 use crate::n_step::NStep;
+use crate::one_step::{OneStepDouble, OneStepPrediction};
 use crate::planning::{DynaQ, PrioritizedSweeping};
 use crate::replay::{Priorities, PrioritizedReplay, Replay, UniformReplay};
 use crate::schedule::Clock;
-use crate::td::Td0;
 use crate::traces::{OnPolicyLambda, Revisit, Traces, WatkinsLambda};
 use crate::{
     Algorithm, Control, ExpectedSarsa, Learner, OneStep, QLearning, Rule, Sarsa, Schedule, Target,
@@ -64,7 +63,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "double-q",
         description: "Q-learning with two tables, against maximisation bias",
-        build: |s, _| double_q(s),
+        build: |s, _| Ok(Box::new(OneStepDouble(Control::read(s)?))),
     },
     Entry {
         name: "q-lambda",
@@ -114,7 +113,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "td0",
         description: "One-step prediction of a policy's values",
-        build: |s, policy| td0(prediction(s, policy)?),
+        build: |s, policy| Ok(Box::new(OneStepPrediction(prediction(s, policy)?))),
     },
     Entry {
         name: "n-step-td",
@@ -174,15 +173,6 @@ fn prediction(s: &mut Settings, policy: &Arc<Policy>) -> Result<Prediction, Sett
 
 fn one_step(s: &mut Settings, rule: impl Rule) -> Built {
     Ok(Box::new(OneStep::new(rule, Control::read(s)?)))
-}
-
-fn td0(agent: Prediction) -> Built {
-    recipe(agent.on_policy_target(), move |task, seed| Td0(agent.agent(task, seed)))
-}
-
-fn double_q(s: &mut Settings) -> Built {
-    let control = Control::read(s)?;
-    recipe(Target::Optimal, move |task, seed| DoubleQ::new(&control, task, seed))
 }
 
 fn monte_carlo(agent: impl AgentSettings, s: &mut Settings) -> Built {

@@ -13,7 +13,7 @@ use mdp_core::random::{Role, Seed, Stream};
 
 use crate::agent::{Agent, AgentSettings, Controller, Table};
 use crate::explore::argmax;
-use crate::{Control, Estimate, Learner, Task};
+use crate::{Control, Estimate, Learner, Step, Task, td};
 
 pub(crate) struct DoubleQ {
     /// Acts on, and reports, the mean of the two tables.
@@ -28,12 +28,13 @@ impl Learner for DoubleQ {
         let word = self.stream.word();
         let coin = word.first().below(2);
         let (q1, q2) = (&self.tables[coin], &self.tables[1 - coin]);
-        let target = step.target(self.agent.gamma, |next| {
+        let view = Step::of(step, self.agent.gamma, |next| {
             let row = self.agent.shape.pairs_of(next);
             q2[row.start + argmax(&q1[row], word.second())]
         });
         let entry = self.agent.entry(step);
-        self.tables[coin].learn(entry, target);
+        let q1 = &mut self.tables[coin];
+        q1[entry] = td::update(q1[entry], q1.visit(entry), &view);
         self.agent.q[entry] = (self.tables[0][entry] + self.tables[1][entry]) / 2.0;
     }
 

@@ -61,7 +61,6 @@ impl Exploration {
     }
 
     /// ε, if this is ε-greedy and ε is the same in every state.
-    #[allow(dead_code)]
     pub(crate) fn shared_epsilon(&self) -> Option<Schedule> {
         match self.0 {
             Kind::EpsilonGreedy(epsilon) if !epsilon.counts_visits() => Some(epsilon),
@@ -75,7 +74,7 @@ pub(crate) struct Explorer {
     kind: Kind,
     shape: Shape,
     stream: Stream,
-    choices: u64,
+    steps: f64,
     /// Empty unless the exploration depends on them, like `pair_visits`.
     state_visits: Vec<f64>,
     pair_visits: Vec<f64>,
@@ -93,11 +92,17 @@ impl Explorer {
             kind,
             shape: shape.clone(),
             stream: seed.stream(Role::Agent),
-            choices: 0,
+            steps: 0.0,
             state_visits: vec![0.0; states],
             pair_visits: vec![0.0; pairs],
             weights: Vec::new(),
         }
+    }
+
+    /// Counts a step whose action has been chosen.
+    #[inline(always)]
+    pub fn tick(&mut self) {
+        self.steps += 1.0;
     }
 
     /// Chooses an action in `state`, whose values are `row`, with one word of the agent's stream.
@@ -109,7 +114,6 @@ impl Explorer {
             Some(_) => argmax(row, word.second()),
             None => self.choose_by_weight(state, row, word.second()),
         };
-        self.choices += 1;
         if let Some(visits) = self.state_visits.get_mut(state) {
             *visits += 1.0;
         }
@@ -132,15 +136,12 @@ impl Explorer {
     #[inline(always)]
     pub fn expected(&self, state: usize, row: &[f64]) -> f64 {
         match self.epsilon(state) {
-            Some(epsilon) => {
-                let mean = row.iter().fold(0.0, |sum, value| sum + value) / row.len() as f64;
-                epsilon_greedy_value(epsilon, max(row), mean)
-            }
-            None => self.weighted_mean(state, row, |action| row[action]),
+            Some(epsilon) => expected(epsilon, row),
+            None => self.weighted_mean(state, row),
         }
     }
 
-    /// π(a|s), for the next choice in `state`, as a function of a.
+    /// Writes π(·|s), for the next choice in `state`, into `probabilities`.
     pub fn probabilities(&self, state: usize, row: &[f64], probabilities: &mut Vec<f64>) {
         probabilities.clear();
         if let Some(epsilon) = self.epsilon(state) {
@@ -154,10 +155,10 @@ impl Explorer {
         }
     }
 
-    fn weighted_mean(&self, state: usize, row: &[f64], value: impl Fn(usize) -> f64) -> f64 {
+    fn weighted_mean(&self, state: usize, row: &[f64]) -> f64 {
         let (mut sum, mut total) = (0.0, 0.0);
-        for (action, weight) in self.weights_of(state, row).enumerate() {
-            sum += weight * value(action);
+        for (weight, value) in self.weights_of(state, row).zip(row) {
+            sum += weight * value;
             total += weight;
         }
         sum / total
@@ -167,7 +168,7 @@ impl Explorer {
     #[inline(always)]
     fn epsilon(&self, state: usize) -> Option<f64> {
         let Kind::EpsilonGreedy(epsilon) = &self.kind else { return None };
-        let count = self.state_visits.get(state).copied().unwrap_or(self.choices as i64 as f64);
+        let count = self.state_visits.get(state).copied().unwrap_or(self.steps);
         Some(epsilon.at(count + 1.0))
     }
 
@@ -190,6 +191,13 @@ impl Explorer {
     }
 }
 
+/// The mean of `row` under ε-greedy.
+#[inline(always)]
+pub(crate) fn expected(epsilon: f64, row: &[f64]) -> f64 {
+    let mean = row.iter().fold(0.0, |sum, value| sum + value) / row.len() as f64;
+    epsilon_greedy_value(epsilon, max(row), mean)
+}
+
 /// The mean of something under ε-greedy, from its means under the greedy and the uniform policy.
 #[inline(always)]
 pub(crate) fn epsilon_greedy_value(epsilon: f64, greedy: f64, uniform: f64) -> f64 {
@@ -207,20 +215,44 @@ pub(crate) fn greedy_probabilities(row: &[f64]) -> impl Iterator<Item = f64> + '
 #[inline(always)]
 pub(crate) fn max(row: &[f64]) -> f64 {
     // A plain comparison is one instruction, where `f64::max` also handles NaN.
-    row.iter().fold(f64::NEG_INFINITY, |best, &value| if best > value { best } else { value })
+    let higher = |best: f64, &value: &f64| if best > value { best } else { value };
+    unrolled(row, |row| row.iter().fold(f64::NEG_INFINITY, higher))
 }
 
 /// The position of the largest value in `row`. `draw` decides uniformly among ties.
 #[inline(always)]
 pub(crate) fn argmax(row: &[f64], draw: Draw) -> usize {
-    let best = max(row);
-    let (mut last, mut ties) = (0, 0);
-    for (action, &value) in row.iter().enumerate() {
-        last = if value == best { action } else { last };
-        ties += usize::from(value == best);
+    let (best, first, ties) = unrolled(
+        row,
+        #[inline(always)]
+        |row| {
+            let (mut best, mut first, mut ties) = (row[0], 0, 1);
+            for (action, &value) in row.iter().enumerate().skip(1) {
+                if value > best {
+                    // Left as a branch, this lets the processor run ahead on its guess of the action.
+                    std::hint::cold_path();
+                    (best, first, ties) = (value, action, 1);
+                } else if value == best {
+                    std::hint::cold_path();
+                    ties += 1;
+                }
+            }
+            (best, first, ties)
+        },
+    );
+    if ties == 1 {
+        return first;
     }
-    if ties <= 1 {
-        return last;
+    (first..row.len()).filter(|&action| row[action] == best).nth(draw.below(ties)).unwrap_or(first)
+}
+
+/// `of(row)`, compiled apart for the common lengths, so that its loop disappears.
+#[inline(always)]
+fn unrolled<T>(row: &[f64], of: impl Fn(&[f64]) -> T) -> T {
+    match row.len() {
+        2 => of(&row[..2]),
+        4 => of(&row[..4]),
+        6 => of(&row[..6]),
+        _ => of(row),
     }
-    (0..row.len()).filter(|&action| row[action] == best).nth(draw.below(ties)).unwrap_or(last)
 }

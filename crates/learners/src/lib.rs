@@ -33,6 +33,7 @@ mod algorithm;
 mod aliased;
 mod double_q;
 mod explore;
+mod lanes;
 mod learner;
 mod monte_carlo;
 mod n_step;

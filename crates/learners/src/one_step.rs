@@ -1,10 +1,14 @@
-//! Turns a one-step [`Rule`] into a learner.
+//! The algorithms that make one update a step. Each runs alone, or with other seeds in lanes.
 
-use mdp_core::Transition;
 use mdp_core::random::Seed;
+use mdp_core::{Simulator, Transition};
 
-use crate::agent::{Agent, AgentSettings, Controller};
-use crate::{Aim, Algorithm, Control, Estimate, Learner, Rule, Target, Task};
+use crate::agent::{Agent, AgentSettings, Controller, Prediction};
+use crate::algorithm::OneByOne;
+use crate::double_q::DoubleQ;
+use crate::lanes::{self, Controllers, DoubleControllers, Predictors};
+use crate::td::Td0;
+use crate::{Aim, Algorithm, Batch, Control, Estimate, Learner, Rule, Target, Task};
 
 /// The algorithm that applies a [`Rule`] once after each step.
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +36,15 @@ impl<R: Rule> Algorithm for OneStep<R> {
     fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
         Box::new(OneStepLearner { rule: self.rule, agent: self.control.agent(task, seed) })
     }
+
+    fn batch_size(&self, world: &Simulator) -> usize {
+        lanes::batch_size::<Controllers<R>>(&(self.rule, self.control), world)
+    }
+
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
+        lanes::batch::<Controllers<R>>(&(self.rule, self.control), world, seeds)
+            .unwrap_or_else(|| Box::new(OneByOne::new(self, world, seeds)))
+    }
 }
 
 struct OneStepLearner<R> {
@@ -52,5 +65,49 @@ impl<R: Rule> Learner for OneStepLearner<R> {
 
     fn estimate(&self) -> Estimate {
         self.agent.estimate()
+    }
+}
+
+/// TD(0).
+pub(crate) struct OneStepPrediction(pub Prediction);
+
+impl Algorithm for OneStepPrediction {
+    fn target(&self) -> Target {
+        self.0.on_policy_target()
+    }
+
+    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
+        Box::new(Td0(self.0.agent(task, seed)))
+    }
+
+    fn batch_size(&self, world: &Simulator) -> usize {
+        lanes::batch_size::<Predictors>(&self.0, world)
+    }
+
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
+        lanes::batch::<Predictors>(&self.0, world, seeds)
+            .unwrap_or_else(|| Box::new(OneByOne::new(self, world, seeds)))
+    }
+}
+
+/// Double Q-learning.
+pub(crate) struct OneStepDouble(pub Control);
+
+impl Algorithm for OneStepDouble {
+    fn target(&self) -> Target {
+        Target::Optimal
+    }
+
+    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
+        Box::new(DoubleQ::new(&self.0, task, seed))
+    }
+
+    fn batch_size(&self, world: &Simulator) -> usize {
+        lanes::batch_size::<DoubleControllers>(&self.0, world)
+    }
+
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
+        lanes::batch::<DoubleControllers>(&self.0, world, seeds)
+            .unwrap_or_else(|| Box::new(OneByOne::new(self, world, seeds)))
     }
 }

@@ -1,6 +1,6 @@
 //! One-step update rules, as pure functions. One seed and many seeds run the same rule.
 
-use mdp_core::bellman;
+use mdp_core::{Transition, bellman};
 
 /// Q(s,a) ← Q(s,a) + α [y − Q(s,a)]
 #[inline(always)]
@@ -71,8 +71,18 @@ pub struct Step<N> {
     pub gamma: f64,
     /// d. A step that was merely cut by a time limit has not terminated.
     pub terminated: bool,
-    /// The values of s′. They mean nothing if the step terminated.
+    /// The values of s′. They are 0 if the step terminated.
     pub next: N,
+}
+
+impl Step<f64> {
+    /// `step` with the single value `value_of(s′)`, which is not asked for after termination.
+    #[inline(always)]
+    pub(crate) fn of(step: &Transition, gamma: f64, value_of: impl FnOnce(usize) -> f64) -> Self {
+        let terminated = step.terminated();
+        let next = if terminated { 0.0 } else { value_of(step.next) };
+        Self { reward: step.reward, gamma, terminated, next }
+    }
 }
 
 impl<N> Step<N> {

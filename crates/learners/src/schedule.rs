@@ -56,16 +56,31 @@ impl Schedule {
     /// The value when the count is `count`.
     #[inline(always)]
     pub fn at(&self, count: f64) -> f64 {
-        match self.clock {
-            Clock::Nothing => self.scale,
-            _ if self.power == 1.0 => self.scale / (self.offset + count),
-            _ => self.scale / libm::pow(self.offset + count, self.power),
+        let mut value = [count];
+        self.at_each(&mut value);
+        value[0]
+    }
+
+    /// Replaces each count by the value at it, which lets one instruction divide several.
+    #[inline(always)]
+    pub(crate) fn at_each<const N: usize>(&self, counts: &mut [f64; N]) {
+        let Self { scale, offset, power, clock } = *self;
+        let counts = counts.iter_mut();
+        match clock {
+            Clock::Nothing => counts.for_each(|n| *n = scale),
+            _ if power == 1.0 => counts.for_each(|n| *n = scale / (offset + *n)),
+            _ => counts.for_each(|n| *n = scale / raise(offset + *n, power)),
         }
     }
 
     /// The value in the long run.
     pub fn limit(&self) -> f64 {
         if self.clock == Clock::Nothing { self.scale } else { 0.0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn decays(&self) -> bool {
+        self.clock != Clock::Nothing
     }
 
     #[inline(always)]
@@ -76,7 +91,11 @@ impl Schedule {
     fn checked(self) -> Result<Self, ScheduleError> {
         let positive = |number: f64| number > 0.0 && number.is_finite();
         let decays = positive(self.power) && positive(self.offset + 1.0);
-        if decays && (0.0..=1.0).contains(&self.at(1.0)) { Ok(self) } else { Err(ScheduleError) }
+        let first = match self.clock {
+            Clock::Nothing => self.scale,
+            _ => self.scale / libm::pow(self.offset + 1.0, self.power),
+        };
+        if decays && (0.0..=1.0).contains(&first) { Ok(self) } else { Err(ScheduleError) }
     }
 }
 
@@ -115,4 +134,11 @@ impl fmt::Display for Schedule {
         }
         if power == 1.0 { Ok(()) } else { write!(f, "^{power}") }
     }
+}
+
+/// A positive `base` to a power, the same on every machine. `libm::pow` takes three times as long,
+/// for last digits that no step size needs.
+#[inline(always)]
+pub(crate) fn raise(base: f64, power: f64) -> f64 {
+    if power == 0.5 { base.sqrt() } else { libm::exp(power * libm::log(base)) }
 }

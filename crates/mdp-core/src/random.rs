@@ -3,6 +3,8 @@
 //! ChaCha derives an independent stream from a master seed, a run's index and a role. A step costs
 //! less than a ChaCha word does, so the step loop draws from xoshiro256++, seeded from that stream.
 
+use std::ops::{BitXor, Shl, Shr};
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -69,12 +71,29 @@ impl Stream {
     /// The next 64 bits.
     #[inline(always)]
     pub fn word(&mut self) -> Word {
-        let [a, b, c, d] = self.state;
-        let word = a.wrapping_add(d).rotate_left(23).wrapping_add(a);
-        let (c, d) = (c ^ a, d ^ b);
-        self.state = [a ^ d, b ^ c, c ^ (b << 17), d.rotate_left(45)];
-        Word(word)
+        Word(xoshiro(&mut self.state, u64::wrapping_add))
     }
+}
+
+/// One step of xoshiro256++, on 64-bit words or on vectors of them. `add` must wrap.
+#[inline(always)]
+pub fn xoshiro<T>(state: &mut [T; 4], add: impl Fn(T, T) -> T) -> T
+where
+    T: Copy + BitXor<Output = T> + Shl<u32, Output = T> + Shr<u32, Output = T>,
+{
+    let [a, b, c, d] = *state;
+    let word = add(rotate_left(add(a, d), 23), a);
+    let (c, d) = (c ^ a, d ^ b);
+    *state = [a ^ d, b ^ c, c ^ (b << 17), rotate_left(d, 45)];
+    word
+}
+
+#[inline(always)]
+fn rotate_left<T>(word: T, bits: u32) -> T
+where
+    T: Copy + BitXor<Output = T> + Shl<u32, Output = T> + Shr<u32, Output = T>,
+{
+    (word << bits) ^ (word >> (64 - bits))
 }
 
 /// 64 random bits: enough for two decisions.

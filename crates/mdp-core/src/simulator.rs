@@ -1,7 +1,7 @@
 //! Samples episodes from the same table that the solvers read.
 
 use crate::random::{Draw, Role, Seed, Stream};
-use crate::{Ending, Mdp, ModelError, Shape, Transition};
+use crate::{Ending, Mdp, ModelError, Shape, StartShare, Transition, starts};
 
 /// An outcome, prepared for sampling.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,9 +39,7 @@ pub struct Simulator {
     time_limit: u32,
     first_branch: Vec<u32>,
     branches: Vec<Branch>,
-    start_states: Vec<u32>,
-    /// The highest draw for each start state; empty if they are equally likely.
-    start_draws: Vec<u32>,
+    starts: Vec<StartShare>,
 }
 
 impl Simulator {
@@ -50,13 +48,13 @@ impl Simulator {
         if time_limit == 0 {
             return Err(ModelError::NoSteps("time limit"));
         }
-        let (start_states, weights): (Vec<u32>, Vec<f64>) = (0..)
+        let starts: Vec<(u32, f64)> = (0..)
             .zip(mdp.start().iter().copied())
             .filter(|&(state, p)| p > 0.0 && !mdp.is_terminal(state as usize))
-            .unzip();
-        let first_weight = *weights.first().ok_or(ModelError::NothingToDo)?;
-        let uniform = weights.iter().all(|&weight| weight == first_weight);
-        let start_draws = if uniform { vec![] } else { last_draws(weights.into_iter()).collect() };
+            .collect();
+        if starts.is_empty() {
+            return Err(ModelError::NothingToDo);
+        }
 
         let mut branches = Vec::with_capacity(mdp.outcome_count());
         for outcomes in (0..mdp.shape().pairs()).map(|pair| mdp.outcomes(pair)) {
@@ -69,7 +67,14 @@ impl Simulator {
         }
         let (shape, gamma, first_branch) =
             (mdp.shape().clone(), mdp.gamma(), mdp.rows.begin.clone());
-        Ok(Self { shape, gamma, time_limit, first_branch, branches, start_states, start_draws })
+        Ok(Self {
+            shape,
+            gamma,
+            time_limit,
+            first_branch,
+            branches,
+            starts: starts::shares(&starts),
+        })
     }
 
     /// The number of actions in each state.
@@ -100,19 +105,15 @@ impl Simulator {
         &branches[branches.partition_point(|branch| branch.last_draw < draw.0)]
     }
 
-    /// The states in which an episode can start.
-    pub fn start_states(&self) -> &[u32] {
-        &self.start_states
+    /// The start distribution, as one share for each state in which an episode can start.
+    pub fn start_shares(&self) -> &[StartShare] {
+        &self.starts
     }
 
     /// The start state that `draw` selects.
     #[inline]
     pub fn start(&self, draw: Draw) -> usize {
-        let index = match self.start_draws.as_slice() {
-            [] => draw.below(self.start_states.len()),
-            draws => draws.partition_point(|&last| last < draw.0),
-        };
-        self.start_states[index] as usize
+        starts::select(&self.starts, draw)
     }
 
     /// Begins the episodes of one run.

@@ -123,11 +123,13 @@ impl Controller {
 impl Agent for Controller {
     #[inline(always)]
     fn act(&mut self, state: usize) -> usize {
-        self.q.tick();
-        match self.committed.take() {
+        let action = match self.committed.take() {
             Some((expected_state, action)) if expected_state == state => action,
             _ => self.choose(state),
-        }
+        };
+        self.q.tick();
+        self.explorer.tick();
+        action
     }
 
     #[inline(always)]
@@ -142,7 +144,7 @@ impl Agent for Controller {
     #[inline(always)]
     fn next_value(&mut self, step: &Transition) -> f64 {
         self.commit(step);
-        if step.terminated() { 0.0 } else { self.view(step, &self.q).next.chosen() }
+        self.view(step, &self.q).next.chosen()
     }
 
     fn gamma(&self) -> f64 {
@@ -168,7 +170,7 @@ struct NextState<'a> {
 impl Lookahead for NextState<'_> {
     #[inline(always)]
     fn max(&self) -> f64 {
-        explore::max(self.row)
+        if self.row.is_empty() { 0.0 } else { explore::max(self.row) }
     }
 
     #[inline(always)]

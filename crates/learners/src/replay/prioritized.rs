@@ -16,6 +16,7 @@ use super::sum_tree::SumTree;
 use super::{Replay, ReplayBuffer};
 use crate::agent::{Agent, Controller};
 use crate::rule::move_toward;
+use crate::schedule::raise;
 use crate::{Estimate, Learner, QLearning, Rule, Schedule};
 
 /// Keeps a step that was no surprise from never being replayed.
@@ -49,7 +50,7 @@ impl PrioritizedReplay {
         let surprise = (target - agent.q[entry]).abs() + FLOOR;
         let alpha = (agent.q.visit(entry) * weight).min(1.0);
         agent.q[entry] = move_toward(agent.q[entry], alpha, target);
-        self.tree.set(slot, libm::pow(surprise, self.priorities.exponent));
+        self.tree.set(slot, raise(surprise, self.priorities.exponent));
     }
 }
 
@@ -61,7 +62,7 @@ impl Learner for PrioritizedReplay {
         for _ in 0..self.replays {
             let slot = self.tree.sample(self.stream.word().second());
             let over_sampling = self.buffer.len() as f64 * self.tree.get(slot) / self.tree.total();
-            self.learn(slot, libm::pow(over_sampling, -beta));
+            self.learn(slot, raise(over_sampling, -beta));
         }
     }
 
