@@ -28,17 +28,29 @@ pub fn backup(mdp: &Mdp, pair: usize, values: &[f64]) -> f64 {
 /// Σ p V(s′), over next states and their probabilities.
 #[inline(always)]
 pub fn expected(next: &[u32], probability: &[f64], values: &[f64]) -> f64 {
-    let term = |next: u32, p: f64| p * values[next as usize];
-    let (mut sum, mut done) = (0.0, 0);
+    sum_over(next, probability, 0.0, |next, p| p * values[next as usize], |a, b| a + b)
+}
+
+/// The sum of `term(s′, p)` over a row, in an order that depends only on its length.
+#[inline(always)]
+pub fn sum_over<T: Copy>(
+    next: &[u32],
+    probability: &[f64],
+    zero: T,
+    term: impl Fn(u32, f64) -> T,
+    add: impl Fn(T, T) -> T,
+) -> T {
+    let (mut sum, mut done) = (zero, 0);
     if next.len() >= 8 {
         // Four sums, so that an addition need not wait for the one before it.
-        let mut sums = [0.0; 4];
+        let mut sums = [zero; 4];
         for (next, p) in next.as_chunks::<4>().0.iter().zip(probability.as_chunks::<4>().0) {
-            sums = std::array::from_fn(|i| sums[i] + term(next[i], p[i]));
+            sums = std::array::from_fn(|i| add(sums[i], term(next[i], p[i])));
         }
-        (sum, done) = ((sums[0] + sums[1]) + (sums[2] + sums[3]), next.len() / 4 * 4);
+        (sum, done) = (add(add(sums[0], sums[1]), add(sums[2], sums[3])), next.len() / 4 * 4);
     }
-    next[done..].iter().zip(&probability[done..]).fold(sum, |sum, (&next, &p)| sum + term(next, p))
+    let rest = next[done..].iter().zip(&probability[done..]);
+    rest.fold(sum, |sum, (&next, &p)| add(sum, term(next, p)))
 }
 
 /// 1 − γ Σ p (1 − d): the share of the future that one step loses to discounting and termination.

@@ -169,6 +169,11 @@ impl Mdp {
         self.rows.continuing_end[pair] < self.rows.begin[pair + 1]
     }
 
+    /// Whether any outcome terminates.
+    pub fn is_episodic(&self) -> bool {
+        (0..self.shape.pairs()).any(|pair| self.can_terminate(pair))
+    }
+
     /// The expected reward of `pair`. It is rounded only if the pair's outcomes pay differently.
     #[inline]
     pub fn mean_reward(&self, pair: usize) -> f64 {

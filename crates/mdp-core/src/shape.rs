@@ -59,6 +59,12 @@ impl Shape {
         self.first_pair[state] as usize..self.first_pair[state + 1] as usize
     }
 
+    /// The numbers of the pairs of consecutive `states`.
+    #[inline]
+    pub fn pairs_of_all(&self, states: Range<usize>) -> Range<usize> {
+        self.first_pair[states.start] as usize..self.first_pair[states.end] as usize
+    }
+
     /// The number of the pair (`state`, `action`).
     #[inline]
     pub fn pair(&self, state: usize, action: usize) -> usize {

@@ -1,7 +1,7 @@
 //! Turns what a run has learned into a row of metrics.
 
 use learners::{Estimate, Tally};
-use mdp_core::Policy;
+use mdp_core::{ActionValues, Policy};
 
 use super::plan::Contestant;
 use super::problem::Problem;
@@ -13,8 +13,8 @@ pub struct Meter<'a> {
     problem: &'a Problem,
     contestant: &'a Contestant,
     before: Tally,
-    /// The last greedy policy, with its loss, which is reused while the policy stands.
-    greedy: Option<(Policy, f64)>,
+    /// A bit for each greedy pair of the last table, with the loss, which stands while they do.
+    greedy: Option<(Vec<u64>, f64)>,
     warm: Vec<f64>,
 }
 
@@ -27,7 +27,8 @@ impl<'a> Meter<'a> {
         let (problem, exact, mut row) = (self.problem, &self.contestant.exact, Row::BLANK);
         let error = exact.distance(estimate);
         (row[Metric::RmsError], row[Metric::MaxError]) = (error.rms, error.max);
-        let start = problem.reported(problem.mdp.start_value(&estimate.state_values()));
+        let values = estimate.state_values();
+        let start = problem.reported(problem.mdp.start_value(&values));
         row[Metric::StartEstimate] = if start.is_finite() { start } else { f64::INFINITY };
 
         if let (Estimate::Actions(q), false) = (estimate, self.contestant.arm.predicts()) {
@@ -37,7 +38,7 @@ impl<'a> Meter<'a> {
             let diverged = !q.entries().iter().fold(true, |all, value| all & value.is_finite());
             row[Metric::PolicyLoss] = match diverged && problem.has_losses() {
                 true => f64::INFINITY,
-                false => self.loss(Policy::greedy(q)),
+                false => self.loss(q, &values),
             };
         }
 
@@ -52,11 +53,19 @@ impl<'a> Meter<'a> {
         row
     }
 
-    fn loss(&mut self, policy: Policy) -> f64 {
-        let standing = self.greedy.take().filter(|(last, _)| *last == policy);
-        let loss =
-            standing.map_or_else(|| self.problem.loss(&policy, &mut self.warm), |(_, loss)| loss);
-        self.greedy = Some((policy, loss));
+    /// The loss of the greedy policy of `q`, whose maxima are `values`.
+    fn loss(&mut self, q: &ActionValues, values: &[f64]) -> f64 {
+        let mut greedy = vec![0; q.entries().len().div_ceil(64)];
+        for (state, best) in values.iter().enumerate() {
+            for (pair, value) in q.shape().pairs_of(state).zip(q.row(state)) {
+                greedy[pair / 64] |= u64::from(value == best) << (pair % 64);
+            }
+        }
+        let loss = match &self.greedy {
+            Some((last, loss)) if *last == greedy => *loss,
+            _ => self.problem.loss(&Policy::greedy(q), &mut self.warm),
+        };
+        self.greedy = Some((greedy, loss));
         loss
     }
 }

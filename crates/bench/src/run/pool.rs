@@ -13,10 +13,9 @@ use crate::Result;
 use crate::metric::Row;
 use crate::store::{Folder, Journal, Stage};
 
-/// The most memory for the runs that one thread advances together.
-const BATCH_BYTES: usize = 256 << 20;
-/// About what a run needs for each pair: its table, its counts and its greedy policy.
-const PAIR_BYTES: usize = 32;
+/// The most memory for measuring the runs that one thread advances together. Their learners
+/// bound their own.
+const BATCH_BYTES: usize = 128 << 20;
 /// The most steps between two reports of progress.
 const STRIDE: u64 = 1 << 20;
 
@@ -54,7 +53,8 @@ impl Pool<'_> {
     fn batch_size(&self, contestant: &Contestant) -> usize {
         let world = &self.plan.problems[contestant.problem].world;
         let rows = 2 * size_of::<Row>() * self.plan.manifest.steps.len();
-        let fit = BATCH_BYTES / (world.shape().pairs() * PAIR_BYTES + rows);
+        let meter = world.shape().states() * size_of::<f64>() + world.shape().pairs() / 8;
+        let fit = BATCH_BYTES / (meter + rows);
         // Vector lanes come in powers of two.
         contestant.algorithm.batch_size(world).min(1 << fit.max(1).ilog2())
     }

@@ -3,7 +3,7 @@
 use mdp_core::Mdp;
 
 use super::graph::make_finish;
-use super::linear::Chain;
+use super::linear::{Chain, Solved};
 
 /// Values and a deterministic policy, of which nothing is proven.
 #[derive(Debug, Clone)]
@@ -26,10 +26,13 @@ impl Guess {
     /// V ← V^π, to within `residual` in each equation.
     ///
     /// At γ = 1 a policy that never finishes has no values to improve on, so it is first made to.
-    pub fn evaluate(&mut self, mdp: &Mdp, residual: f64) {
-        if !Chain::of(mdp, &self.actions).solve(&mut self.values, residual) {
-            make_finish(mdp, &mut self.actions);
-            Chain::of(mdp, &self.actions).solve(&mut self.values, residual);
+    pub fn evaluate(&mut self, mdp: &Mdp, residual: f64) -> Solved {
+        match Chain::of(mdp, &self.actions).solve(&mut self.values, residual) {
+            Solved::Endless => {
+                make_finish(mdp, &mut self.actions);
+                Chain::of(mdp, &self.actions).solve(&mut self.values, residual)
+            }
+            solved => solved,
         }
     }
 }

@@ -34,6 +34,7 @@ mod numbers;
 mod options;
 mod problem;
 mod proof;
+mod shortlist;
 mod solution;
 mod solver;
 mod textbook;

@@ -7,30 +7,47 @@ use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
 use crate::dp::Progress;
+use crate::dp::graph::NONE;
 use crate::dp::guess::Guess;
 use crate::dp::numbers::{NOISE, chunk_length};
 
-/// Sweeps are given up when two of them leave more than this share of the residual.
-const SLOW: f64 = 0.65;
+/// A row of this many outcomes streams well enough from where it is, and is not copied.
+const LONG: u32 = 48;
 
 /// The rows of the current policy, copied side by side so that a sweep streams through memory.
-#[derive(Default)]
 pub struct Mixing {
+    /// Sweeps are given up when this many in a row leave most of the residual.
+    patience: usize,
     chunks: Vec<Chunk>,
     swept: Vec<f64>,
 }
 
 #[derive(Default)]
 struct Chunk {
-    actions: Vec<u32>,
-    lengths: Vec<u32>,
+    rows: Vec<Row>,
     next: Vec<u32>,
     probability: Vec<f64>,
-    reward: Vec<f64>,
-    leak: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    pair: u32,
+    length: u32,
+    reward: f64,
+    /// 0 for a state that depends on no other. It is exact after one sweep, and takes no shift.
+    leak: f64,
 }
 
 impl Mixing {
+    /// In a `well_connected` model nothing else is cheap, so sweeps get more patience.
+    pub fn new(well_connected: bool) -> Self {
+        Self {
+            patience: if well_connected { 16 } else { 2 },
+            chunks: Vec::new(),
+            swept: Vec::new(),
+        }
+    }
+
     /// Sweeps until the residual is within `goal`. Returns false if it falls too slowly.
     pub fn evaluate(
         &mut self,
@@ -42,18 +59,18 @@ impl Mixing {
         let length = chunk_length(mdp) * mdp.shape().pairs().div_ceil(2 * mdp.states()).max(1);
         self.chunks.resize_with(mdp.states().div_ceil(length), Chunk::default);
         self.swept.resize(mdp.states(), 0.0);
-        let Self { chunks, swept } = self;
+        let Self { chunks, swept, patience } = self;
         let parts = chunks.par_iter_mut().zip(guess.actions.par_chunks(length)).enumerate();
         parts.for_each(|(index, (chunk, actions))| chunk.pack(mdp, index * length, actions));
-        let leak: f64 = chunks.iter().map(|chunk| chunk.leak.iter().sum::<f64>()).sum();
+        let leak: f64 =
+            chunks.iter().map(|chunk| chunk.rows.iter().map(|row| row.leak).sum::<f64>()).sum();
 
-        let mut recent = [f64::INFINITY; 2];
+        let mut residuals = Vec::new();
         loop {
             let values = &guess.values;
             let parts =
                 chunks.par_iter().zip(swept.par_chunks_mut(length)).zip(values.par_chunks(length));
-            let sweep =
-                |((chunk, new), old): ((&Chunk, _), _)| chunk.sweep(mdp.gamma(), values, old, new);
+            let sweep = |((chunk, new), old): ((&Chunk, _), _)| chunk.sweep(mdp, values, old, new);
             let shift = parts.map(sweep).collect::<Vec<f64>>().iter().sum::<f64>() / leak;
             if !shift.is_finite() {
                 return false;
@@ -67,50 +84,73 @@ impl Mixing {
             if residual <= goal.max(0.5 * NOISE * size) {
                 return true;
             }
-            if residual > SLOW * recent[0] {
+            if residuals
+                .iter()
+                .nth_back(*patience - 1)
+                .is_some_and(|earlier| residual > 0.65 * earlier)
+            {
                 return residual <= 4.0 * NOISE * size;
             }
-            recent = [recent[1], residual];
+            residuals.push(residual);
         }
     }
 }
 
+impl Row {
+    fn new(mdp: &Mdp, pair: u32) -> Self {
+        if pair == NONE {
+            return Self { pair, length: 0, reward: 0.0, leak: 0.0 };
+        }
+        let length = mdp.continuing(pair as usize).0.len() as u32;
+        let leak = if length == 0 { 0.0 } else { bellman::leak(mdp, pair as usize) };
+        Self { pair, length, reward: mdp.mean_reward(pair as usize), leak }
+    }
+
+    /// The room that it takes in its chunk.
+    fn packed(&self) -> usize {
+        if self.length < LONG { self.length as usize } else { 0 }
+    }
+}
+
 impl Chunk {
+    /// Copies the rows that have changed, and any that must move to make room.
     fn pack(&mut self, mdp: &Mdp, first: usize, actions: &[u32]) {
-        if self.actions == actions {
-            return;
-        }
-        actions.clone_into(&mut self.actions);
-        self.lengths.clear();
-        self.next.clear();
-        for numbers in [&mut self.probability, &mut self.reward, &mut self.leak] {
-            numbers.clear();
-        }
-        for (state, &action) in (first..).zip(actions) {
-            let pair = mdp.shape().pairs_of(state).nth(action as usize);
-            let (next, probability) = pair.map_or((&[][..], &[][..]), |pair| mdp.continuing(pair));
-            self.lengths.push(next.len() as u32);
-            self.next.extend_from_slice(next);
-            self.probability.extend_from_slice(probability);
-            self.reward.push(pair.map_or(0.0, |pair| mdp.mean_reward(pair)));
-            // A state that depends on no other is exact after one sweep, and takes no shift.
-            self.leak.push(
-                pair.filter(|_| !next.is_empty()).map_or(0.0, |pair| bellman::leak(mdp, pair)),
-            );
+        self.rows.resize(actions.len(), Row::new(mdp, NONE));
+        let (mut begin, mut moved) = (0, false);
+        for ((state, &action), row) in (first..).zip(actions).zip(&mut self.rows) {
+            let pair = mdp.shape().pairs_of(state).nth(action as usize).map_or(NONE, |p| p as u32);
+            let changed = pair != row.pair;
+            if changed {
+                let old = std::mem::replace(row, Row::new(mdp, pair));
+                if !moved && old.packed() != row.packed() {
+                    moved = true;
+                    self.next.truncate(begin);
+                    self.probability.truncate(begin);
+                }
+            }
+            let end = begin + row.packed();
+            if end > begin && (changed || moved) {
+                let (next, probability) = mdp.continuing(pair as usize);
+                self.next.resize(self.next.len().max(end), 0);
+                self.probability.resize(self.next.len(), 0.0);
+                self.next[begin..end].copy_from_slice(next);
+                self.probability[begin..end].copy_from_slice(probability);
+            }
+            begin = end;
         }
     }
 
     /// `new` ← T^π `values`. Returns the sum of the changes from `old`.
-    fn sweep(&self, gamma: f64, values: &[f64], old: &[f64], new: &mut [f64]) -> f64 {
-        let (mut begin, mut total) = (0, 0.0);
-        for (((new, old), &length), &reward) in
-            new.iter_mut().zip(old).zip(&self.lengths).zip(&self.reward)
-        {
-            let row = begin..begin + length as usize;
-            begin = row.end;
-            let expected =
-                bellman::expected(&self.next[row.clone()], &self.probability[row], values);
-            *new = bellman::target(reward, gamma, expected);
+    fn sweep(&self, mdp: &Mdp, values: &[f64], old: &[f64], new: &mut [f64]) -> f64 {
+        let (mut span, mut total) = (0..0, 0.0);
+        for ((new, old), row) in new.iter_mut().zip(old).zip(&self.rows) {
+            span = span.end..span.end + row.packed();
+            let (next, probability) = match row.length {
+                LONG.. => mdp.continuing(row.pair as usize),
+                _ => (&self.next[span.clone()], &self.probability[span.clone()]),
+            };
+            let expected = bellman::expected(next, probability, values);
+            *new = bellman::target(row.reward, mdp.gamma(), expected);
             total += *new - old;
         }
         total
@@ -119,11 +159,9 @@ impl Chunk {
     /// V ← T^π (V + `shift`). Returns the largest residual of V + `shift`, and the largest value.
     fn shift(&self, shift: f64, swept: &[f64], values: &mut [f64]) -> (f64, f64) {
         let (mut residual, mut size) = (0.0f64, 0.0f64);
-        for (((value, swept), leak), &length) in
-            values.iter_mut().zip(swept).zip(&self.leak).zip(&self.lengths)
-        {
-            residual = residual.max((swept - *value - leak * shift).abs());
-            *value = if length == 0 { *swept } else { swept + (1.0 - leak) * shift };
+        for ((value, swept), row) in values.iter_mut().zip(swept).zip(&self.rows) {
+            residual = residual.max((swept - *value - row.leak * shift).abs());
+            *value = if row.length == 0 { *swept } else { swept + (1.0 - row.leak) * shift };
             size = size.max(value.abs());
         }
         (residual, size)

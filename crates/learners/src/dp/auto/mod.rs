@@ -23,8 +23,9 @@ use super::guess::Guess;
 use ordered::Ordered;
 use rounds::Rounds;
 
-/// The rounds of policy iteration that most models need at most.
-const FIRST_ROUNDS: usize = 12;
+/// The rounds of policy iteration that come first. Sweeps are no faster in a well-connected model,
+/// so it gets three times as many.
+const FIRST_ROUNDS: usize = 16;
 /// The rounds of policy iteration between two turns of sweeping, at first.
 const LATER_ROUNDS: usize = 3;
 /// The episode length that a search assumes at γ = 1. The proof finds out the real one.
@@ -43,9 +44,10 @@ pub(super) fn search(mdp: &Mdp, residual: f64, progress: &Progress) -> Guess {
     }
     let mut guess = improve::myopic(mdp);
     let mut rounds = Rounds::new(mdp, residual, progress);
-    if order::has_distant_goal(mdp) {
+    let first_rounds = FIRST_ROUNDS * if rounds.well_connected { 3 } else { 1 };
+    if !rounds.well_connected && mdp.is_episodic() {
         guess.values = vec![ordered::pessimistic_value(mdp, &guess.values); mdp.states()];
-    } else if rounds.run(&mut guess, FIRST_ROUNDS) {
+    } else if rounds.run(&mut guess, first_rounds) {
         return guess;
     }
     let ordered = Ordered::new(mdp);

@@ -6,11 +6,11 @@ use mdp_core::{Mdp, bellman};
 
 use crate::dp::graph::Lists;
 
-/// Whether episodes can end, and the model is many steps across.
-pub fn has_distant_goal(mdp: &Mdp) -> bool {
+/// Whether a few steps lead almost anywhere.
+pub fn is_well_connected(mdp: &Mdp) -> bool {
     const SAMPLE: usize = 2000;
-    const FEW_STEPS: usize = 6;
-    // A search from the middle state: in a well-connected model, a few steps lead almost anywhere.
+    const FEW_STEPS: usize = 8;
+    // A search from the middle state stands for all.
     let mut seen = vec![false; mdp.states()];
     let mut frontier =
         Vec::from_iter((mdp.states() / 2..mdp.states()).find(|&s| !mdp.is_terminal(s)));
@@ -25,11 +25,11 @@ pub fn has_distant_goal(mdp: &Mdp) -> bool {
                 }
             }
             if count >= SAMPLE.min(mdp.states() * 3 / 4) {
-                return false;
+                return true;
             }
         }
     }
-    (0..mdp.shape().pairs()).any(|pair| mdp.can_terminate(pair))
+    false
 }
 
 /// 1 − γ P(s | s, a), found without subtraction.

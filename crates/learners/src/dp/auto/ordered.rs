@@ -4,6 +4,8 @@
 //! goal first, and nothing far beyond can be right until they have. So only a window is swept, which
 //! begins at the first block that is out of date, and stays in the cache as it moves outwards.
 
+use std::hint::black_box;
+
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
@@ -125,6 +127,7 @@ impl Ordered {
 impl Block {
     fn new(mdp: &Mdp, states: &[u32], place: &[u32]) -> Self {
         let pairs_of = |&state: &u32| mdp.shape().pairs_of(state as usize);
+        warm_cache(mdp, states);
         let lengths = states.iter().flat_map(|state| {
             pairs_of(state).map(|pair| moves(mdp, *state as usize, pair).count())
         });
@@ -224,6 +227,16 @@ impl Block {
             pairs = pairs.end..pairs.end + actions as usize;
             let backups = pairs.clone().map(|pair| self.backup(pair, values)).zip(0..);
             *chosen = backups.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(0, |best| best.1);
+        }
+    }
+}
+
+/// Reads a little of each state's rows, in a loop so plain that all the waits for memory overlap.
+fn warm_cache(mdp: &Mdp, states: &[u32]) {
+    for pairs in states.iter().map(|&state| mdp.shape().pairs_of(state as usize)) {
+        for pair in [pairs.start, pairs.end - 1] {
+            let (next, probability) = mdp.continuing(pair);
+            black_box((next.last().copied(), probability.last().copied(), mdp.mean_reward(pair)));
         }
     }
 }

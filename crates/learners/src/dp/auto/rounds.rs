@@ -2,22 +2,26 @@
 
 use mdp_core::Mdp;
 
-use super::improve::{Sweep, improve};
+use super::improve::{Ceilings, Sweep, improve};
 use super::mixing::Mixing;
+use super::order::is_well_connected;
 use crate::dp::Progress;
 use crate::dp::guess::Guess;
+use crate::dp::linear::Solved;
 use crate::dp::numbers::{NOISE, largest};
 
 /// With no more states than this, exact evaluation is as cheap as a few sweeps.
 const FEW_STATES: usize = 100;
-/// Evaluation by sweeps is not exact, and so cannot show that the rounds are going in circles.
+/// Rough evaluations cannot show that the rounds are going in circles.
 const MOST_INEXACT_ROUNDS: usize = 40;
 
 pub struct Rounds<'a> {
     mdp: &'a Mdp,
     residual: f64,
     progress: &'a Progress,
+    pub well_connected: bool,
     round: usize,
+    ceilings: Ceilings,
     /// Evaluation by sweeps, until it turns out slow.
     mixing: Option<Mixing>,
     /// By state: the highest value that an exact evaluation has given it.
@@ -26,8 +30,18 @@ pub struct Rounds<'a> {
 
 impl<'a> Rounds<'a> {
     pub fn new(mdp: &'a Mdp, residual: f64, progress: &'a Progress) -> Self {
-        let mixing = (mdp.states() > FEW_STATES).then(Mixing::default);
-        Self { mdp, residual, progress, round: 0, mixing, record: Vec::new() }
+        let well_connected = is_well_connected(mdp);
+        let mixing = (mdp.states() > FEW_STATES).then(|| Mixing::new(well_connected));
+        Self {
+            mdp,
+            residual,
+            progress,
+            well_connected,
+            round: 0,
+            ceilings: Ceilings::new(mdp),
+            mixing,
+            record: Vec::new(),
+        }
     }
 
     /// Evaluates and improves up to `rounds` times. Returns whether there is no more to gain.
@@ -40,15 +54,19 @@ impl<'a> Rounds<'a> {
             // A policy that is about to change a lot deserves only a rough evaluation.
             let share = (switched as f64 / states as f64).min(0.02);
             let goal = (share * change).max(0.5 * self.residual);
-            let exact = !self.evaluate_by_sweeps(guess, goal);
-            if exact {
-                guess.evaluate(mdp, 0.25 * self.residual);
-                if !self.sets_a_record(&guess.values) {
-                    return true;
-                }
+            let is_patient = self.round <= MOST_INEXACT_ROUNDS;
+            let goal = if is_patient { goal } else { 0.25 * self.residual };
+            let exact = !(is_patient && self.evaluate_by_sweeps(guess, goal))
+                && (guess.evaluate(mdp, goal) == Solved::Exactly || !is_patient);
+            if exact && !self.sets_a_record(&guess.values) {
+                return true;
             }
+
             let earlier_change = change;
-            (change, switched) = improve(mdp, guess, sweep, 0.25 * self.residual);
+            (change, switched) =
+                improve(mdp, guess, &mut self.ceilings, sweep, 0.25 * self.residual);
+            // States with no choice to make were skipped, and may be as far off as the evaluation.
+            change = if exact { change } else { change.max(goal) };
             self.progress.record(states, change);
             let moving = change > self.residual.max(NOISE * largest(&guess.values));
             if !moving || (switched == 0 && (exact || goal <= self.residual)) {
@@ -56,9 +74,10 @@ impl<'a> Rounds<'a> {
             }
             // Slow gains mean that a better choice is spreading by one state a round. In place, it
             // crosses the whole model in one sweep, if that goes the right way.
+            let creeping = change > 0.6 * earlier_change && switched * 64 < states;
             sweep = match sweep {
                 Sweep::Backwards => Sweep::Forwards,
-                _ if exact && self.round > 1 && change > 0.3 * earlier_change => Sweep::Backwards,
+                _ if exact && self.round > 1 && creeping => Sweep::Backwards,
                 _ => Sweep::Together,
             };
         }
@@ -66,7 +85,7 @@ impl<'a> Rounds<'a> {
     }
 
     fn evaluate_by_sweeps(&mut self, guess: &mut Guess, goal: f64) -> bool {
-        let mixing = self.mixing.as_mut().filter(|_| self.round <= MOST_INEXACT_ROUNDS);
+        let mixing = self.mixing.as_mut();
         if !mixing.is_some_and(|mixing| mixing.evaluate(self.mdp, guess, goal, self.progress)) {
             self.mixing = None;
         }

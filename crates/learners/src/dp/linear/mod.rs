@@ -27,18 +27,29 @@ const MOST_STEPS: usize = 20_000;
 /// The most weights that elimination may keep: 4 GB of them.
 const MOST_FILL: usize = 500_000_000;
 
+/// How a chain was solved, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Solved {
+    /// To rounding error.
+    Exactly,
+    /// To the residual that was asked for.
+    Roughly,
+    /// Some state never finishes.
+    Endless,
+}
+
 impl Chain {
     /// Solves for `values`, which hold a first guess, until each equation is within `residual`.
     ///
-    /// Returns whether every state finishes. If not, a loop that pays nothing is worth 0, one that
+    /// Where states never finish, a loop that pays nothing is worth 0, one that
     /// only earns or only costs ±∞, and one that does both NaN.
-    pub fn solve(&self, values: &mut [f64], residual: f64) -> bool {
+    pub fn solve(&self, values: &mut [f64], residual: f64) -> Solved {
         let successors = |state| self.row(state).0.iter().copied();
         let components = Components::find(self.states(), 0..self.states() as u32, successors);
         let mut place = vec![NONE; self.states()];
         let (mut members, mut block, mut part) = (Vec::new(), Chain::new(), Vec::new());
         let mut elimination = Elimination::default();
-        let mut finishes = true;
+        let mut solved = Solved::Exactly;
         for component in components.iter() {
             if let &[state] = component
                 && let Some(value) = self.solve_alone(state as usize, values)
@@ -53,16 +64,18 @@ impl Chain {
             block.restrict(self, &members, &place, values);
             part.clear();
             part.extend(members.iter().map(|&state| values[state as usize]));
-            finishes &= !block.is_closed();
-            match block.endless_value() {
-                Some(value) => part.fill(value),
+            solved = solved.max(match block.endless_value() {
+                Some(value) => {
+                    part.fill(value);
+                    if block.is_closed() { Solved::Endless } else { Solved::Exactly }
+                }
                 None => block.solve_connected(&mut part, residual, &mut elimination),
-            }
+            });
             for (&state, &value) in members.iter().zip(&part) {
                 (values[state as usize], place[state as usize]) = (value, NONE);
             }
         }
-        finishes
+        solved
     }
 
     /// The value of a state from those of the others, unless it never leaves itself.
@@ -89,23 +102,30 @@ impl Chain {
         endless.map(|reward| reward * f64::INFINITY).reduce(|a, b| a + b).or(closed.then_some(0.0))
     }
 
-    fn solve_connected(&self, values: &mut [f64], residual: f64, elimination: &mut Elimination) {
+    fn solve_connected(
+        &self,
+        values: &mut [f64],
+        residual: f64,
+        elimination: &mut Elimination,
+    ) -> Solved {
         let steps_for = |cost: usize| cost / (KRYLOV_STEP_COST * self.size());
         let own_order = steps_for(eliminate::cost_in_own_order(self));
-        if own_order <= FEW_STEPS {
-            return elimination.solve(self, values);
-        }
-        if krylov::solve(self, values, residual, own_order.min(TRIAL_STEPS)) {
-            return;
+        if own_order > FEW_STEPS
+            && krylov::solve(self, values, residual, own_order.min(TRIAL_STEPS))
+        {
+            return Solved::Roughly;
         }
         if own_order <= 2 * TRIAL_STEPS {
-            return elimination.solve(self, values);
+            elimination.solve(self, values);
+            return Solved::Exactly;
         }
         let plan = eliminate::Plan::new(self);
         let fits = plan.fill <= MOST_FILL;
         let steps = if fits { steps_for(plan.cost) / 2 } else { MOST_STEPS };
-        if !krylov::solve(self, values, residual, steps) && fits {
-            elimination.solve_by(&plan, self, values);
+        if krylov::solve(self, values, residual, steps) || !fits {
+            return Solved::Roughly;
         }
+        elimination.solve_by(&plan, self, values);
+        Solved::Exactly
     }
 }

@@ -25,6 +25,7 @@ use rayon::prelude::*;
 use crate::dp::guess::Guess;
 use crate::dp::numbers::{chunk_length, largest, reward_size, rounding};
 use crate::dp::problem::Problem;
+use crate::dp::shortlist::{Entry, Shortlist};
 
 /// Values and a policy, where both V\* and V^π are within `bound` of the values.
 pub struct Certified {
@@ -45,13 +46,21 @@ pub fn certify(
     let mdp = &*problem.mdp;
     let (size, longest) = (largest(&guess.values), yardstick.map_or(1.0, largest));
     let top = guess.values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let length = chunk_length(mdp);
+    let (claim, length) = (Claim { problem, guess: &guess, yardstick, top }, chunk_length(mdp));
+    // Hopeless pairs are never met, so u must cover them from the start.
+    let least_upper = if yardstick.is_none() { 0.0 } else { f64::NEG_INFINITY };
     let Limits { lower, upper, upper_at_most } = (0..mdp.states().div_ceil(length))
         .into_par_iter()
         .map(|chunk| {
             let states = chunk * length..mdp.states().min((chunk + 1) * length);
-            let mut limits = Limits::NONE;
-            states.for_each(|state| limits.meet(problem, &guess, yardstick, top, state));
+            let (mut limits, mut list) =
+                (Limits { upper: least_upper, ..Limits::NONE }, Shortlist::default());
+            for batch in Shortlist::batches(states) {
+                list.fill(mdp, batch, 0, |state, action, pair| {
+                    (action == guess.actions[state]) | !claim.is_hopeless(state, pair)
+                });
+                list.iter().for_each(|entry| limits.meet(&claim, entry));
+            }
             limits
         })
         .reduce(|| Limits::NONE, Limits::and);
@@ -69,6 +78,57 @@ pub fn certify(
         bound = 0.5 * (upper - lower) * longest + f64::EPSILON * (size + 2.0 * bound);
     }
     Certified { guess, bound: bound * (1.0 + rounding(0)) }
+}
+
+/// What is to be proven.
+struct Claim<'a> {
+    problem: &'a Problem<'a>,
+    guess: &'a Guess,
+    yardstick: Option<&'a [f64]>,
+    /// The highest of all values.
+    top: f64,
+}
+
+impl Claim<'_> {
+    /// Intervals that hold A and D, where `change` gives the part of A that is not reward, from the leak.
+    #[inline(always)]
+    fn advantage_and_drop(
+        &self,
+        state: usize,
+        pair: usize,
+        change: impl Fn(f64) -> Sum,
+    ) -> [[f64; 2]; 2] {
+        let mdp = &*self.problem.mdp;
+        let (leak, error) = (bellman::leak(mdp, pair), rounding(mdp.outcomes(pair).len()));
+        let reward = Sum { value: mdp.mean_reward(pair), size: reward_size(mdp, pair) };
+        let drop = match self.yardstick {
+            None => Sum::of(leak),
+            Some(steps) => drift(mdp, state, pair, leak, steps).negated(),
+        };
+        [
+            reward.plus(change(leak)).interval(error, self.problem.doubt(pair)),
+            drop.interval(error, 0.0),
+        ]
+    }
+
+    /// Whether A ≤ 0 would hold even if `pair` led straight to the best state. Most pairs are
+    /// like that, and their rows need not be read.
+    #[inline(always)]
+    fn is_hopeless(&self, state: usize, pair: usize) -> bool {
+        let (own, gamma) = (self.guess.values[state], self.problem.mdp.gamma());
+        let hope = |leak: f64| Sum::of(gamma * (self.top - own)).plus(Sum::of(-leak * own));
+        // With a yardstick, D alone takes the row, so nothing would be saved.
+        self.yardstick.is_none() && {
+            let [[_, high], drop] = self.advantage_and_drop(state, pair, hope);
+            is_covered(high, drop, 0.0)
+        }
+    }
+}
+
+/// Whether `advantage` ≤ `upper` D for every D in `drop`, all of which are positive.
+#[inline(always)]
+fn is_covered(advantage: f64, [least, most]: [f64; 2], upper: f64) -> bool {
+    (least > 0.0) & (advantage <= upper * least) & (advantage <= upper * most)
 }
 
 /// What the pairs seen so far ask of l and u.
@@ -93,50 +153,22 @@ impl Limits {
         }
     }
 
-    /// Meets the conditions for the pairs of one state. `top` is the highest of all values.
-    #[inline]
-    fn meet(
-        &mut self,
-        problem: &Problem,
-        guess: &Guess,
-        yardstick: Option<&[f64]>,
-        top: f64,
-        state: usize,
-    ) {
-        let (mdp, values) = (&*problem.mdp, &guess.values[..]);
-        for (action, pair) in mdp.shape().pairs_of(state).enumerate() {
-            let taken = action == guess.actions[state] as usize;
-            let (leak, error) = (bellman::leak(mdp, pair), rounding(mdp.outcomes(pair).len()));
-            let reward = Sum { value: mdp.mean_reward(pair), size: reward_size(mdp, pair) };
-            let advantage = |drift| reward.plus(drift).interval(error, problem.doubt(pair));
-            let drop = match yardstick {
-                None => Sum::of(leak),
-                Some(steps) => drift(mdp, state, pair, leak, steps).negated(),
-            };
-            let [least_drop, most_drop] = drop.interval(error, 0.0);
-            let is_met = |advantage: f64, upper: f64| {
-                least_drop > 0.0
-                    && advantage <= upper * least_drop
-                    && advantage <= upper * most_drop
-            };
-            // Most pairs would be no better even if they led straight to the best state. Their
-            // rows need not be read.
-            let hope =
-                Sum::of(mdp.gamma() * (top - values[state])).plus(Sum::of(-leak * values[state]));
-            if !taken && is_met(advantage(hope)[1], self.upper) {
-                continue;
-            }
-            let [low, high] = advantage(drift(mdp, state, pair, leak, values));
-            if !is_met(high, self.upper) {
-                self.cover(high, least_drop);
-                self.cover(high, most_drop);
-            }
-            if taken && least_drop > 0.0 && !low.is_nan() {
-                self.lower = self.lower.min(low / if low < 0.0 { least_drop } else { most_drop });
-            } else if taken {
-                *self = Self::FAILED;
-            }
+    /// Meets the conditions for one pair.
+    #[inline(always)]
+    fn meet(&mut self, claim: &Claim, entry: &Entry) {
+        let (mdp, state, pair) = (&*claim.problem.mdp, entry.state as usize, entry.pair());
+        let change = |leak| drift(mdp, state, pair, leak, &claim.guess.values);
+        let [[low, high], drop] = claim.advantage_and_drop(state, pair, change);
+        if !is_covered(high, drop, self.upper) {
+            drop.into_iter().for_each(|drop| self.cover(high, drop));
         }
+        let (taken, [least_drop, most_drop]) = (entry.action == claim.guess.actions[state], drop);
+        if taken & !((least_drop > 0.0) & (low <= high)) {
+            *self = Self::FAILED;
+        }
+        let asked = (low / least_drop).min(low / most_drop);
+        self.lower =
+            std::hint::select_unpredictable(taken & (asked < self.lower), asked, self.lower);
     }
 
     /// Asks that `advantage` ≤ u `drop`.
@@ -157,13 +189,13 @@ impl Limits {
 ///
 /// It is summed as γ Σ p (1 − d) [X(s′) − X(s)] − leak X(s). That reads the row as summing to exactly
 /// 1, and its rounding error follows the differences between neighbours, not the values themselves.
-#[inline]
+#[inline(always)]
 fn drift(mdp: &Mdp, state: usize, pair: usize, leak: f64, x: &[f64]) -> Sum {
     let (next, probability) = mdp.continuing(pair);
-    let terms =
-        next.iter().zip(probability).map(|(&next, p)| Sum::of(p * (x[next as usize] - x[state])));
-    let Sum { value, size } = terms.fold(Sum::of(0.0), Sum::plus);
-    Sum { value: mdp.gamma() * value, size: mdp.gamma() * size }.plus(Sum::of(-leak * x[state]))
+    let own = x[state];
+    let term = |next: u32, p: f64| Sum::of(p * (x[next as usize] - own));
+    let Sum { value, size } = bellman::sum_over(next, probability, Sum::of(0.0), term, Sum::plus);
+    Sum { value: mdp.gamma() * value, size: mdp.gamma() * size }.plus(Sum::of(-leak * own))
 }
 
 /// A computed sum, and the total size of its terms, which its rounding error is relative to.

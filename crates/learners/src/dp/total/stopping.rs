@@ -7,7 +7,7 @@
 use mdp_core::bellman;
 
 use crate::dp::graph::{EndComponents, Graph, NONE};
-use crate::dp::linear::Chain;
+use crate::dp::linear::{Chain, Solved};
 use crate::dp::numbers::reward_size;
 
 /// A mean reward within this share of the sums around its loop cannot be told from 0.
@@ -39,7 +39,9 @@ impl<'a> Stopping<'a> {
             (self.open[state], self.actions[state]) = (false, NONE);
         }
         loop {
-            if !Chain::of(self.graph.mdp, &self.actions).solve(&mut self.values, 0.0) {
+            if Chain::of(self.graph.mdp, &self.actions).solve(&mut self.values, 0.0)
+                == Solved::Endless
+            {
                 return Some(&self.actions);
             }
             for state in (0..earning.len()).filter(|&state| self.open[state]) {

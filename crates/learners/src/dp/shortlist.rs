@@ -1,0 +1,68 @@
+//! The pairs whose rows are worth reading.
+//!
+//! Deciding pair by pair would put an unpredictable branch before each wait for memory. So a batch
+//! of states is screened first, without branches, and the rows that remain are then read together.
+
+use std::ops::{Deref, Range};
+
+use mdp_core::Mdp;
+
+const BATCH_STATES: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    pub state: u32,
+    pub action: u32,
+    pair: u32,
+}
+
+impl Entry {
+    pub fn pair(&self) -> usize {
+        self.pair as usize
+    }
+}
+
+#[derive(Default)]
+pub struct Shortlist {
+    entries: Vec<Entry>,
+    length: usize,
+}
+
+impl Shortlist {
+    pub fn batches(states: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let end = states.end;
+        states.step_by(BATCH_STATES).map(move |first| first..end.min(first + BATCH_STATES))
+    }
+
+    /// Becomes the pairs of `states` for which `keep(state, action, pair)` holds, in order.
+    /// A state that keeps fewer than `fewest` is left out.
+    #[inline]
+    pub fn fill(
+        &mut self,
+        mdp: &Mdp,
+        states: Range<usize>,
+        fewest: usize,
+        keep: impl Fn(usize, u32, usize) -> bool,
+    ) {
+        let room = mdp.shape().pairs_of_all(states.clone()).len();
+        self.entries.resize(room.max(self.entries.len()), Entry::default());
+        let mut length = 0;
+        for state in states {
+            let before = length;
+            for (pair, action) in mdp.shape().pairs_of(state).zip(0..) {
+                self.entries[length] = Entry { state: state as u32, action, pair: pair as u32 };
+                length += usize::from(keep(state, action, pair));
+            }
+            length = std::hint::select_unpredictable(length - before < fewest, before, length);
+        }
+        self.length = length;
+    }
+}
+
+impl Deref for Shortlist {
+    type Target = [Entry];
+
+    fn deref(&self) -> &[Entry] {
+        &self.entries[..self.length]
+    }
+}
