@@ -33,6 +33,8 @@ pub enum Error {
     Saved { path: PathBuf, problem: String },
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Solver(#[from] learners::dp::Error),
     #[error("cannot merge: {0}")]
     Merge(String),
 }

@@ -7,7 +7,7 @@ use mdp_core::random::Seed;
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Policy, Shape};
 
-use crate::agent::{AgentSettings, Prediction, TableSettings};
+use crate::agent::{AgentSettings, BRISK, Prediction, StepSize, TableSettings};
 use crate::algorithm::Recipe;
 use crate::monte_carlo::{MonteCarlo, OffPolicyMonteCarlo, Visits};
 use crate::n_step::NStep;
@@ -23,6 +23,9 @@ use crate::{
 
 /// The learners that are compared when none is named.
 pub const DEFAULT: [&str; 6] = ["q-learning", "q-replay", "sarsa", "mc", "td0", "mc-prediction"];
+
+/// A whole return carries little of the table's own error, so its step size ignores the discount.
+const FOR_RETURNS: StepSize = StepSize::Given(BRISK);
 
 type Built = Result<Box<dyn Algorithm>, SettingError>;
 
@@ -93,7 +96,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "mc",
         description: "On-policy Monte Carlo control",
-        build: |s, _| monte_carlo(Control::read(s)?, s),
+        build: |s, _| monte_carlo(Control::read_with(s, FOR_RETURNS)?, s),
     },
     Entry {
         name: "off-policy-mc",
@@ -113,22 +116,22 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "td0",
         description: "One-step prediction of a policy's values",
-        build: |s, policy| Ok(Box::new(OneStepPrediction(prediction(s, policy)?))),
+        build: |s, policy| Ok(Box::new(OneStepPrediction(prediction(s, policy, StepSize::Auto)?))),
     },
     Entry {
         name: "n-step-td",
         description: "Prediction that looks n rewards ahead",
-        build: |s, policy| n_step(prediction(s, policy)?, s),
+        build: |s, policy| n_step(prediction(s, policy, StepSize::Auto)?, s),
     },
     Entry {
         name: "td-lambda",
         description: "Prediction with eligibility traces",
-        build: |s, policy| on_policy_lambda(prediction(s, policy)?, s),
+        build: |s, policy| on_policy_lambda(prediction(s, policy, StepSize::Auto)?, s),
     },
     Entry {
         name: "mc-prediction",
         description: "Monte Carlo prediction of a policy's values",
-        build: |s, policy| monte_carlo(prediction(s, policy)?, s),
+        build: |s, policy| monte_carlo(prediction(s, policy, FOR_RETURNS)?, s),
     },
 ];
 
@@ -166,8 +169,12 @@ fn recipe<L: Learner + 'static>(
     Ok(Box::new(Recipe { target, make }))
 }
 
-fn prediction(s: &mut Settings, policy: &Arc<Policy>) -> Result<Prediction, SettingError> {
-    let table = TableSettings::read(s, Control::default().table.alpha)?;
+fn prediction(
+    s: &mut Settings,
+    policy: &Arc<Policy>,
+    alpha: StepSize,
+) -> Result<Prediction, SettingError> {
+    let table = TableSettings::read(s, alpha)?;
     Ok(Prediction { table, policy: policy.clone() })
 }
 
@@ -183,7 +190,7 @@ fn monte_carlo(agent: impl AgentSettings, s: &mut Settings) -> Built {
 }
 
 fn off_policy_monte_carlo(s: &mut Settings) -> Built {
-    let control = Control::read_without_alpha(s)?;
+    let control = Control::read_with(s, FOR_RETURNS)?;
     recipe(Target::Optimal, move |task, seed| OffPolicyMonteCarlo::new(control.agent(task, seed)))
 }
 

@@ -76,9 +76,12 @@ impl<A: Agent> Learner for MonteCarlo<A> {
 ///
 /// ```text
 /// W          = Π π(a_k|s_k) / b(a_k|s_k), over the steps k after t
-/// C(s_t,a_t) ← C(s_t,a_t) + W
-/// Q(s_t,a_t) ← Q(s_t,a_t) + W / C(s_t,a_t) [G_t − Q(s_t,a_t)]
+/// C(s_t,a_t) ← C(s_t,a_t) + α [W − C(s_t,a_t)]
+/// Q(s_t,a_t) ← Q(s_t,a_t) + α W / C(s_t,a_t) [G_t − Q(s_t,a_t)]
 /// ```
+///
+/// C is the mean weight. With α = 1/n this is the textbook's weighted average, which never forgets
+/// the returns of earlier, worse policies. A slower decay lets them fade.
 pub(crate) struct OffPolicyMonteCarlo {
     agent: Controller,
     /// The steps since the last action that π would not take, since W is 0 before it.
@@ -86,15 +89,15 @@ pub(crate) struct OffPolicyMonteCarlo {
     /// π / b for each of those steps.
     ratios: Vec<f64>,
     /// C
-    total_weight: Vec<f64>,
+    mean_weight: Vec<f64>,
     behaviour: Vec<f64>,
 }
 
 impl OffPolicyMonteCarlo {
     pub fn new(agent: Controller) -> Self {
-        let total_weight = vec![0.0; agent.q.len()];
+        let mean_weight = vec![0.0; agent.q.len()];
         let episode = Trajectory::default();
-        Self { agent, episode, ratios: Vec::new(), total_weight, behaviour: Vec::new() }
+        Self { agent, episode, ratios: Vec::new(), mean_weight, behaviour: Vec::new() }
     }
 
     fn learn_from_episode(&mut self, last: &Transition) {
@@ -103,9 +106,10 @@ impl OffPolicyMonteCarlo {
         let returns = self.episode.returns_backward(self.agent.gamma, tail);
         for ((step, g), ratio) in returns.zip(self.ratios.iter().rev()) {
             let entry = self.agent.entry(step);
-            self.total_weight[entry] += weight;
-            let q = &mut self.agent.q[entry];
-            *q = move_toward(*q, weight / self.total_weight[entry], g);
+            let alpha = self.agent.q.visit(entry);
+            let (c, q) = (&mut self.mean_weight[entry], &mut self.agent.q[entry]);
+            *c = move_toward(*c, alpha, weight);
+            *q = move_toward(*q, alpha * weight / *c, g);
             weight *= ratio;
         }
         self.forget();

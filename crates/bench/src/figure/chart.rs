@@ -58,11 +58,12 @@ impl Chart {
         for (slot, series) in bars().enumerate() {
             frame.bars(&mut scene, series, slot, bars().count());
         }
-        let mut entries: Vec<_> = self.series.iter().map(|s| (s.label.as_str(), s.pen)).collect();
+        let mut entries: Vec<_> =
+            self.series.iter().map(|s| (s.label.as_str(), s.pen, s.mark)).collect();
         for ((label, y), dash) in self.levels.iter().zip([5.0, 1.5, 10.0].into_iter().cycle()) {
             let pen = Pen { dash: Some((dash, 3.0)), ..Pen::solid(GREY, 1.2) };
             scene.line([(frame.left, frame.y(*y)), (frame.right, frame.y(*y))], pen);
-            entries.push((label, pen));
+            entries.push((label, pen, Mark::Line));
         }
         self.series.iter().for_each(|series| frame.marks(&mut scene, series));
         for (row, series) in self.failing().enumerate() {
@@ -70,7 +71,7 @@ impl Chart {
             series.failures().for_each(|x| scene.cross((frame.x(x), y), series.pen.colour));
         }
         scene.height = BODY_HEIGHT;
-        entries.retain(|(label, _)| !label.is_empty());
+        entries.retain(|(label, ..)| !label.is_empty());
         legend::draw(&mut scene, &entries, frame.left);
         scene
     }

@@ -3,6 +3,7 @@
 use plotters::style::RGBColor;
 
 use super::scene::{Align, Pen, Scene};
+use super::series::Mark;
 use super::text::Font;
 use super::{MARGIN, PANEL_WIDTH};
 
@@ -30,17 +31,21 @@ pub fn pen(style: usize) -> Pen {
 }
 
 /// Adds a sample and a label for each entry below everything else, in rows that begin at `left`.
-pub fn draw(scene: &mut Scene, entries: &[(&str, Pen)], left: f64) {
+pub fn draw(scene: &mut Scene, entries: &[(&str, Pen, Mark)], left: f64) {
     let right = PANEL_WIDTH - MARGIN;
     let mut x = f64::INFINITY;
-    for &(label, pen) in entries.iter().take(MOST_ENTRIES) {
+    for &(label, pen, mark) in entries.iter().take(MOST_ENTRIES) {
         let label = Font::LABEL.fit(label, right - left - SAMPLE - 5.0);
         let width = SAMPLE + 5.0 + Font::LABEL.width(&label);
         if x + width > right {
             (x, scene.height) = (left, scene.height + ROW);
         }
         let y = scene.height - ROW / 2.0;
-        scene.line([(x, y), (x + SAMPLE, y)], pen);
+        match mark {
+            Mark::Points => scene.dot((x + SAMPLE / 2.0, y), 2.6, pen.colour),
+            Mark::Bars => scene.rectangle((x + 6.0, y - 4.0), (x + SAMPLE, y + 4.0), pen.colour),
+            Mark::Line | Mark::JoinedPoints => scene.line([(x, y), (x + SAMPLE, y)], pen),
+        }
         scene.text(&label, (x + SAMPLE + 5.0, y), Align::Left, Font::LABEL);
         x += width + 12.0;
     }

@@ -111,7 +111,6 @@ impl DrawingBackend for Raster<'_> {
         let size = style.size() / FONT_SCALE * f64::from(ZOOM);
         let font = Font { size, bold: matches!(style.style(), FontStyle::Bold), ..Font::LABEL };
         let face = typeface(font.bold);
-        let scale = PxScale::from((size / UNITS_PER_EM) as f32 * face.height_unscaled());
         let mut along = match style.anchor().h_pos {
             HPos::Left => 0.0,
             HPos::Center => -font.width(text) / 2.0,
@@ -121,9 +120,12 @@ impl DrawingBackend for Raster<'_> {
         // The baseline lies half the height of an x below the place, as it does in SVG.
         let baseline = (size * 0.27).round() as f32;
         let (turn, ink): (FontTransform, _) = (style.transform(), style.color().rgb);
-        for c in text.chars() {
-            let glyph = face.glyph_id(c).with_scale_and_position(scale, (along as f32, baseline));
-            along += font.advance(c);
+        for (c, own) in font.letters(text) {
+            let scale = PxScale::from((own.size / UNITS_PER_EM) as f32 * face.height_unscaled());
+            let lift = if own.size < size { (size * 0.35).round() as f32 } else { 0.0 };
+            let glyph =
+                face.glyph_id(c).with_scale_and_position(scale, (along as f32, baseline - lift));
+            along += own.advance(c);
             let Some(outline) = face.outline_glyph(glyph) else { continue };
             let corner = outline.px_bounds().min;
             outline.draw(|dx, dy, coverage| {

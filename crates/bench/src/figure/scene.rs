@@ -5,7 +5,7 @@ use plotters::prelude::{DrawingBackend, IntoDrawingArea, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, FontDesc, FontStyle, FontTransform, RGBAColor, RGBColor, WHITE};
 
-use super::text::Font;
+use super::text::{Font, RAISED, RAISED_SIZE};
 
 pub const INK: RGBColor = RGBColor(30, 30, 30);
 pub const GREY: RGBColor = RGBColor(95, 95, 95);
@@ -113,7 +113,13 @@ impl Scene {
             self.width.ceil(),
             self.height.ceil()
         );
-        svg.replacen(&format!(r#"<svg width="{width}" height="{height}""#), &in_pixels, 1)
+        let raised =
+            format!(r#"<tspan baseline-shift="35%" font-size="{RAISED_SIZE}em">π</tspan>"#);
+        svg.replace(RAISED, &raised).replacen(
+            &format!(r#"<svg width="{width}" height="{height}""#),
+            &in_pixels,
+            1,
+        )
     }
 
     pub fn draw(&self, backend: impl DrawingBackend) {

@@ -16,6 +16,10 @@ pub fn typeface(bold: bool) -> &'static FontRef<'static> {
     &FACES[usize::from(bold)]
 }
 
+/// Unicode has no raised π, so this stands for one, as in V^π.
+pub const RAISED: &str = "^π";
+pub const RAISED_SIZE: f64 = 0.8;
+
 /// The typeface's design units in one em.
 pub const UNITS_PER_EM: f64 = 2048.0;
 
@@ -33,7 +37,15 @@ impl Font {
     pub const NOTE: Self = Self { size: 11.0, bold: false, colour: GREY };
 
     pub fn width(self, text: &str) -> f64 {
-        text.chars().map(|c| self.advance(c)).sum()
+        self.letters(text).map(|(c, font)| font.advance(c)).sum()
+    }
+
+    /// Each letter with its font, which is smaller for a [`RAISED`] one.
+    pub fn letters(self, text: &str) -> impl Iterator<Item = (char, Self)> {
+        let raised = ('π', Self { size: self.size * RAISED_SIZE, ..self });
+        text.split(RAISED).enumerate().flat_map(move |(index, plain)| {
+            (index > 0).then_some(raised).into_iter().chain(plain.chars().map(move |c| (c, self)))
+        })
     }
 
     pub fn advance(self, c: char) -> f64 {

@@ -1,44 +1,61 @@
 //! Experiments that can be run by name, and that `tabrl reproduce` regenerates into `results/`.
+//!
+//! Each is a TOML file in `experiments/`, whose opening comment is its text in the gallery.
 
+mod confusions;
+mod lesson;
+mod offline;
+mod props;
 mod publish;
+mod textbook;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use publish::reproduce;
+pub use publish::{reproduce, write_index};
 
 use crate::figure::Figure;
-use crate::{Catalog, Experiment, Plan, Result, Results, report};
+use crate::{Catalog, Experiment, Plan, Result, Results, Stage, report};
+use lesson::Lesson;
 
 /// One named experiment.
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
     /// Its name on the command line, and its folder in `results/`. No model has the same name.
     pub name: &'static str,
-    /// What it shows, in one line.
-    pub summary: &'static str,
     toml: &'static str,
-    /// Adds any model or learner that exists for this entry alone.
-    catalog: fn() -> Catalog,
     /// A figure of its own, which is saved under the entry's name.
-    figure: Option<fn(&Results) -> Result<Figure>>,
+    figure: Option<fn(&Lesson) -> Result<Figure>>,
+}
+
+macro_rules! entry {
+    ($name:literal, $figure:expr) => {
+        Entry {
+            name: $name,
+            toml: include_str!(concat!("experiments/", $name, ".toml")),
+            figure: $figure,
+        }
+    };
 }
 
 const ENTRIES: &[Entry] = &[
-    Entry::new(
-        "gridworld-2x3",
-        "The six default learners on the 2×3 GridWorld",
-        include_str!("gridworld-2x3.toml"),
-    ),
-    Entry::new(
-        "slippery-10x10",
-        "The same learners on a slippery grid with walls and pits, where they differ",
-        include_str!("slippery-10x10.toml"),
-    ),
-    Entry::new(
-        "tuned-comparison",
-        "Five learners, each tuned, on the cliff and FrozenLake over 100 seeds",
-        include_str!("tuned-comparison.toml"),
-    ),
+    entry!("gridworld-2x3", None),
+    entry!("slippery-10x10", None),
+    entry!("tuned-comparison", None),
+    entry!("state-and-observation", Some(confusions::observation)),
+    entry!("reward-and-return", Some(confusions::reward_and_return)),
+    entry!("v-and-q", Some(confusions::v_and_q)),
+    entry!("evaluation-and-optimality", Some(confusions::evaluation)),
+    entry!("termination-and-truncation", Some(confusions::truncation)),
+    entry!("discount", Some(confusions::discount)),
+    entry!("replay", Some(textbook::replay)),
+    entry!("td-and-monte-carlo", Some(textbook::random_walk)),
+    entry!("cliff-walking", Some(textbook::cliff)),
+    entry!("maximisation-bias", Some(textbook::maximisation_bias)),
+    entry!("n-step", Some(textbook::n_step)),
+    entry!("dyna", Some(textbook::dyna)),
+    entry!("gamblers-problem", Some(textbook::gambler)),
+    entry!("online-and-offline", Some(offline::online_and_offline)),
+    entry!("claimed-and-true", Some(offline::claimed_and_true)),
 ];
 
 /// Every entry.
@@ -52,13 +69,15 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 }
 
 impl Entry {
-    const fn new(name: &'static str, summary: &'static str, toml: &'static str) -> Self {
-        Self { name, summary, toml, catalog: Catalog::default, figure: None }
+    /// What it shows, in one line.
+    pub fn title(&self) -> &'static str {
+        let title = self.toml.lines().find_map(|line| line.strip_prefix("title = "));
+        title.unwrap_or(self.name).trim_matches('"')
     }
 
-    /// The models and learners that its experiment names.
+    /// The built-in models and learners, and those that exist only for lessons.
     pub fn catalog(&self) -> Catalog {
-        (self.catalog)()
+        props::catalog()
     }
 
     /// Its experiment.
@@ -69,14 +88,27 @@ impl Entry {
 
     /// Runs it into `folder`, and draws its own figure there too.
     pub fn run(&self, folder: &Path) -> Result<Results> {
-        let results = Plan::new(&self.experiment()?, &self.catalog())?.compare(folder)?;
+        let results = self.plan()?.compare(folder)?;
         self.draw(&results)?;
         Ok(results)
     }
 
-    /// Saves its own figure, if it has one, in the folder of `results`.
-    pub fn draw(&self, results: &Results) -> Result<()> {
-        let Some(figure) = self.figure else { return Ok(()) };
-        report::save_figure(&figure(results)?, &results.folder().join(self.name))
+    /// Saves its own figure in the folder of `results`, and returns the picture's path.
+    ///
+    /// There is none if the entry has none, or if `results` are of other models or learners.
+    pub fn draw(&self, results: &Results) -> Result<Option<PathBuf>> {
+        let Some(figure) = self.figure else { return Ok(None) };
+        let (plan, ran) = (self.plan()?, &results.manifest);
+        let is_own = plan.manifest().models == ran.models && plan.manifest().arms == ran.arms;
+        if !is_own || ran.stage != Stage::Compare {
+            return Ok(None);
+        }
+        let stem = results.folder().join(self.name);
+        report::save_figure(&figure(&Lesson::new(results, &self.catalog())?)?, &stem)?;
+        Ok(Some(stem.with_added_extension("png")))
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        Plan::new(&self.experiment()?, &self.catalog())
     }
 }

@@ -116,7 +116,13 @@ fn sweeps(results: &Results, model: &ModelFacts) -> Chart {
         results.sweeps.iter().filter(|s| s.model == model.label && s.sweep > 0).collect();
     let curves = sweeps.chunk_by(|a, b| a.method == b.method).enumerate().map(|(style, curve)| {
         let points = curve.iter().map(|sweep| Point::new(sweep.sweep as f64, sweep.max_error));
-        let line = Series::line(curve[0].method.replace('-', " "), style, points);
+        let line = Series::line(
+            curve[0].method.replace("gauss-seidel", "Gauss–Seidel").replace('-', " "),
+            style,
+            points,
+        );
+        // On a small model it often coincides with value iteration, which must show through.
+        let line = if curve[0].method == "gauss-seidel" { line.dashed() } else { line };
         if curve.len() <= 12 { line.dotted() } else { line }
     });
     let axes = (Axis::log("Sweeps"), Axis::log_within("Largest error of V", 9));

@@ -4,12 +4,11 @@ use mdp_core::random::Seed;
 use mdp_core::settings::{SettingError, Settings};
 use mdp_core::{ActionValues, Ending, Shape, Transition};
 
-use super::{Agent, AgentSettings, Table, TableSettings};
+use super::{Agent, AgentSettings, StepSize, Table, TableSettings};
 use crate::explore::{self, Explorer};
-use crate::schedule::Clock;
 use crate::{Estimate, Exploration, Lookahead, Rule, Schedule, Step, Target, Task};
 
-/// The settings that every control learner has. The default is α = 10/(9+n) and ε = 0.1.
+/// The settings that every control learner has. The default is `alpha=auto` and ε = 0.1.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Control {
     pub(crate) table: TableSettings,
@@ -18,26 +17,35 @@ pub struct Control {
 
 impl Default for Control {
     fn default() -> Self {
-        Self::new(Schedule::harmonic(10.0, Clock::Visits), Exploration::default())
+        let table = TableSettings { alpha: StepSize::Auto, initial: 0.0 };
+        Self { table, exploration: Exploration::default() }
     }
 }
 
 impl Control {
     /// Starts every value at 0, and learns with step size `alpha`.
     pub fn new(alpha: Schedule, exploration: Exploration) -> Self {
-        Self { table: TableSettings { alpha, initial: 0.0 }, exploration }
+        Self { table: TableSettings { alpha: StepSize::Given(alpha), initial: 0.0 }, exploration }
     }
 
     /// Reads `alpha`, `initial`, and `explore` with its `epsilon`, `temperature` or `bonus`.
     pub fn read(settings: &mut Settings) -> Result<Self, SettingError> {
-        let table = TableSettings::read(settings, Self::default().table.alpha)?;
+        Self::read_with(settings, StepSize::Auto)
+    }
+
+    /// The same with another default step size.
+    pub(crate) fn read_with(
+        settings: &mut Settings,
+        alpha: StepSize,
+    ) -> Result<Self, SettingError> {
+        let table = TableSettings::read(settings, alpha)?;
         Ok(Self { table, exploration: Exploration::read(settings)? })
     }
 
     /// The same for a method that has no step size.
     pub(crate) fn read_without_alpha(settings: &mut Settings) -> Result<Self, SettingError> {
         let initial = TableSettings::read_initial(settings)?;
-        let table = TableSettings { alpha: Schedule::fixed(1.0), initial };
+        let table = TableSettings { alpha: StepSize::Given(Schedule::fixed(1.0)), initial };
         Ok(Self { table, exploration: Exploration::read(settings)? })
     }
 }
@@ -47,7 +55,7 @@ impl AgentSettings for Control {
 
     fn agent(&self, task: &Task, seed: Seed) -> Controller {
         Controller {
-            q: Table::new(task.shape.pairs(), self.table),
+            q: Table::new(task.shape.pairs(), self.table, task.gamma),
             shape: task.shape.clone(),
             gamma: task.gamma,
             explorer: Explorer::new(self.exploration, &task.shape, seed),

@@ -5,6 +5,7 @@
 
 mod controller;
 mod predictor;
+mod step_size;
 mod table;
 
 use mdp_core::Transition;
@@ -13,6 +14,7 @@ use mdp_core::random::Seed;
 pub use controller::Control;
 pub(crate) use controller::Controller;
 pub(crate) use predictor::{Prediction, Predictor};
+pub(crate) use step_size::{BRISK, StepSize};
 pub(crate) use table::{Table, TableSettings};
 
 use crate::{Estimate, Target, Task};

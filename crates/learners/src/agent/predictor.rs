@@ -19,7 +19,7 @@ impl AgentSettings for Prediction {
     type Agent = Predictor;
 
     fn agent(&self, task: &Task, seed: Seed) -> Predictor {
-        let mut table = Table::new(task.shape.states(), self.table);
+        let mut table = Table::new(task.shape.states(), self.table, task.gamma);
         // A terminal state is never updated, so it must start at its true value.
         for state in (0..task.shape.states()).filter(|&state| task.shape.actions(state) == 0) {
             table[state] = 0.0;

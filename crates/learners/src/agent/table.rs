@@ -4,21 +4,22 @@ use std::ops::{Deref, DerefMut};
 
 use mdp_core::settings::{SettingError, Settings};
 
+use super::StepSize;
 use crate::Schedule;
 use crate::rule::move_toward;
 
 /// How a table starts, and how fast it changes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct TableSettings {
-    pub alpha: Schedule,
+    pub alpha: StepSize,
     pub initial: f64,
 }
 
 impl TableSettings {
     /// Reads `alpha` and `initial`.
-    pub fn read(settings: &mut Settings, default_alpha: Schedule) -> Result<Self, SettingError> {
+    pub fn read(settings: &mut Settings, default_alpha: StepSize) -> Result<Self, SettingError> {
         let alpha = settings.get("alpha", default_alpha)?;
-        if alpha.at(1.0) == 0.0 {
+        if alpha.schedule(1.0).at(1.0) == 0.0 {
             return Err(settings.refuse("alpha", "give a step size above 0"));
         }
         Ok(Self { alpha, initial: Self::read_initial(settings)? })
@@ -40,7 +41,12 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub fn new(entries: usize, TableSettings { alpha, initial }: TableSettings) -> Self {
+    pub fn new(
+        entries: usize,
+        TableSettings { alpha, initial }: TableSettings,
+        gamma: f64,
+    ) -> Self {
+        let alpha = alpha.schedule(gamma);
         let visits = vec![0.0; if alpha.counts_visits() { entries } else { 0 }];
         Self { values: vec![initial; entries], alpha, visits, steps: 0.0 }
     }

@@ -2,7 +2,7 @@
 
 use super::auto::{self, residual_for};
 use super::guess::Guess;
-use super::numbers::{largest, largest_of};
+use super::numbers::{largest, largest_of, reward_size};
 use super::problem::Problem;
 use super::proof::{Certified, prove, refine};
 use super::total::Reduction;
@@ -44,7 +44,7 @@ pub fn optimise(
 
     let mdp = &*problem.mdp;
     let finite = answer.guess.values.iter().copied().filter(|value| value.is_finite());
-    let rewards = (0..mdp.shape().pairs()).map(|pair| mdp.mean_reward(pair));
+    let rewards = (0..mdp.shape().pairs()).map(|pair| reward_size(mdp, pair));
     accept(answer.bound, options, || {
         tolerance.max(LOOSEST * largest_of(finite).max(largest_of(rewards).min(1.0)))
     })?;
@@ -56,7 +56,7 @@ fn aim(problem: &Problem, options: &Options) -> Result<f64, Error> {
     let mdp = &*problem.mdp;
     Ok(checked_tolerance(options)?.unwrap_or_else(|| {
         // With tiny rewards, an error of 1e-9 could hide the whole answer.
-        let scale = largest_of((0..mdp.shape().pairs()).map(|pair| mdp.mean_reward(pair)));
+        let scale = largest_of((0..mdp.shape().pairs()).map(|pair| reward_size(mdp, pair)));
         DEFAULT_TOLERANCE * if scale > 0.0 { scale.clamp(1e-280, 1.0) } else { 1.0 }
     }))
 }

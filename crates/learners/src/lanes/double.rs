@@ -10,7 +10,7 @@ use super::streams::Streams;
 use super::table::{Table, row_length};
 use super::vector::{Group, Lanes, Span, low};
 use super::world::World;
-use crate::agent::TableSettings;
+use crate::agent::{StepSize, TableSettings};
 use crate::{Control, Estimate, Schedule, td};
 
 pub(crate) struct DoubleControllers {
@@ -40,7 +40,8 @@ impl Agents for DoubleControllers {
     }
 
     fn new(control: &Control, world: &World, seeds: &[Seed]) -> Self {
-        let uncounted = TableSettings { alpha: Schedule::fixed(1.0), ..control.table };
+        let uncounted =
+            TableSettings { alpha: StepSize::Given(Schedule::fixed(1.0)), ..control.table };
         let mean = Table::of_actions(world, uncounted, 1);
         let both = Table::of_actions(world, control.table, 2);
         Self {

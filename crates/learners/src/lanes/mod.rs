@@ -135,7 +135,7 @@ fn advance<S: Simd>(simd: S, world: &mut World, agents: &mut impl Agents, steps:
         );
         agents.tick(world);
         for span in all.split(together) {
-            specialise!(width in [2, 4, 6, 8] => agents.respond(span, world, width));
+            specialise!(S, width in [2, 4, 6, 8] => agents.respond(span, world, width));
         }
     }
 }

@@ -67,7 +67,7 @@ impl Table {
         let base = Lanes::by_run(runs, |run| (run * stride) as i64);
         Self {
             numbers,
-            schedule: settings.alpha,
+            schedule: settings.alpha.schedule(world.simulator.gamma()),
             alpha: 0.0,
             width,
             row_length,

@@ -69,7 +69,7 @@ impl<const CHOOSES_FIRST: bool> Rule for Mixture<CHOOSES_FIRST> {
 fn assert_same_bits<A: Agents>(
     make: impl Fn(&str, &Arc<Policy>) -> (A::Settings, Box<dyn crate::Algorithm>),
 ) {
-    let settings = ["alpha=0.3", "alpha=1/n,initial=2", "alpha=1/n^0.6", "alpha=2/(1+t)^0.9"];
+    let settings = ["alpha=0.3", "alpha=1/n,initial=2", "alpha=1/n^0.6", "alpha=2/(2+t)^0.9"];
     let sizes = [(1, 1), (2, 2), (4, 1), (4, 3), (5, 4), (7, 3), (11, 2), (3, 24), (6, 1)];
     for (case, (actions, outcomes)) in sizes.into_iter().cycle().take(36).enumerate() {
         let (mdp, policy) = random_model(case as u64, actions, outcomes);

@@ -160,16 +160,26 @@ pub(super) fn scale<S: Simd>(ints: Ints<S>, factor: usize) -> Ints<S> {
 }
 pub(super) use fearless_simd::u32x16 as Halves;
 
+/// Whether to compile loops apart for common sizes. An x86 without AVX2 is rare, and not worth
+/// doubling the time that a build takes.
+pub(super) const fn is_tuned<S: Simd>() -> bool {
+    !cfg!(target_arch = "x86_64") || size_of::<S::f64s>() > 16
+}
+
 /// Evaluates `$body` with `$size` as a constant if it is one of the common `$value`s, so that
 /// loops of that length unroll into registers.
 macro_rules! specialise {
-    ($size:ident in [$($value:literal),*] => $body:expr) => {
-        match $size {
-            $($value => {
-                let $size = $value;
-                $body
-            })*
-            _ => $body,
+    ($simd:ty, $size:ident in [$($value:literal),*] => $body:expr) => {
+        if const { crate::lanes::vector::is_tuned::<$simd>() } {
+            match $size {
+                $($value => {
+                    let $size = $value;
+                    $body
+                })*
+                _ => $body,
+            }
+        } else {
+            $body
         }
     };
 }

@@ -147,7 +147,7 @@ impl<'a> World<'a> {
         if outcomes != 1 || self.starts.are_several() {
             self.streams.draw(self.level);
         }
-        specialise!(outcomes in [1, 2, 3] => for g in all {
+        specialise!(S, outcomes in [1, 2, 3] => for g in all {
             let (reward, next) =
                 if outcomes == 0 { self.search(g) } else { self.select(g, outcomes) };
             self.arrive(g, reward, next);

@@ -1,16 +1,12 @@
 //! Q-learning that never acts, and only replays the log.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
 use mdp_core::random::{Role, Seed};
-use mdp_core::{ActionValues, Ending, Mdp, Policy, Transition};
+use mdp_core::{ActionValues, Ending, Mdp, Transition};
 
 use super::{Error, Log};
-use crate::{Estimate, ReplayBuffer, Task, catalog};
-
-/// A step size that falls slowly enough to carry values along long paths, and still averages out noise.
-const LEARNER: &str = "q-learning:alpha=30/(29+n)";
+use crate::{Algorithm, Control, Estimate, OneStep, QLearning, ReplayBuffer, Task};
 
 /// Q after `updates` steps drawn uniformly from the log. `model` is the log's empirical model.
 pub fn replay(log: &Log, model: &Mdp, updates: u64, seed: Seed) -> Result<ActionValues, Error> {
@@ -32,9 +28,7 @@ pub fn replay(log: &Log, model: &Mdp, updates: u64, seed: Seed) -> Result<Action
         buffer.push(step);
     }
 
-    let spec = LEARNER.parse().expect("the spec is well formed");
-    let (algorithm, _) =
-        catalog::build(&spec, &Arc::new(Policy::uniform(shape))).expect("it is built in");
+    let algorithm = OneStep::new(QLearning, Control::default());
     let mut learner = algorithm.learner(&Task { shape: shape.clone(), gamma: model.gamma() }, seed);
     let mut stream = seed.stream(Role::Planning);
     // Drawing a batch first lets the fetches from a large buffer overlap.

@@ -40,7 +40,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "N", value_parser = whole, allow_negative_numbers = true)]
     checkpoints: Option<u64>,
 
-    /// The step size: a constant, a decay such as 10/(9+n), or a list to sweep
+    /// The step size: a constant, a decay such as 10/(9+n), auto, or a list to sweep
     #[arg(long, value_name = "X", value_parser = choices, allow_negative_numbers = true)]
     alpha: Option<Choices>,
 

@@ -16,7 +16,7 @@ pub fn print() -> Result<()> {
     )?;
     let learners = catalog::list().iter().map(|l| (l.name, l.description, l.defaults()));
     section("\nLearners. Change a setting as in --learners sarsa-lambda:lambda=0.9", learners)?;
-    let experiments = gallery::list().iter().map(|e| (e.name, e.summary, Spec::default()));
+    let experiments = gallery::list().iter().map(|e| (e.name, e.title(), Spec::default()));
     section("\nExperiments. Run one with tabrl compare NAME", experiments)
 }
 
@@ -24,11 +24,11 @@ fn section<'a>(heading: &str, items: impl Iterator<Item = (&'a str, &'a str, Spe
     let mut out = io::stdout().lock();
     writeln!(out, "{heading}")?;
     for (name, summary, defaults) in items {
-        writeln!(out, "  {name:21} {summary}")?;
+        writeln!(out, "  {name:26} {summary}")?;
         let settings: Vec<_> =
             defaults.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
         if !settings.is_empty() {
-            writeln!(out, "  {:21}   {}", "", settings.join(" "))?;
+            writeln!(out, "  {:26}   {}", "", settings.join(" "))?;
         }
     }
     Ok(())

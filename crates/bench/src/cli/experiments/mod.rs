@@ -110,17 +110,14 @@ fn warn(manifest: &Manifest) {
 }
 
 fn finish(results: &Results, json: bool) -> Result<()> {
-    draw_own_figure(results)?;
-    if json { print::json(results) } else { print::text(results) }
+    let figure = draw_own_figure(results)?;
+    if json { print::json(results) } else { print::text(results, figure) }
 }
 
 /// Draws the figure of the named experiment that `results` come from, if any.
-fn draw_own_figure(results: &Results) -> Result<()> {
+fn draw_own_figure(results: &Results) -> Result<Option<PathBuf>> {
     let entry = gallery::find(&results.manifest.experiment.name);
-    match entry.filter(|_| results.manifest.stage == Stage::Compare) {
-        Some(entry) => Ok(entry.draw(results)?),
-        None => Ok(()),
-    }
+    Ok(entry.map(|entry| entry.draw(results)).transpose()?.flatten())
 }
 
 fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
@@ -133,6 +130,9 @@ fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
     for entry in gallery::list().iter().filter(wanted) {
         let results = gallery::reproduce(entry, out)?;
         writeln!(io::stdout(), "{}", results.folder().display())?;
+    }
+    if names.is_empty() {
+        gallery::write_index(out)?;
     }
     Ok(())
 }

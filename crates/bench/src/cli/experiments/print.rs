@@ -1,7 +1,7 @@
 //! Results on stdout, as text or as JSON.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bench::report::{Report, Table};
@@ -11,7 +11,8 @@ use serde_json::json;
 use crate::cli::json::{self, Number};
 use crate::cli::text::{aligned, printable};
 
-pub fn text(results: &Results) -> Result<()> {
+/// `figure` is the picture to point to, if not the usual one.
+pub fn text(results: &Results, figure: Option<PathBuf>) -> Result<()> {
     let (report, mut out) = (Report::of(results), io::stdout().lock());
     writeln!(out, "{} Brackets hold 95% intervals.", report.about)?;
     for table in &report.main {
@@ -25,8 +26,9 @@ pub fn text(results: &Results) -> Result<()> {
         writeln!(out, "Note: {}", printable(note))?;
     }
     let path = |name: &str| results.folder().join(name).display().to_string();
+    let plot = figure.map_or(path("convergence.png"), |figure| figure.display().to_string());
     match results.manifest.stage {
-        Stage::Compare => writeln!(out, "\nPlot:   {}", path("convergence.png"))?,
+        Stage::Compare => writeln!(out, "\nPlot:   {plot}")?,
         Stage::Tune => writeln!(out, "\nNext:   tabrl compare {}", path("tuned.toml"))?,
     }
     Ok(writeln!(out, "Report: {}", path("report.html"))?)

@@ -108,7 +108,7 @@ impl Round<'_> {
     }
 
     #[inline]
-    fn to_beat(&self, own: f64) -> f64 {
+    fn to_beat(self, own: f64) -> f64 {
         own + self.margin + NOISE * own.abs()
     }
 

@@ -54,10 +54,7 @@ impl<'a> Rounds<'a> {
             // A policy that is about to change a lot deserves only a rough evaluation.
             let share = (switched as f64 / states as f64).min(0.02);
             let goal = (share * change).max(0.5 * self.residual);
-            let is_patient = self.round <= MOST_INEXACT_ROUNDS;
-            let goal = if is_patient { goal } else { 0.25 * self.residual };
-            let exact = !(is_patient && self.evaluate_by_sweeps(guess, goal))
-                && (guess.evaluate(mdp, goal) == Solved::Exactly || !is_patient);
+            let exact = self.evaluate(guess, goal);
             if exact && !self.sets_a_record(&guess.values) {
                 return true;
             }
@@ -84,12 +81,19 @@ impl<'a> Rounds<'a> {
         false
     }
 
-    fn evaluate_by_sweeps(&mut self, guess: &mut Guess, goal: f64) -> bool {
-        let mixing = self.mixing.as_mut();
-        if !mixing.is_some_and(|mixing| mixing.evaluate(self.mdp, guess, goal, self.progress)) {
-            self.mixing = None;
+    /// V ← V^π, to within `goal`. Returns whether it did as well as can be done.
+    fn evaluate(&mut self, guess: &mut Guess, goal: f64) -> bool {
+        if self.round > MOST_INEXACT_ROUNDS {
+            guess.evaluate(self.mdp, 0.25 * self.residual);
+            return true;
         }
-        self.mixing.is_some()
+        if let Some(mixing) = &mut self.mixing
+            && mixing.evaluate(self.mdp, guess, goal, self.progress)
+        {
+            return false;
+        }
+        self.mixing = None;
+        guess.evaluate(self.mdp, goal) == Solved::Exactly
     }
 
     /// Whether some state is worth more than ever. If none is, the last switches were rounding.

@@ -1,0 +1,187 @@
+//! The figures of six common confusions.
+
+use mdp_core::{ActionValues, Policy, bellman, effective_horizon};
+
+use super::lesson::{Lesson, by_step, evaluate, greedy_map, indexed, map, solve};
+use super::props::FAR;
+use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, number};
+use crate::{Metric, Result};
+
+pub fn observation(lesson: &Lesson) -> Result<Figure> {
+    let mdp = &lesson.models[0];
+    let exact = greedy_map("The exact answer", mdp, &solve(mdp)?.action_values(mdp));
+    let aliased =
+        greedy_map("Learned from observations", mdp, &lesson.learned(&lesson.arms[1], mdp)?);
+    let mut maps = [
+        exact.subtitle("V* and the optimal actions"),
+        aliased.subtitle("The two middle squares share one row of Q"),
+    ];
+    GridMap::share_colours(&mut maps);
+    let losses = lesson.arms.iter().enumerate().map(|(style, arm)| {
+        Series::line(&arm.model, style, lesson.points(arm, Metric::PolicyLoss))
+    });
+    let chart = by_step("Policy loss", Axis::linear("V*(start) − V^π(start)"));
+    let chart = chart.subtitle("Q-learning's greedy policy, on the true model").with_all(losses);
+    lesson.figure_of_curves(3, maps.map(Panel::from).into_iter().chain([chart.into()]))
+}
+
+pub fn reward_and_return(lesson: &Lesson) -> Result<Figure> {
+    const START: usize = 21;
+    let (mdp, exact) = (&lesson.models[0], solve(&lesson.models[0])?);
+    let learned = lesson.learned(&lesson.arms[0], mdp)?;
+    let outcome =
+        |state| mdp.outcomes(mdp.shape().pair(state, exact.policy().action(state)?)).next();
+    let path = std::iter::successors(Some(START), |&state| Some(outcome(state)?.next));
+    let path: Vec<usize> = path.take(16).collect();
+    let along = |value: &dyn Fn(usize) -> f64| indexed(path.iter().map(|&state| value(state)));
+
+    let chart =
+        Chart::new("Along one episode", Axis::linear("Step"), Axis::linear("Reward or value"))
+            .subtitle("Each bar is the reward for leaving that step's state")
+            .with(
+                Series::line("reward", 1, along(&|s| outcome(s).map_or(0.0, |o| o.reward))).bars(),
+            )
+            .with(Series::line("exact value", 6, along(&|state| exact.values()[state])).dashed())
+            .with(Series::line("learned value", 0, along(&|state| learned.max(state))).scattered());
+    let on_path =
+        |state| Vec::from_iter(exact.policy().action(state).filter(|_| path[..4].contains(&state)));
+    let grid = map("The path, on V*", mdp, exact.values(), on_path);
+    lesson.figure(
+        2,
+        [grid.subtitle("Its top square pays 10, and jumps to the bottom").into(), chart.into()],
+    )
+}
+
+pub fn v_and_q(lesson: &Lesson) -> Result<Figure> {
+    let (mdp, exact) = (&lesson.models[0], solve(&lesson.models[0])?);
+    let (q, acting) = (exact.action_values(mdp), 0..mdp.states() - 1);
+    let bars = |title: &str, label: &str, table: &ActionValues| {
+        let states =
+            Axis::categories("State, numbered by row", acting.clone().map(|s| s.to_string()));
+        let of_action = |action| {
+            let values = indexed(acting.clone().map(|state| table[(state, action)]));
+            Series::line(mdp.action_label(0, action), action, values).bars()
+        };
+        Chart::new(title, states, Axis::linear(label)).with_all((0..4).map(of_action))
+    };
+    let advantage = bars("Advantage", "Q*(s, a) − V*(s)", &q.advantage(exact.values()));
+    let error = lesson.results.last(&lesson.arms[0], Metric::MaxError).map_or(f64::NAN, |e| e.mean);
+    let panels = [
+        greedy_map("V*", mdp, &q).subtitle("One number for each state").into(),
+        bars("Q*", "Q*(s, a)", &q).subtitle("One number for each action in each state").into(),
+        advantage.subtitle("The best actions have no bar").into(),
+    ];
+    let caption =
+        format!("These are exact. Q-learning's largest error ends at {}.", number(error, 1));
+    Ok(lesson.figure(3, panels)?.caption(caption))
+}
+
+pub fn evaluation(lesson: &Lesson) -> Result<Figure> {
+    let mdp = &lesson.models[0];
+    let (uniform, optimal) = (Policy::uniform(mdp.shape()), solve(mdp)?);
+    let random = evaluate(mdp, &uniform)?;
+    let mut maps = [
+        map("V^π of the random policy", mdp, &random, |_| vec![0, 1, 2, 3]),
+        greedy_map("V* of the best policy", mdp, &optimal.action_values(mdp)),
+    ];
+    GridMap::share_colours(&mut maps);
+
+    let sweep = |values: &Vec<f64>| Some(bellman::expectation_v(mdp, &uniform, values));
+    let sweeps = std::iter::successors(Some(vec![0.0; mdp.states()]), sweep).take(41);
+    let sweeps = Series::line("policy evaluation", 2, indexed(sweeps.map(|values| values[0])));
+    let y = || Axis::between("Estimate of the start's value", -8.0, 0.0);
+    let charts = [
+        Chart::new("Dynamic programming", Axis::linear("Sweeps"), y()).with(sweeps),
+        by_step("TD and Monte Carlo", y())
+            .with_all(lesson.curves(lesson.arms, Metric::StartEstimate)),
+    ];
+    let charts = charts.map(|chart| chart.level("V^π", random[0]).level("V*", optimal.values()[0]));
+    lesson.figure_of_curves(2, maps.map(Panel::from).into_iter().chain(charts.map(Panel::from)))
+}
+
+pub fn truncation(lesson: &Lesson) -> Result<Figure> {
+    let estimates = |(style, label): (usize, &str)| {
+        Series::line(label, style, lesson.points(&lesson.arms[style], Metric::StartEstimate))
+    };
+    let labels = ["bootstraps through the cut", "takes the cut for an end"];
+    let cut = by_step("A time limit of 5 steps", Axis::linear("Estimate of the start's value"))
+        .subtitle("The task goes on; only the simulation stops")
+        .with_all(labels.into_iter().enumerate().map(estimates))
+        .level("V*", lesson.arms[0].exact_start);
+
+    let (timed, ages) = (&lesson.models[1], lesson.models[0].states());
+    let (exact, learned) = (solve(timed)?, lesson.learned(&lesson.arms[2], timed)?);
+    let (reached, horizon) = (timed.steps_to_act(None), timed.states() / ages - 1);
+    let by_age = (0..ages).flat_map(|age| {
+        let states = || (age..timed.states()).step_by(ages);
+        let point = |state: usize, value| Point::new((horizon - state / ages) as f64, value);
+        let visited = states().filter(|&state| reached[state].is_some());
+        [
+            Series::line(
+                format!("age {age}"),
+                age + 2,
+                states().map(|s| point(s, exact.values()[s])),
+            ),
+            Series::line("", age + 2, visited.map(|s| point(s, learned.max(s)))).scattered(),
+        ]
+    });
+    let deadline = Chart::new(
+        "A deadline of 5 steps",
+        Axis::linear("Steps left"),
+        Axis::linear("Value of the forest"),
+    )
+    .subtitle("Lines are exact, and dots are learned where a run can be")
+    .with_all(by_age);
+    lesson.figure_of_curves(2, [cut.into(), deadline.into()])
+}
+
+pub fn discount(lesson: &Lesson) -> Result<Figure> {
+    let mut plans = [Vec::new(), Vec::new()];
+    for gamma in (25..=45).map(|n| f64::from(n) / 50.0) {
+        let mdp = lesson.models[0].clone().with_gamma(gamma).expect("it is a discount");
+        for (action, points) in (0..).zip(&mut plans) {
+            let always =
+                Policy::deterministic(&mdp, vec![action; mdp.states()]).expect("it is legal");
+            points.push(Point::new(gamma, evaluate(&mdp, &always)?[0]));
+        }
+    }
+    let [stay, walk] = plans;
+    let policies =
+        Chart::new("The best policy", Axis::linear("γ"), Axis::log("Value of the start"))
+            .with(Series::line("stay for 1 a step", 4, stay))
+            .with(Series::line("walk to 10 a step", 6, walk));
+
+    let gamma = lesson.models[1].gamma();
+    let horizon = effective_horizon(gamma).round() as i32;
+    let weights = |steps: std::ops::Range<i32>| {
+        steps.map(|k| Point::new(k.into(), libm::pow(gamma, k.into())))
+    };
+    let weights = Chart::new(
+        format!("No cut-off at γ = {gamma}"),
+        Axis::linear("Steps ahead, k"),
+        Axis::linear("Weight γᵏ"),
+    )
+    .with(Series::line("within 1/(1 − γ)", 6, weights(0..horizon)).scattered())
+    .with(Series::line("beyond it", 5, weights(horizon..2 * FAR as i32 + 1)).scattered());
+
+    let sweeps = lesson.arms.iter().enumerate().map(|(style, arm)| {
+        let own = lesson
+            .results
+            .sweeps
+            .iter()
+            .filter(|s| s.model == arm.model && s.method == "value-iteration");
+        Series::line(
+            &arm.model,
+            style,
+            own.skip(1).map(|s| Point::new(s.sweep as f64, s.max_error)),
+        )
+    });
+    let errors =
+        lesson.arms.iter().enumerate().map(|(style, arm)| {
+            Series::line(&arm.model, style, lesson.points(arm, Metric::MaxError))
+        });
+    let y = || Axis::log_within("Largest error", 6);
+    let solving = Chart::new("Value iteration", Axis::log("Sweeps"), y()).with_all(sweeps);
+    let learning = by_step("Q-learning", y()).with_all(errors);
+    lesson.figure_of_curves(2, [policies, weights, solving, learning].map(Panel::from))
+}

@@ -1,0 +1,35 @@
+//! The figures on learning from a log.
+
+use super::lesson::{Lesson, by_step};
+use crate::figure::{Axis, Chart, Figure, Point, Series};
+use crate::{Arm, Metric, Result};
+
+pub fn online_and_offline(lesson: &Lesson) -> Result<Figure> {
+    let curves = |metric| lesson.curves(lesson.arms, metric);
+    let loss = by_step("Policy loss", Axis::linear("V*(start) − V^π(start)"))
+        .subtitle("The greedy policy, evaluated exactly")
+        .with_all(curves(Metric::PolicyLoss));
+    let reward = by_step("Reward while learning", Axis::linear("Reward per episode"))
+        .subtitle("Off-policy and offline data come from the same random steps")
+        .with_all(curves(Metric::EpisodeReward));
+    lesson.figure_of_curves(2, [loss.into(), reward.into()])
+}
+
+pub fn claimed_and_true(lesson: &Lesson) -> Result<Figure> {
+    let chart = |arm: &Arm| {
+        let earned = |loss: f64| arm.exact_start - loss;
+        let truth =
+            lesson.points(arm, Metric::PolicyLoss).into_iter().map(|Point { x, y, band }| Point {
+                x,
+                y: earned(y),
+                band: band.map(|(low, high)| (earned(high), earned(low))),
+            });
+        let y = Axis::between("Value of the start", -0.2, 1.9);
+        Chart::new(format!("The {} fit", arm.learner), Axis::log("Steps in the log"), y)
+            .with(Series::line("claimed", 3, lesson.points(arm, Metric::StartEstimate)))
+            .with(Series::line("true", 0, truth))
+            .level("V*", arm.exact_start)
+            .into()
+    };
+    lesson.figure_of_curves(2, lesson.arms.iter().map(chart))
+}

@@ -1,0 +1,123 @@
+//! Nothing is lost: folders, shards, resuming, and the saved format.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+use std::time::Duration;
+
+use bench::{Metric, Results};
+
+use crate::Tabrl;
+
+const STUDY: &str = "models = ['gridworld', 'forest']\nlearners = ['q-learning', 'mc']\nalpha = [0.1, 0.5]\n\
+                     steps = 500\nseeds = 11\n";
+
+#[test]
+fn shards_merge_into_the_same_bytes_as_one_run() {
+    for (command, extra) in [("compare", ""), ("tune", "[tuning]\nseeds = 2")] {
+        let tabrl = Tabrl::new();
+        tabrl.write("e.toml", &format!("{STUDY}{extra}"));
+        tabrl.run(&format!("{command} e.toml --out whole"));
+        for shard in 0..3 {
+            tabrl.run(&format!("{command} e.toml --shard {shard}/3 --out {shard}"));
+        }
+        tabrl.run("merge 2 0 1 --out merged");
+        tabrl.assert_same("whole", "merged");
+
+        tabrl.run(&format!("{command} e.toml --seed 1 --shard 2/3 --out foreign"));
+        tabrl.refuses("merge 0 2 --out x", &["1/3 is missing"]);
+        tabrl.refuses("merge 0 1 1 2 --out x", &["both shard 1/3"]);
+        tabrl.refuses("merge 0 1 foreign --out x", &["different experiments"]);
+        assert!(!tabrl.path("x").exists());
+    }
+}
+
+#[test]
+fn a_killed_run_keeps_out_a_second_writer_and_then_resumes_to_the_same_bytes() {
+    const RUN: &str = "compare --learners mc --seeds 200 --steps 100000 --threads 1 --out";
+    let tabrl = Tabrl::new();
+    let mut child = tabrl.command(&format!("{RUN} cut")).stdout(Stdio::null()).spawn().unwrap();
+    let journal = tabrl.path("cut/tabrl-unfinished/runs");
+    while fs::metadata(&journal).map_or(0, |file| file.len()) < 5000 {
+        assert!(child.try_wait().unwrap().is_none(), "the run ended before it could be killed");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    tabrl.refuses("plot cut", &["unfinished"]);
+
+    let lock = fs::File::open(tabrl.path("cut/.lock")).unwrap();
+    lock.lock().unwrap();
+    tabrl.refuses(&format!("{RUN} cut"), &["another tabrl"]);
+    lock.unlock().unwrap();
+
+    // A full disk leaves the last run written in part.
+    let journal = fs::File::options().write(true).open(journal).unwrap();
+    journal.set_len(journal.metadata().unwrap().len() - 7).unwrap();
+    let [_, progress] = tabrl.run(&format!("{RUN} cut"));
+    assert!(progress.contains("resuming") && progress.contains("already saved"), "{progress}");
+    tabrl.run(&format!("{RUN} whole"));
+    tabrl.assert_same("cut", "whole");
+    assert_eq!(
+        BufReader::new(fs::File::open(tabrl.path("cut/runs.csv")).unwrap()).lines().count(),
+        5001
+    );
+}
+
+#[test]
+fn another_builds_runs_are_not_kept() {
+    let tabrl = Tabrl::new();
+    tabrl.run("compare --steps 100 --out r");
+    fs::create_dir(tabrl.path("r/tabrl-unfinished")).unwrap();
+    tabrl.write("r/tabrl-unfinished/build", "an edited learner");
+    assert!(tabrl.run("compare --steps 100 --out r")[1].contains("starting again"));
+}
+
+#[test]
+fn nothing_else_is_overwritten() {
+    let tabrl = Tabrl::new();
+    tabrl.run("compare --steps 100 --out r");
+    tabrl.refuses("compare --steps 200 --out r", &["different experiment"]);
+    tabrl.write("summary.csv", "my own work");
+    tabrl.refuses("compare --steps 100 --out .", &["summary.csv"]);
+    tabrl.run("reproduce v-and-q");
+    tabrl.refuses("compare v-and-q --out results/v-and-q", &["reproduce"]);
+}
+
+#[test]
+fn plots_are_drawn_again_from_the_saved_rows_alone() {
+    let tabrl = Tabrl::new();
+    for folder in ["kept", "redrawn"] {
+        tabrl.run(&format!("compare --steps 300 --out {folder}"));
+        fs::remove_file(tabrl.path(&format!("{folder}/runs.csv"))).unwrap();
+    }
+    for name in ["convergence.png", "values.svg", "report.html"] {
+        fs::remove_file(tabrl.path("redrawn").join(name)).unwrap();
+    }
+    tabrl.run("plot redrawn");
+    tabrl.assert_same("kept", "redrawn");
+}
+
+/// `format-1/` was saved by the first release, and is never regenerated.
+#[test]
+fn a_folder_of_format_one_still_opens_draws_and_repeats() {
+    let tabrl = Tabrl::new();
+    fs::create_dir(tabrl.path("old")).unwrap();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1")).unwrap() {
+        let path = entry.unwrap().path();
+        fs::copy(&path, tabrl.path("old").join(path.file_name().unwrap())).unwrap();
+    }
+    let results = Results::open(tabrl.path("old")).unwrap();
+    assert_eq!(results.curve(results.arm("q-learning").unwrap(), Metric::PolicyLoss).len(), 2);
+    tabrl.run("plot old");
+    tabrl.run("evaluate gridworld --policy old/policy-q-learning.csv");
+    for (source, folder) in [("manifest.json", "a"), ("tuned.toml", "b")] {
+        tabrl.run(&format!("compare old/{source} --out {folder}"));
+        assert_eq!(tabrl.read(&format!("{folder}/runs.csv")), tabrl.read("old/runs.csv"));
+    }
+    tabrl.write(
+        "old/manifest.json",
+        &tabrl.read("old/manifest.json").replace("\"format\": 1", "\"format\": 99"),
+    );
+    tabrl.refuses("plot old", &["format 99", "update"]);
+}

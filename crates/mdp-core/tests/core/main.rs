@@ -1,0 +1,40 @@
+//! Tests of `mdp-core` through its public interface. Built-in models are solved in `learners`.
+
+mod equations;
+mod files;
+mod round_trip;
+mod sampling;
+mod validation;
+
+use mdp_core::formats::ModelSource;
+use mdp_core::{Mdp, envs};
+
+fn builtin(spec: &str) -> Mdp {
+    envs::build(&spec.parse().unwrap()).unwrap()
+}
+
+/// Loads `bytes` from a file called `name`, with γ = 0.9 and whatever else `adjust` sets.
+fn load_with(name: &str, bytes: &[u8], adjust: impl Fn(&mut ModelSource)) -> Result<Mdp, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    let mut source = ModelSource { gamma: Some(0.9), ..ModelSource::new(path.to_str().unwrap()) };
+    adjust(&mut source);
+    source.load().map_err(|error| error.to_string())
+}
+
+fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Mdp, String> {
+    load_with(name, bytes.as_ref(), |_| {})
+}
+
+#[track_caller]
+fn assert_near(got: &[f64], want: &[f64], within: f64) {
+    assert_eq!(got.len(), want.len());
+    assert!(got.iter().zip(want).all(|(a, b)| (a - b).abs() <= within), "{got:?} is not {want:?}");
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, impl ToString>, naming: &[&str]) {
+    let message = result.map_err(|error| error.to_string()).unwrap_err();
+    assert!(naming.iter().all(|word| message.contains(word)), "{naming:?} not in: {message}");
+}

@@ -1,0 +1,70 @@
+//! The simulator draws from the table that the solvers read, with streams that never change.
+
+use mdp_core::random::{Draw, Role, Seed, Stream};
+use mdp_core::{Ending, MdpBuilder, Outcome, Simulator};
+
+use crate::{assert_near, builtin};
+
+#[test]
+fn the_step_generator_is_xoshiro256_plus_plus() {
+    // The outputs of Blackman and Vigna's reference code from the state 1, 2, 3, 4.
+    let mut stream = Stream { state: [1, 2, 3, 4] };
+    let words = [(); 4].map(|()| stream.word().0);
+    assert_eq!(words, [41943041, 58720359, 3588806011781223, 3591011842654386]);
+}
+
+#[test]
+fn streams_are_pinned_since_every_saved_number_depends_on_them() {
+    // Seed 0 is ChaCha8 under a key of zeros, whose published stream begins 3e 00 ef 2f 89 5f 40 d6.
+    assert_eq!(Seed::new(0, 0).stream(Role::World).state[0], 0xd640_5f89_2fef_003e);
+    let seed = Seed::new(7, 3);
+    let firsts = [(seed, Role::World), (seed, Role::Agent), (seed.for_tuning(), Role::World)];
+    assert_eq!(
+        firsts.map(|(seed, role)| seed.stream(role).word().0),
+        [5302700638484179068, 732776226007421173, 5964127337340600610]
+    );
+}
+
+/// The share of evenly spaced draws for which `pick` gives each of `count` results.
+fn shares(count: usize, pick: impl Fn(Draw) -> usize) -> Vec<f64> {
+    const STRIDE: usize = 40_009;
+    let mut shares = vec![0.0; count];
+    for draw in (0..=u32::MAX).step_by(STRIDE) {
+        shares[pick(Draw(draw))] += STRIDE as f64 / Draw::RANGE;
+    }
+    shares
+}
+
+#[test]
+fn outcomes_and_starts_are_drawn_with_their_probabilities() {
+    let chances = [0.5, 0.0, 0.02, 0.3, 0.18];
+    let mut builder = MdpBuilder::new(0.9);
+    for _ in chances {
+        builder.state().action(0, (0..).zip(chances).map(|(next, p)| Outcome::to(next, p, 0.0)));
+    }
+    builder.start(chances.to_vec());
+    let world = Simulator::new(&builder.build().unwrap(), 10).unwrap();
+    assert_near(&shares(5, |draw| world.outcome(0, draw).next()), &chances, 1e-4);
+    assert_near(&shares(5, |draw| world.start(draw)), &chances, 1e-4);
+}
+
+#[test]
+fn a_successor_listed_twice_pays_one_reward_or_the_other() {
+    let mut builder = MdpBuilder::new(0.9);
+    builder.state().action(0, [Outcome::to(0, 0.25, 8.0), Outcome::to(0, 0.75, 0.0)]);
+    let mdp = builder.build().unwrap();
+    let world = Simulator::new(&mdp, 10).unwrap();
+    assert_eq!([0, u32::MAX].map(|draw| world.outcome(0, Draw(draw)).reward), [8.0, 0.0]);
+    assert_eq!(mdp.mean_reward(0), 2.0);
+}
+
+#[test]
+fn a_time_limit_truncates_unless_the_step_terminates() {
+    let world = Simulator::new(&builtin("gridworld"), 3).unwrap();
+    let mut episodes = world.episodes(Seed::new(0, 0));
+    let mut last_of = |actions: [usize; 3]| actions.map(|action| episodes.step(action))[2];
+    let (cut, ended) = (last_of([1, 1, 1]), last_of([1, 1, 2]));
+    assert_eq!((cut.next, cut.ending), (2, Ending::Truncated));
+    assert_eq!((ended.next, ended.ending), (5, Ending::Terminated));
+    assert_eq!(episodes.state(), 0);
+}
