@@ -44,6 +44,11 @@ pub enum ModelError {
     Ragged,
     #[error("two {what}s are both labelled `{label}`; give each a label of its own")]
     SameLabel { what: &'static str, label: String },
+    #[error(
+        "the {what}s {one:?} and {other:?} differ only in case, a full stop or their encoding; \
+         spell them alike, or give them names that differ more"
+    )]
+    TwoSpellings { what: &'static str, one: String, other: String },
     #[error("the model has more than {limit} {what}, which is the limit")]
     TooLarge { what: &'static str, limit: usize },
     #[error("there is not enough memory for a model with {outcomes} outcomes")]

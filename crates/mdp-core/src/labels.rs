@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::ModelError;
 
 /// A name for each number. The default names a number by its digits, and stores nothing.
@@ -29,6 +31,22 @@ impl Labels {
             Some(label) => Err(ModelError::SameLabel { what, label: label.clone() }),
             None => Ok(Self::named(names)),
         }
+    }
+
+    /// Refuses one word that is spelt in two ways, as `keep`, `Keep` and `KEEP.` are. Read as two
+    /// labels, they would silently split a state or an action.
+    pub fn check_spelling(&self, what: &'static str) -> Result<(), ModelError> {
+        let mut spellings = HashMap::default();
+        for name in self.names().unwrap_or_default() {
+            if let Some(other) = plain_word(name).and_then(|word| spellings.insert(word, name)) {
+                return Err(ModelError::TwoSpellings {
+                    what,
+                    one: other.clone(),
+                    other: name.clone(),
+                });
+            }
+        }
+        Ok(())
     }
 
     /// The names, unless the labels are plain numbers.
@@ -64,4 +82,17 @@ impl Labels {
 pub(crate) fn whole_number(label: &str) -> Option<i64> {
     let value: f64 = label.parse().ok()?;
     (value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64)
+}
+
+/// `label` in lower case and one Unicode form, unless it is a code whose every mark may matter.
+fn plain_word(label: &str) -> Option<String> {
+    if label.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let word: String = label.strip_suffix('.').unwrap_or(label).nfkc().collect();
+    let rest = || word.chars().skip(1);
+    let is_word =
+        rest().count() >= 2 && word.chars().all(|c| c.is_alphabetic() || " _".contains(c));
+    let has_one_case = !(rest().any(char::is_lowercase) && rest().any(char::is_uppercase));
+    (is_word && has_one_case).then(|| word.to_lowercase())
 }

@@ -13,6 +13,9 @@ use super::{Error, Options};
 /// The error to aim for, relative to the rewards.
 const TOLERANCE: f64 = 1e-10;
 
+/// From this size, finding a chain's structure costs more than trying a few sweeps first.
+const LARGE: usize = 20_000;
+
 /// V^π of the start distribution, which may be ±∞ at γ = 1.
 ///
 /// Only the states that `policy` can reach are solved, and no bound is proven. Pass the same `warm`,
@@ -25,7 +28,10 @@ pub fn evaluate_start(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result
     let reached = reachable(mdp, policy);
     let (chain, scale) = chain_of(mdp, policy, &reached);
     let mut values: Vec<f64> = reached.iter().map(|&state| warm[state]).collect();
-    chain.solve(&mut values, TOLERANCE * scale * (1.0 - mdp.gamma()));
+    let residual = TOLERANCE * scale * (1.0 - mdp.gamma());
+    if chain.size() < LARGE || residual == 0.0 || !chain.settles(&mut values, residual) {
+        chain.solve(&mut values, residual);
+    }
     if largest(&values).is_nan() {
         values = with_loops_of_both_signs(mdp, policy, &reached)?;
     }
@@ -62,13 +68,21 @@ fn chain_of(mdp: &Mdp, policy: &Policy, reached: &[usize]) -> (Chain, f64) {
     let mut place = vec![NONE; mdp.states()];
     reached.iter().zip(0..).for_each(|(&state, index)| place[state] = index);
     let (mut chain, mut scale) = (Chain::with_capacity(reached.len(), 4 * reached.len()), 0.0f64);
+    // In a dense model, actions that tie lead to much the same states.
+    let merges = mdp.outcome_count() / mdp.shape().pairs().max(1) * 16 > mdp.states();
+    let mut slots = vec![0; if merges { reached.len() } else { 0 }];
     for &state in reached {
         let (mut reward, mut size, mut leak) = (0.0, 0.0, f64::from(mdp.is_terminal(state)));
         for (action, chance) in policy.choices(state) {
             let pair = mdp.shape().pair(state, action);
             let (next, probability) = mdp.continuing(pair);
             for (&next, p) in next.iter().zip(probability) {
-                chain.push(place[next as usize], mdp.gamma() * chance * p);
+                let (next, weight) = (place[next as usize], mdp.gamma() * chance * p);
+                if merges {
+                    chain.merge(next, weight, &mut slots)
+                } else {
+                    chain.push(next, weight)
+                }
             }
             let paid = chance * net_reward(mdp, pair);
             (reward, size) = (reward + paid, size + paid.abs());

@@ -88,6 +88,11 @@ impl Log {
         let mut recorder = Recorder::new(keep);
         let marks_termination = read_log(path, columns, |row| Ok(recorder.record(row)?))?;
         let log = recorder.finish().map_err(|empty| FileError::new(path, empty.to_string()))?;
+        let spelling = log
+            .state_labels
+            .check_spelling("state")
+            .and(log.action_labels.check_spelling("action"));
+        spelling.map_err(|problem| FileError::new(path, problem))?;
         Ok(Self { marks_termination, ..log })
     }
 

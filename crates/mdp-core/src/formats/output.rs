@@ -1,7 +1,6 @@
 //! Writes files whole or not at all, and tables whose labels stay text.
 
 use std::borrow::Cow;
-use std::fmt::{self, Write as _};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -90,14 +89,13 @@ fn needs_guard(label: &str) -> bool {
 pub struct CsvWriter<W: Write> {
     out: csv::Writer<W>,
     row: csv::ByteRecord,
-    cell: String,
 }
 
 impl<W: Write> CsvWriter<W> {
     /// Begins a table with its header.
     pub fn new(out: W, header: &[&str]) -> io::Result<Self> {
         let out = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-        let mut table = Self { out, row: csv::ByteRecord::new(), cell: String::new() };
+        let mut table = Self { out, row: csv::ByteRecord::new() };
         header.iter().fold(&mut table, |table, name| table.label(name)).end_row()?;
         Ok(table)
     }
@@ -110,11 +108,9 @@ impl<W: Write> CsvWriter<W> {
 
     /// Adds the shortest digits that give `number` back, or `inf`, `-inf` or `NaN`.
     pub fn number(&mut self, number: f64) -> &mut Self {
-        if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
-            self.formatted(format_args!("{number}"))
-        } else {
-            self.formatted(format_args!("{number:e}"))
-        }
+        let mut digits = zmij::Buffer::new();
+        self.row.push_field(digits.format(number).trim_end_matches(".0").as_bytes());
+        self
     }
 
     /// Adds a number, or leaves the cell empty.
@@ -127,7 +123,8 @@ impl<W: Write> CsvWriter<W> {
 
     /// Adds a count.
     pub fn integer(&mut self, integer: u64) -> &mut Self {
-        self.formatted(format_args!("{integer}"))
+        self.row.push_field(itoa::Buffer::new().format(integer).as_bytes());
+        self
     }
 
     /// Adds `true` or `false`.
@@ -139,13 +136,6 @@ impl<W: Write> CsvWriter<W> {
     /// Leaves a cell empty.
     pub fn empty(&mut self) -> &mut Self {
         self.row.push_field(b"");
-        self
-    }
-
-    fn formatted(&mut self, text: fmt::Arguments) -> &mut Self {
-        self.cell.clear();
-        self.cell.write_fmt(text).expect("a string takes any text");
-        self.row.push_field(self.cell.as_bytes());
         self
     }
 

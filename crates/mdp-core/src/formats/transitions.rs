@@ -78,8 +78,10 @@ impl Table {
         if self.outcomes.is_empty() {
             return Err("there are no rows below the header; add one for each outcome".into());
         }
-        let Assembled { mut builder, states, .. } =
+        let Assembled { mut builder, states, actions, .. } =
             self.outcomes.assemble(source.discount(self.gamma)?)?;
+        states.labels.check_spelling("state")?;
+        actions.labels.check_spelling("action")?;
         if self.start.iter().any(Option::is_some) {
             let mut start = vec![0.0; states.count];
             for (&state, p) in states.index.iter().zip(self.start) {

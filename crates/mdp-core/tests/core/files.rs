@@ -76,6 +76,8 @@ fn a_fault_in_a_table_is_placed_and_explained() {
         ("a,go,b,1\n", &["line 2", "reward is missing"]),
         ("a,go,b,0.5,1\na,go,c,0.5,\"1,250\"\n", &["line 3", "decimal or 1250"]),
         ("a,go,b,0.9,2\n", &["state a", "action go", "0.9", "--normalize"]),
+        ("worn,go,Worn,1,2\n", &["\"worn\" and \"Worn\"", "spell them alike"]),
+        ("usé,go,use\u{301},1,2\n", &["encoding"]),
         ("", &["no rows"]),
     ] {
         assert_refused(load("m.csv", format!("{HEADER}{rows}")), naming);

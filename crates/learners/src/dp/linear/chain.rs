@@ -49,6 +49,19 @@ impl Chain {
         self.weight.push(weight);
     }
 
+    /// Like `push`, but adds to the row's term for `next` if it has one. `slots` has room for each
+    /// state, and remembers where its latest term is.
+    #[inline]
+    pub fn merge(&mut self, next: u32, weight: f64, slots: &mut [u32]) {
+        let slot = &mut slots[next as usize];
+        if *slot > self.begin[self.states()] {
+            self.weight[*slot as usize - 1] += weight;
+        } else {
+            self.push(next, weight);
+            *slot = self.next.len() as u32;
+        }
+    }
+
     #[inline]
     pub fn end_row(&mut self, reward: f64, leak: f64) {
         self.begin.push(self.next.len() as u32);

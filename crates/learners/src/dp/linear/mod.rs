@@ -10,6 +10,7 @@
 mod chain;
 mod eliminate;
 mod krylov;
+mod sweeps;
 
 pub(super) use chain::Chain;
 
