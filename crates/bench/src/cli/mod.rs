@@ -46,7 +46,8 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<()> {
         let threads = self.threads.map_or(0, usize::from);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+        // As one of the workers, this thread never has to wait for another to wake.
+        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
         match self.command {
             Command::Experiments(command) => command.run(),
             Command::Exact(command) => command.run(),

@@ -3,6 +3,7 @@
 //! Deciding pair by pair would put an unpredictable branch before each wait for memory. So a batch
 //! of states is screened first, without branches, and the rows that remain are then read together.
 
+use std::hint::black_box;
 use std::ops::{Deref, Range};
 
 use mdp_core::Mdp;
@@ -56,6 +57,10 @@ impl Shortlist {
             length = std::hint::select_unpredictable(length - before < fewest, before, length);
         }
         self.length = length;
+        // Short rows lie so close together that the processor fetches them ahead by itself.
+        if mdp.outcome_count() > 4 * mdp.shape().pairs() {
+            warm_cache(mdp, self.iter().map(Entry::pair));
+        }
     }
 }
 
@@ -64,5 +69,15 @@ impl Deref for Shortlist {
 
     fn deref(&self) -> &[Entry] {
         &self.entries[..self.length]
+    }
+}
+
+/// Reads both ends of each pair's row, in a loop so plain that all the waits for memory overlap.
+#[inline]
+pub fn warm_cache(mdp: &Mdp, pairs: impl Iterator<Item = usize>) {
+    for (next, probability) in pairs.map(|pair| mdp.continuing(pair)) {
+        if let Some(last) = next.len().checked_sub(1) {
+            black_box((next[0] ^ next[last], probability[0] + probability[last]));
+        }
     }
 }

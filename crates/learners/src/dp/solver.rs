@@ -28,9 +28,28 @@ pub fn optimise(
     let progress = options.progress.as_deref().unwrap_or(&own_progress);
     let earlier_backups = progress.backups();
     let tolerance = aim(problem, options)?;
+    let is_large = problem.mdp.outcome_count() >= MANY_OUTCOMES;
     let run = || {
-        let Some(reduction) = Reduction::of(problem, name)? else {
-            return search_and_prove(problem, options.method, first_actions, tolerance, progress);
+        // Shortest paths need no reduction to be found, so the two are sought side by side.
+        let reduce = || Reduction::of(problem, name);
+        let paths = || {
+            (options.method == Method::Auto).then(|| auto::shortest_paths(&problem.mdp)).flatten()
+        };
+        let both = is_large && problem.mdp.gamma() == 1.0;
+        let (paths, reduction) =
+            if both { rayon::join(paths, reduce) } else { (paths(), reduce()) };
+        let Some(reduction) = reduction? else {
+            let Some(guess) = paths else {
+                return search_and_prove(
+                    problem,
+                    options.method,
+                    first_actions,
+                    tolerance,
+                    progress,
+                );
+            };
+            progress.record(problem.mdp.states(), 0.0);
+            return refine(problem, guess, tolerance, progress);
         };
         let first_actions = first_actions.map(|actions| reduction.lower(&actions));
         let part = reduction.problem();
@@ -39,8 +58,7 @@ pub fn optimise(
         reduction.lift(&answer, name)
     };
     // Inside the pool, the threads stay awake from one sweep to the next.
-    let answer =
-        if problem.mdp.outcome_count() < MANY_OUTCOMES { run() } else { rayon::scope(|_| run()) }?;
+    let answer = if is_large { rayon::scope(|_| run()) } else { run() }?;
 
     let mdp = &*problem.mdp;
     let finite = answer.guess.values.iter().copied().filter(|value| value.is_finite());

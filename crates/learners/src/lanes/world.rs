@@ -20,6 +20,11 @@ const SHORT_EPISODE: i64 = 60;
 /// Values that take more room than this do not stay in a core's own cache.
 const MOST_CACHED: usize = 1 << 18;
 
+/// Outcomes that take more room than this come from main memory. It then pays to wait for those
+/// of every action together with the state's values, if they take no more than a few cache lines.
+const FAR_NUMBERS: usize = 1 << 20;
+const FEW_LINES: usize = 32;
+
 /// The slots in each state's row: room for the most actions, and even.
 pub(super) fn width(simulator: &Simulator) -> usize {
     simulator.shape().most_actions().next_multiple_of(2)
@@ -58,7 +63,8 @@ pub(crate) struct World<'a> {
 
     /// The outcomes of each slot in `table`, or 0 if they are searched.
     outcomes: usize,
-    stride: usize,
+    /// Whether to fetch the outcomes of all actions on arrival, before one is chosen.
+    fetches_early: bool,
     /// Each outcome as two words: its reward, and its link.
     table: Pages,
 }
@@ -90,7 +96,7 @@ impl<'a> World<'a> {
             slots: Places::new(&table, 2 * outcomes),
             streams: Streams::new(runs, |run| episodes[run].stream()),
             outcomes,
-            stride: stride(outcomes),
+            fetches_early: table.len() > FAR_NUMBERS && 2 * outcomes * width <= FEW_LINES,
             table,
         }
     }
@@ -127,10 +133,11 @@ impl<'a> World<'a> {
     /// Sets the actions that the next step takes.
     #[inline(always)]
     pub(super) fn act<S: Simd>(&mut self, g: Group<S>, action: Ints<S>, width: usize) {
+        let stride = 2 * self.outcomes;
         g.put(&mut self.action, action);
-        self.slots.set(g, scale(scale(g.ints(&self.state), width) + action, self.stride));
-        if self.large {
-            self.slots.prefetch(g, &self.table, self.stride);
+        self.slots.set(g, scale(scale(g.ints(&self.state), width) + action, stride));
+        if self.large && !self.fetches_early {
+            self.slots.prefetch(g, &self.table, stride);
         }
     }
 
@@ -152,6 +159,11 @@ impl<'a> World<'a> {
                 if outcomes == 0 { self.search(g) } else { self.select(g, outcomes) };
             self.arrive(g, reward, next);
             arrived(g, self);
+            if self.fetches_early {
+                let block = 2 * outcomes * self.width;
+                self.slots.set(g, scale(g.ints(&self.state), block));
+                self.slots.prefetch(g, &self.table, block);
+            }
         });
     }
 
@@ -208,11 +220,6 @@ impl<'a> World<'a> {
     }
 }
 
-/// The numbers that a slot takes. Three outcomes are given the rest of their cache line.
-fn stride(outcomes: usize) -> usize {
-    if outcomes == 3 { 8 } else { 2 * outcomes }
-}
-
 fn next_or_end(simulator: &Simulator, branch: &Branch) -> usize {
     std::hint::select_unpredictable(branch.terminated(), simulator.shape().states(), branch.next())
 }
@@ -221,13 +228,13 @@ fn next_or_end(simulator: &Simulator, branch: &Branch) -> usize {
 fn padded_outcomes(simulator: &Simulator, width: usize) -> (usize, Pages) {
     let shape = simulator.shape();
     let most = (0..shape.pairs()).map(|pair| simulator.branches(pair).len()).max().unwrap_or(0);
-    let numbers = shape.states() * width * stride(most);
+    let numbers = shape.states() * width * 2 * most;
     if most > MOST_PADDED_OUTCOMES || numbers > MOST_PADDED_NUMBERS {
         return (0, Pages::zeroed(0));
     }
     let mut table = Pages::zeroed(numbers);
-    for (state, row) in table.chunks_exact_mut(width * stride(most)).enumerate() {
-        for (pair, slot) in shape.pairs_of(state).zip(row.chunks_exact_mut(stride(most))) {
+    for (state, row) in table.chunks_exact_mut(width * 2 * most).enumerate() {
+        for (pair, slot) in shape.pairs_of(state).zip(row.chunks_exact_mut(2 * most)) {
             // The last outcome takes the highest draw, so the padding after it is never selected.
             for (branch, words) in simulator.branches(pair).iter().zip(slot.as_chunks_mut().0) {
                 // The link is the last draw above the next state. Flipping its top bit lets a

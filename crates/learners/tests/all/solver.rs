@@ -84,12 +84,14 @@ fn backward_induction_agrees_with_putting_the_deadline_in_the_state() {
 }
 
 /// A model for each strategy of the default method.
-const LARGE: [&str; 8] = [
+const LARGE: [&str; 10] = [
     "garnet:states=6000,actions=8,branching=5",
     "garnet:states=300,actions=5,branching=100",
     "garnet:states=3000,actions=2,branching=1",
     "gridworld:rows=110,cols=110,walls=0.2,slip=0.2,gamma=0.95",
     "gridworld:rows=40,cols=40,walls=0.3,slip=0.1,gamma=1",
+    "gridworld:rows=40,cols=40,walls=0.3,gamma=1",
+    "gridworld:rows=40,cols=40,goal_reward=-50",
     "forest:states=3000",
     "river-swim:states=300",
     "car-rental:capacity=12",

@@ -2,6 +2,7 @@
 //!
 //! | The model | Strategy |
 //! |---|---|
+//! | leaves nothing to chance | [shortest paths](paths) |
 //! | has no cycles | [one backup for each state](acyclic), successors first |
 //! | has a far-off goal | [sweeps outwards from the goal](ordered), over a packed copy |
 //! | anything else | [policy iteration](rounds), with evaluation by sweeps while those converge fast |
@@ -14,6 +15,7 @@ mod improve;
 mod mixing;
 mod order;
 mod ordered;
+mod paths;
 mod rounds;
 
 use mdp_core::Mdp;
@@ -21,6 +23,7 @@ use mdp_core::Mdp;
 use super::Progress;
 use super::guess::Guess;
 use ordered::Ordered;
+pub(super) use paths::solve as shortest_paths;
 use rounds::Rounds;
 
 /// The rounds of policy iteration that come first. Sweeps are no faster in a well-connected model,

@@ -50,9 +50,9 @@ pub fn moves(mdp: &Mdp, state: usize, pair: usize) -> impl Iterator<Item = (u32,
 }
 
 /// The states that have actions, best first, as Dijkstra's algorithm would settle them if every
-/// action had one of its likely outcomes.
-pub fn best_first(mdp: &Mdp) -> Vec<u32> {
-    let (mut sources, mut entries) = (Vec::new(), Vec::new());
+/// action had one of its likely outcomes. Also returns what each state would then be worth.
+pub fn best_first(mdp: &Mdp) -> (Vec<u32>, Vec<f64>) {
+    let mut entries = Vec::with_capacity(mdp.shape().pairs());
     let mut queue = Queue::default();
     let mut worth = vec![f64::NEG_INFINITY; mdp.states()];
     let mut richest = (f64::NEG_INFINITY, 0);
@@ -61,8 +61,7 @@ pub fn best_first(mdp: &Mdp) -> Vec<u32> {
             let reward = mdp.mean_reward(pair);
             let likely = 0.5 * moves(mdp, state, pair).fold(0.0, |most, (_, p)| p.max(most));
             for (next, _) in moves(mdp, state, pair).filter(|step| step.1 >= likely) {
-                entries.push((next, sources.len() as u32));
-                sources.push((state as u32, reward as f32));
+                entries.push((next, (state as u32, reward)));
             }
             if mdp.can_terminate(pair) {
                 let exits = mdp.outcomes(pair).filter(|o| o.terminated && o.probability >= likely);
@@ -91,15 +90,15 @@ pub fn best_first(mdp: &Mdp) -> Vec<u32> {
         }
         order.push(state);
         let own = Some(worth[state as usize]).filter(|worth| worth.is_finite()).unwrap_or(0.0);
-        for (source, reward) in into.of(state as usize).iter().map(|&i| sources[i as usize]) {
-            let offer = bellman::target(reward.into(), mdp.gamma(), own);
+        for &(source, reward) in into.of(state as usize) {
+            let offer = bellman::target(reward, mdp.gamma(), own);
             if offer > worth[source as usize] && !settled[source as usize] {
                 worth[source as usize] = offer;
                 queue.push(offer, source);
             }
         }
     }
-    order
+    (order, worth)
 }
 
 /// A priority queue, first in first out among equals. Where steps cost alike, offers arrive in

@@ -4,8 +4,6 @@
 //! goal first, and nothing far beyond can be right until they have. So only a window is swept, which
 //! begins at the first block that is out of date, and stays in the cache as it moves outwards.
 
-use std::hint::black_box;
-
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
@@ -14,6 +12,7 @@ use crate::dp::Progress;
 use crate::dp::graph::Lists;
 use crate::dp::guess::Guess;
 use crate::dp::numbers::largest;
+use crate::dp::shortlist::warm_cache;
 
 /// The states in a block.
 const BLOCK: usize = 128;
@@ -59,7 +58,7 @@ struct Block {
 
 impl Ordered {
     pub fn new(mdp: &Mdp) -> Self {
-        let order = best_first(mdp);
+        let order = best_first(mdp).0;
         let mut place = vec![0; mdp.states()];
         order.iter().zip(0..).for_each(|(&state, index)| place[state as usize] = index);
         let chunks = order.par_chunks(BLOCK).with_min_len(16);
@@ -127,7 +126,7 @@ impl Ordered {
 impl Block {
     fn new(mdp: &Mdp, states: &[u32], place: &[u32]) -> Self {
         let pairs_of = |&state: &u32| mdp.shape().pairs_of(state as usize);
-        warm_cache(mdp, states);
+        warm_cache(mdp, states.iter().map(pairs_of).flat_map(|pairs| [pairs.start, pairs.end - 1]));
         let lengths = states.iter().flat_map(|state| {
             pairs_of(state).map(|pair| moves(mdp, *state as usize, pair).count())
         });
@@ -227,16 +226,6 @@ impl Block {
             pairs = pairs.end..pairs.end + actions as usize;
             let backups = pairs.clone().map(|pair| self.backup(pair, values)).zip(0..);
             *chosen = backups.reduce(|a, b| if b.0 > a.0 { b } else { a }).map_or(0, |best| best.1);
-        }
-    }
-}
-
-/// Reads a little of each state's rows, in a loop so plain that all the waits for memory overlap.
-fn warm_cache(mdp: &Mdp, states: &[u32]) {
-    for pairs in states.iter().map(|&state| mdp.shape().pairs_of(state as usize)) {
-        for pair in [pairs.start, pairs.end - 1] {
-            let (next, probability) = mdp.continuing(pair);
-            black_box((next.last().copied(), probability.last().copied(), mdp.mean_reward(pair)));
         }
     }
 }
