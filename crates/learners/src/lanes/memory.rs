@@ -81,9 +81,8 @@ impl Places {
         self.check(table, width);
         let mut rows = [&table[..0]; GROUP];
         for (row, lane) in rows.iter_mut().zip(g.lanes()) {
-            let range = self.of(lane)..self.of(lane) + width;
             // SAFETY: the place is at most `last`, and `check` found `width` numbers from there.
-            *row = unsafe { table.get_unchecked(range) };
+            *row = unsafe { table.get_unchecked(self.of(lane)..).get_unchecked(..width) };
         }
         Rows { simd: g.simd, rows, width }
     }
