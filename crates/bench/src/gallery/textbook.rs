@@ -47,7 +47,7 @@ pub fn cliff(lesson: &Lesson) -> Result<Figure> {
         .subtitle("The grey lines are exact")
         .with_all(curves)
         .level("the best ε-greedy policy", mdp.start_value(safest.values()))
-        .level("ε-greedy on Q*", mdp.start_value(&evaluate(mdp, &on_the_edge)?));
+        .level("ε-greedy on Q*, with ties shared", mdp.start_value(&evaluate(mdp, &on_the_edge)?));
 
     let path = |arm: &Arm| -> Result<GridMap> {
         let q = lesson.learned(arm, mdp)?;

@@ -63,8 +63,10 @@ impl Bootstrap {
             let adjusted = skew + (skew + z) / (1.0 - skew * (skew + z)).max(1e-3);
             // Rounded, so that the last bits of a platform's `exp` cannot reach a saved number.
             let share = (Normal::standard().cdf(adjusted) * 1e4).round() / 1e4;
-            (mean + quantile(&mut totals, share) * unit / values.len() as f64)
-                .clamp(least, greatest)
+            let limit = mean + quantile(&mut totals, share) * unit / values.len() as f64;
+            // A resample of nothing but the least value must give that value, and not its rounding.
+            let is_at = |end: &f64| (limit - end).abs() < 1e-6 * unit;
+            [least, greatest].into_iter().find(is_at).unwrap_or(limit).clamp(least, greatest)
         });
         Interval { mean, low, high }
     }

@@ -57,8 +57,8 @@ impl Shortlist {
             length = std::hint::select_unpredictable(length - before < fewest, before, length);
         }
         self.length = length;
-        // Short rows lie so close together that the processor fetches them ahead by itself.
-        if mdp.outcome_count() > 4 * mdp.shape().pairs() {
+        // The processor fetches ahead by itself where rows are very short, or long.
+        if (4..24).contains(&(mdp.outcome_count() / mdp.shape().pairs().max(1))) {
             warm_cache(mdp, self.iter().map(Entry::pair));
         }
     }

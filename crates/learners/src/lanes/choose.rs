@@ -91,6 +91,19 @@ pub(super) fn max<S: Simd>(rows: Rows<S>) -> Floats<S> {
     best
 }
 
+/// The second highest of Q(s,·) in each lane. It is the highest if two tie for that.
+#[inline(always)]
+pub(super) fn runner_up<S: Simd>(rows: Rows<S>) -> Floats<S> {
+    let [left, right] = rows.two_columns(0);
+    let (mut best, mut second) = (left.max(right), left.min(right));
+    for two in 1..rows.twos() {
+        let [left, right] = rows.two_columns(two);
+        second = second.max(left.min(right)).max(best.min(left.max(right)));
+        best = best.max(left.max(right));
+    }
+    second
+}
+
 /// The mean of Q(s,·) over the legal actions in each lane.
 #[inline(always)]
 pub(super) fn mean<S: Simd>(rows: Rows<S>) -> Floats<S> {

@@ -5,9 +5,9 @@ use mdp_core::random::Seed;
 
 use super::Agents;
 use super::choose::{self, Explorers};
-use super::memory::Places;
+use super::memory::{Places, Rows};
 use super::table::{Table, row_length};
-use super::vector::{Floats, Group, Lanes, Span};
+use super::vector::{Floats, Group, Span};
 use super::world::World;
 use crate::explore::epsilon_greedy_value;
 use crate::{Control, Estimate, Lookahead, Rule};
@@ -16,11 +16,8 @@ pub(crate) struct Controllers<R> {
     rule: R,
     q: Table,
     explorers: Explorers,
-    /// Where each lane's Q(s′,·) is.
+    /// Where Q(s′,·) is. After an episode, that is not the row of the next choice.
     next_rows: Places,
-    /// Where Q(s,a) is, while the explorers already hold (s′,a′).
-    earlier: Places,
-    earlier_value: Lanes<f64>,
 }
 
 impl<R: Rule> Agents for Controllers<R> {
@@ -33,14 +30,7 @@ impl<R: Rule> Agents for Controllers<R> {
     fn new((rule, control): &(R, Control), world: &World, seeds: &[Seed]) -> Self {
         let q = Table::of_actions(world, control.table, 1);
         let explorers = Explorers::new(control, &q, seeds);
-        Self {
-            rule: *rule,
-            explorers,
-            next_rows: q.row_places(),
-            earlier: q.entry_places(),
-            earlier_value: Lanes::default(),
-            q,
-        }
+        Self { rule: *rule, explorers, next_rows: q.row_places(), q }
     }
 
     #[inline(always)]
@@ -51,8 +41,10 @@ impl<R: Rule> Agents for Controllers<R> {
 
     #[inline(always)]
     fn locate<S: Simd>(&mut self, g: Group<S>, world: &World) {
-        self.q.fetch(g, world, g.ints(&world.next), &mut self.next_rows);
-        self.explorers.rows.set(g, self.q.offset(g, g.ints(&world.state)));
+        self.q.fetch(g, world, g.ints(&world.state), &mut self.explorers.rows);
+        if !Self::chooses_early(world) {
+            self.next_rows.set(g, self.q.offset(g, g.ints(&world.next)));
+        }
     }
 
     #[inline(always)]
@@ -62,20 +54,17 @@ impl<R: Rule> Agents for Controllers<R> {
 
     #[inline(always)]
     fn respond<S: Simd>(&mut self, span: Span<S>, world: &mut World, width: usize) {
-        if R::CHOOSES_FIRST {
+        if Self::chooses_early(world) {
             for g in span {
-                self.earlier.set(g, self.explorers.entries.get(g));
-                g.put(&mut self.earlier_value, g.floats(&self.explorers.value));
+                self.choose_and_learn(g, world, width);
+            }
+        } else {
+            for g in span {
+                let [max, expected] =
+                    self.max_and_expected(self.next_rows.rows(g, &self.q.numbers, width));
+                self.learn(g, world, max, expected, expected);
             }
             self.choose(span, world, width);
-        }
-        for g in span {
-            self.update(g, world, width);
-        }
-        if !R::CHOOSES_FIRST {
-            self.choose(span, world, width);
-        } else {
-            self.choose_again(span, world);
         }
     }
 
@@ -85,64 +74,80 @@ impl<R: Rule> Agents for Controllers<R> {
 }
 
 impl<R: Rule> Controllers<R> {
-    /// The compiler drops whichever values of s′ the rule does not read.
+    /// Where outcomes are random, values jitter, and too many early choices would be made again.
     #[inline(always)]
-    fn update<S: Simd>(&mut self, g: Group<S>, world: &World, width: usize) {
-        let (max, expected) = self.max_and_expected(g, width);
-        let (entries, old, chosen) = match R::CHOOSES_FIRST {
-            true => (&self.earlier, &self.earlier_value, self.chosen(g, world, width)),
-            false => (&self.explorers.entries, &self.explorers.value, expected),
-        };
-        let rule = self.rule;
-        let new = self.q.update(
+    fn chooses_early(world: &World) -> bool {
+        R::CHOOSES_FIRST || world.is_deterministic()
+    }
+
+    /// Applies the rule, and returns the new Q(s,a). The compiler drops whichever values of s′ the
+    /// rule does not read.
+    #[inline(always)]
+    fn learn<S: Simd>(
+        &mut self,
+        g: Group<S>,
+        world: &World,
+        max: Floats<S>,
+        expected: Floats<S>,
+        chosen: Floats<S>,
+    ) -> Floats<S> {
+        let Explorers { entries, value, .. } = &self.explorers;
+        let (rule, old, alpha) = (self.rule, g.floats(value), self.q.visit(g, entries));
+        self.q.update(
             g,
             entries,
-            g.floats(old),
             #[inline(always)]
-            |i, value, alpha| {
+            |i| {
                 let next = Next { max: max[i], expected: expected[i], chosen: chosen[i] };
-                rule.update(value, alpha, rule.target(&world.view(g.first + i, next)))
+                rule.update(old[i], alpha[i], rule.target(&world.view(g.first + i, next)))
             },
-        );
-        if R::CHOOSES_FIRST {
-            let repeats = self.earlier.get(g).simd_eq(self.explorers.entries.get(g));
-            let value = repeats.select(new, g.floats(&self.explorers.value));
-            g.put(&mut self.explorers.value, value);
-        }
+        )
     }
 
-    /// max Q(s′,·) and Σ π(a′|s′) Q(s′,a′).
+    /// One reading of each row serves both the update and the next choice. The choice is made
+    /// first, and made again if the update could have changed it.
     #[inline(always)]
-    fn max_and_expected<S: Simd>(&self, g: Group<S>, width: usize) -> (Floats<S>, Floats<S>) {
-        let rows = self.next_rows.rows(g, &self.q.numbers, width);
+    fn choose_and_learn<S: Simd>(&mut self, g: Group<S>, world: &mut World, width: usize) {
+        let (ended, at_end) = (world.ended(g), self.values_at_end(g, world));
+        let rows = self.explorers.rows.rows(g, &self.q.numbers, width);
+        let ([best, expected], runner_up) = (self.max_and_expected(rows), choose::runner_up(rows));
+        let (mut action, mut value) = self.explorers.pick(g, &self.q, width);
+        let column = self.explorers.entries.get(g) - self.explorers.rows.get(g);
+
+        let (max, expected) = (ended.select(at_end[0], best), ended.select(at_end[1], expected));
+        let chosen = if R::CHOOSES_FIRST { ended.select(expected, value) } else { expected };
+        let (old, new) =
+            (g.floats(&self.explorers.value), self.learn(g, world, max, expected, chosen));
+
+        // The best actions stay the same while the value stays on one side of the best of the others.
+        let rival = old.simd_eq(best).select(runner_up, best);
+        let crossed = old.simd_ne(new) & old.min(new).simd_le(rival) & old.max(new).simd_ge(rival);
+        let stale = crossed & column.cast_unsigned().simd_lt(width as u64);
+        // A rule that chooses first has its action, unless that begins a new episode.
+        let stale = if R::CHOOSES_FIRST { stale & ended } else { stale };
+        if stale.any_true() {
+            let (again, its_value) = self.explorers.pick(g, &self.q, width);
+            (action, value) = (stale.select(again, action), stale.select(its_value, value));
+        }
+        g.put(&mut self.explorers.value, action.simd_eq(column).select(new, value));
+        self.explorers.take(g, action, world, width);
+    }
+
+    /// The same as `max_and_expected` for the last state of an episode. After termination, both are 0.
+    #[inline(always)]
+    fn values_at_end<S: Simd>(&mut self, g: Group<S>, world: &World) -> [Floats<S>; 2] {
+        if !(world.ended(g) & !world.terminated(g)).any_true() {
+            return [g.float(0.0); 2];
+        }
+        self.next_rows.set(g, self.q.offset(g, g.ints(&world.next)));
+        self.max_and_expected(self.next_rows.rows(g, &self.q.numbers, world.width))
+    }
+
+    /// max Q(s,·) and Σ π(a|s) Q(s,a).
+    #[inline(always)]
+    fn max_and_expected<S: Simd>(&self, rows: Rows<S>) -> [Floats<S>; 2] {
         let (max, mean, epsilon) = (choose::max(rows), choose::mean(rows), self.explorers.epsilon);
-        let expected = |i| epsilon_greedy_value(epsilon, max[i], mean[i]);
-        (max, Floats::from_fn(g.simd, expected))
-    }
-
-    /// Q(s′,a′). No action follows a cut, so its expectation stands in.
-    #[inline(always)]
-    fn chosen<S: Simd>(&self, g: Group<S>, world: &World, width: usize) -> Floats<S> {
-        let terminated = world.terminated(g);
-        let cut = world.ended(g) & !terminated;
-        let chosen = terminated.select(g.float(0.0), g.floats(&self.explorers.value));
-        if cut.any_true() { cut.select(self.max_and_expected(g, width).1, chosen) } else { chosen }
-    }
-
-    /// A new episode's first action follows the update, which matters if that changed its row.
-    #[inline(always)]
-    fn choose_again<S: Simd>(&mut self, span: Span<S>, world: &mut World) {
-        let width = world.width;
-        for g in span {
-            let ended = world.ended(g);
-            let column = (self.earlier.get(g) - self.explorers.rows.get(g)).cast_unsigned();
-            if (ended & column.simd_lt(width as u64)).any_true() {
-                let (again, value) = self.explorers.pick(g, &self.q, width);
-                let value = ended.select(value, g.floats(&self.explorers.value));
-                g.put(&mut self.explorers.value, value);
-                self.explorers.take(g, ended.select(again, g.ints(&world.action)), world, width);
-            }
-        }
+        [max, Floats::from_fn(rows.simd, |i| epsilon_greedy_value(epsilon, max[i], mean[i]))]
     }
 }
 

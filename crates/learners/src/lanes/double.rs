@@ -94,12 +94,13 @@ impl Agents for DoubleControllers {
         }
         for g in span {
             let next = self.best.read(g, &self.both.numbers);
+            let old = self.entries[0].read(g, &self.both.numbers);
+            let alpha = self.both.visit(g, &self.entries[0]);
             let q1 = self.both.update(
                 g,
                 &self.entries[0],
-                self.entries[0].read(g, &self.both.numbers),
                 #[inline(always)]
-                |i, value, alpha| td::update(value, alpha, &world.view(g.first + i, next[i])),
+                |i| td::update(old[i], alpha[i], &world.view(g.first + i, next[i])),
             );
             let q2 = self.entries[1].read(g, &self.both.numbers);
             self.explorers.entries.write(g, &mut self.mean.numbers, (q1 + q2) / 2.0);

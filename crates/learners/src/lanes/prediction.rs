@@ -81,12 +81,13 @@ impl Agents for Predictors {
     fn respond<S: Simd>(&mut self, span: Span<S>, world: &mut World, width: usize) {
         for g in span {
             let next = self.next_entries.read(g, &self.v.numbers);
+            let (old, alpha) =
+                (self.entries.read(g, &self.v.numbers), self.v.visit(g, &self.entries));
             self.v.update(
                 g,
                 &self.entries,
-                self.entries.read(g, &self.v.numbers),
                 #[inline(always)]
-                |i, value, alpha| td::update(value, alpha, &world.view(g.first + i, next[i])),
+                |i| td::update(old[i], alpha[i], &world.view(g.first + i, next[i])),
             );
         }
         self.choose(span, world, width);

@@ -109,31 +109,32 @@ impl Table {
         }
     }
 
-    /// Visits each lane's entry, and replaces its `old` value by `rule(index in the group, old, α)`.
+    /// Counts a visit to each lane's entry, and returns its step size α.
+    #[inline(always)]
+    pub fn visit<S: Simd>(&mut self, g: Group<S>, entries: &Places) -> Floats<S> {
+        if !self.schedule.counts_visits() {
+            return g.float(self.alpha);
+        }
+        let visits = &mut self.numbers[self.width..];
+        let mut counts = entries.read(g, visits) + 1.0;
+        entries.write(g, visits, counts);
+        self.schedule.at_each(&mut counts);
+        counts
+    }
+
+    /// Replaces each lane's entry by `rule(its index in the group)`.
     #[inline(always)]
     pub fn update<S: Simd>(
         &mut self,
         g: Group<S>,
         entries: &Places,
-        old: Floats<S>,
-        rule: impl Fn(usize, f64, f64) -> f64,
+        rule: impl Fn(usize) -> f64,
     ) -> Floats<S> {
-        let (numbers, mut alpha): (&mut [f64], _) = (&mut self.numbers, g.float(self.alpha));
-        if self.schedule.counts_visits() {
-            let visits = &mut numbers[self.width..];
-            alpha = entries.read(g, visits) + 1.0;
-            entries.write(g, visits, alpha);
-            self.schedule.at_each(&mut alpha);
-        }
         // Seeing the results stored side by side, the compiler turns the rule into vector
         // instructions, whoever wrote it.
-        let new = Floats::from_fn(
-            g.simd,
-            #[inline(always)]
-            |i| rule(i, old[i], alpha[i]),
-        );
+        let new = Floats::from_fn(g.simd, rule);
         g.put(&mut self.latest, new);
-        entries.write(g, numbers, new);
+        entries.write(g, &mut self.numbers, new);
         new
     }
 

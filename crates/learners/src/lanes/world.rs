@@ -107,6 +107,12 @@ impl<'a> World<'a> {
         self.large
     }
 
+    /// Whether every action has one outcome.
+    #[inline(always)]
+    pub(super) fn is_deterministic(&self) -> bool {
+        self.outcomes == 1
+    }
+
     #[inline(always)]
     pub(super) fn terminated<S: Simd>(&self, g: Group<S>) -> Masks<S> {
         g.ints(&self.next).simd_eq(self.end)

@@ -124,10 +124,7 @@ impl PolicyTable {
         if let Some((line, label)) = strays.map(|(label, rows)| (rows[0].line, label)).min() {
             return Err(FileError::at(&self.path, line, mdp.unknown_state(&excerpt(label))));
         }
-        let steps = mdp.steps_to_act(None);
-        let matters =
-            |&s: &usize| steps[s].is_some() && mdp.shape().actions(s) > 1 && !mdp.is_idle(s);
-        match unlisted.into_iter().find(matters) {
+        match first_that_matters(mdp, unlisted) {
             Some(state) => Err(self.gives_no_action(&mdp.state_label(state))),
             None => Ok(probabilities),
         }
@@ -145,14 +142,35 @@ impl PolicyTable {
 
 fn from_array(path: &Path, name: &str, mdp: &Mdp) -> Result<PairTable<f64>, Problem> {
     let array = numpy::read_policy(path, name, mdp.states())?;
-    Ok(PairTable::from_fn(mdp.shape(), |state, action| {
+    let mut table = PairTable::from_fn(mdp.shape(), |state, action| {
         let id = mdp.action_id(state, action);
         match &array {
             PolicyArray::Actions(ids) => f64::from(ids[state] == id as f64),
             PolicyArray::Probabilities(rows, width) if id < *width => rows[state * width + id],
             PolicyArray::Probabilities(..) => 0.0,
         }
-    }))
+    });
+    // Arrays often leave the rows of the last states at zero.
+    let is_blank = |&state: &usize| table.row(state).iter().all(|&p| p == 0.0);
+    let blank: Vec<usize> = (0..mdp.states()).filter(is_blank).collect();
+    if let Some(state) = first_that_matters(mdp, blank.clone()) {
+        let problem = "gives no legal action; give it one".to_owned();
+        return Err(ModelError::Policy { state: mdp.state_label(state).into(), problem }.into());
+    }
+    for state in blank {
+        table.row_mut(state).fill(1.0 / mdp.shape().actions(state) as f64);
+    }
+    Ok(table)
+}
+
+/// The first of `states` that an episode can reach, and whose actions are not all alike.
+fn first_that_matters(mdp: &Mdp, states: Vec<usize>) -> Option<usize> {
+    let steps = mdp.steps_to_act(None);
+    let has_a_choice = |state| {
+        let pairs = mdp.shape().pairs_of(state);
+        pairs.clone().any(|pair| !mdp.outcomes(pair).eq(mdp.outcomes(pairs.start)))
+    };
+    states.into_iter().find(|&state| steps[state].is_some() && has_a_choice(state))
 }
 
 /// Writes `policy` as a table that [`read_policy`] reads.

@@ -169,3 +169,19 @@ fn arrays_can_be_renamed_and_a_huge_shape_is_refused_unread() {
     assert_eq!(renamed.unwrap().mean_reward(0), 2.0);
     assert_refused(load("m.npz", npz(&[("P", "9, 9999999, 9999999", &[])])), &["limit"]);
 }
+
+#[test]
+fn a_policy_may_leave_out_only_the_states_in_which_no_choice_matters() {
+    let rows = "0,0,1,1,1\n0,1,1,1,2\n1,0,2,1,0\n1,1,2,1,0\n";
+    let (mdp, folder) =
+        (load("m.csv", format!("{HEADER}{rows}")).unwrap(), tempfile::tempdir().unwrap());
+    let read = |name: &str, bytes: &[u8]| {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+        mdp_core::formats::read_policy(&folder.path().join(name), &mdp)
+    };
+    let array = |entries| npz(&[("policy", "3, 2", entries)]);
+    let policy = read("p.csv", b"state,action\n0,1\n").unwrap();
+    assert_eq!(read("p.npz", &array(&[0.0, 1.0, 0.0, 0.0, 0.0, 0.0])).unwrap(), policy);
+    assert_refused(read("p.csv", b"state,action\n1,1\n"), &["state 0", "no action"]);
+    assert_refused(read("p.npz", &array(&[0.0; 6])), &["state 0", "no legal action"]);
+}
