@@ -9,9 +9,10 @@ use super::vector::{Lanes, Span};
 /// The words that are drawn ahead at once, which keeps the generator's state in registers.
 const BLOCK: usize = 8;
 
+/// Its arrays are boxed, so that those which every pass reads lie close together.
 pub(super) struct Streams {
-    state: [Lanes<i64>; 4],
-    block: [Lanes<i64>; BLOCK],
+    state: Box<[Lanes<i64>; 4]>,
+    block: Box<[Lanes<i64>; BLOCK]>,
     latest: usize,
     runs: usize,
 }
@@ -21,7 +22,7 @@ impl Streams {
         let streams: Vec<Stream> = (0..runs).map(stream).collect();
         let part = |part| Lanes::by_run(runs, |run| streams[run].state[part] as i64);
         Self {
-            state: std::array::from_fn(part),
+            state: Box::new(std::array::from_fn(part)),
             block: Default::default(),
             latest: BLOCK - 1,
             runs,
@@ -45,14 +46,14 @@ impl Streams {
 
     fn refill(&mut self, level: Level) {
         dispatch!(level, simd => for g in Span::of(simd, self.runs) {
-            let [a, b, c, d] = &self.state;
+            let [a, b, c, d] = &*self.state;
             let mut state = [
                 g.ints(a).cast_unsigned(),
                 g.ints(b).cast_unsigned(),
                 g.ints(c).cast_unsigned(),
                 g.ints(d).cast_unsigned(),
             ];
-            for words in &mut self.block {
+            for words in self.block.iter_mut() {
                 g.put(words, xoshiro(&mut state, std::ops::Add::add).cast_signed());
             }
             for (lanes, part) in self.state.iter_mut().zip(state) {
