@@ -1,7 +1,7 @@
 //! How a control learner chooses actions. This is independent of how it updates its values.
 
 use mdp_core::Shape;
-use mdp_core::random::{Draw, Role, Seed, Stream};
+use mdp_core::random::{Draw, Role, Seed, Stream, Word};
 use mdp_core::settings::{SettingError, Settings};
 
 use crate::{Schedule, Target};
@@ -75,6 +75,8 @@ pub(crate) struct Explorer {
     shape: Shape,
     stream: Stream,
     steps: f64,
+    /// ε, if it never changes.
+    fixed_epsilon: Option<f64>,
     /// Empty unless the exploration depends on them, like `pair_visits`.
     state_visits: Vec<f64>,
     pair_visits: Vec<f64>,
@@ -93,6 +95,10 @@ impl Explorer {
             shape: shape.clone(),
             stream: seed.stream(Role::Agent),
             steps: 0.0,
+            fixed_epsilon: Exploration(kind)
+                .shared_epsilon()
+                .filter(|e| !e.decays())
+                .map(|e| e.limit()),
             state_visits: vec![0.0; states],
             pair_visits: vec![0.0; pairs],
             weights: Vec::new(),
@@ -109,9 +115,16 @@ impl Explorer {
     #[inline(always)]
     pub fn choose(&mut self, state: usize, row: &[f64]) -> usize {
         let word = self.stream.word();
+        match self.fixed_epsilon {
+            Some(epsilon) => epsilon_greedy(epsilon, row, word),
+            None => self.choose_and_count(state, row, word),
+        }
+    }
+
+    #[inline(never)]
+    fn choose_and_count(&mut self, state: usize, row: &[f64], word: Word) -> usize {
         let action = match self.epsilon(state) {
-            Some(epsilon) if word.first().unit() < epsilon => word.second().below(row.len()),
-            Some(_) => argmax(row, word.second()),
+            Some(epsilon) => epsilon_greedy(epsilon, row, word),
             None => self.choose_by_weight(state, row, word.second()),
         };
         if let Some(visits) = self.state_visits.get_mut(state) {
@@ -188,6 +201,16 @@ impl Explorer {
             Kind::Softmax { temperature } => libm::exp((score - best) / temperature),
             _ => f64::from(score == best),
         })
+    }
+}
+
+/// A uniform action with probability `epsilon`, and otherwise one of the best.
+#[inline(always)]
+fn epsilon_greedy(epsilon: f64, row: &[f64], word: Word) -> usize {
+    if word.first().unit() < epsilon {
+        word.second().below(row.len())
+    } else {
+        argmax(row, word.second())
     }
 }
 

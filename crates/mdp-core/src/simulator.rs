@@ -99,10 +99,18 @@ impl Simulator {
     }
 
     /// The outcome of `pair` that `draw` selects.
-    #[inline]
+    #[inline(always)]
     pub fn outcome(&self, pair: usize, draw: Draw) -> &Branch {
         let branches = self.branches(pair);
-        &branches[branches.partition_point(|branch| branch.last_draw < draw.0)]
+        let is_passed = |branch: &Branch| branch.last_draw < draw.0;
+        match branches {
+            [only] => only,
+            [first, _] => &branches[usize::from(is_passed(first))],
+            [first, second, _] => {
+                &branches[usize::from(is_passed(first)) + usize::from(is_passed(second))]
+            }
+            _ => &branches[branches.partition_point(is_passed)],
+        }
     }
 
     /// The start distribution, as one share for each state in which an episode can start.

@@ -17,8 +17,8 @@ const MOST_PADDED_OUTCOMES: usize = 16;
 const MOST_PADDED_NUMBERS: usize = 1 << 26;
 /// With episodes shorter than this, many steps of a group end one.
 const SHORT_EPISODE: i64 = 60;
-/// Values that take more room than this do not stay in a core's own cache.
-const MOST_CACHED: usize = 1 << 18;
+/// Up to this many values, fetching ahead costs more than it saves.
+const MOST_CACHED: usize = 1 << 20;
 
 /// Outcomes that take more room than this come from main memory. It then pays to wait for those
 /// of every action together with the state's values, if they take no more than a few cache lines.
@@ -101,7 +101,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Whether the tables are too large to stay in a core's own cache.
+    /// Whether the tables are too large to stay in the cache.
     #[inline(always)]
     pub(super) fn is_large(&self) -> bool {
         self.large
