@@ -42,7 +42,7 @@ impl<R: Rule> Agents for Controllers<R> {
     #[inline(always)]
     fn locate<S: Simd>(&mut self, g: Group<S>, world: &World) {
         self.q.fetch(g, world, g.ints(&world.state), &mut self.explorers.rows);
-        if !Self::chooses_early(world) {
+        if !Self::chooses_early::<S>(world) {
             self.next_rows.set(g, self.q.offset(g, g.ints(&world.next)));
         }
     }
@@ -54,7 +54,7 @@ impl<R: Rule> Agents for Controllers<R> {
 
     #[inline(always)]
     fn respond<S: Simd>(&mut self, span: Span<S>, world: &mut World, width: usize) {
-        if Self::chooses_early(world) {
+        if Self::chooses_early::<S>(world) {
             for g in span {
                 self.choose_and_learn(g, world, width);
             }
@@ -75,9 +75,11 @@ impl<R: Rule> Agents for Controllers<R> {
 
 impl<R: Rule> Controllers<R> {
     /// Where outcomes are random, values jitter, and too many early choices would be made again.
+    /// Where a group takes several registers, doing both at once needs more than there are.
     #[inline(always)]
-    fn chooses_early(world: &World) -> bool {
-        R::CHOOSES_FIRST || world.is_deterministic()
+    fn chooses_early<S: Simd>(world: &World) -> bool {
+        R::CHOOSES_FIRST
+            || (size_of::<S::f64s>() == size_of::<Floats<S>>() && world.is_deterministic())
     }
 
     /// Applies the rule, and returns the new Q(s,a). The compiler drops whichever values of s′ the
