@@ -85,7 +85,7 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=64, help="the runs on each side")
     parser.add_argument("--steps", type=int, default=8_000_000, help="the steps in each run")
-    parser.add_argument("--garnets", nargs="+", metavar="S,A,K", help="other tables; A is up to 7")
+    parser.add_argument("--garnets", nargs="+", metavar="S,A,K", help="other tables; A is up to 16")
     args = parser.parse_args()
     names = [] if args.garnets else ["FrozenLake8x8-v1", "CliffWalking-v1", "Taxi-v4"]
     tables = {name: from_gymnasium(name) for name in names}

@@ -62,10 +62,11 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 def compile_for(S: int, A: int, K: int, lanes: int) -> Callable[[Array, Array, Array, int], None]:
     uA, uK, ALL, LARGE = np.uint64(A), np.uint64(K), np.uint64(2**A - 1), S > 10_000
     # By set of tied actions: the actions, and in the last column how many there are.
-    TIES = np.zeros((2**A, 8), np.uint8)
+    LAST = max(A, 7)
+    TIES = np.zeros((2**A, LAST + 1), np.uint8)
     for tied in range(1, 2**A):
         members = [a for a in range(A) if tied >> a & 1]
-        TIES[tied, : len(members)], TIES[tied, 7] = members, len(members)
+        TIES[tied, : len(members)], TIES[tied, LAST] = members, len(members)
     inlined = njit(**FAST, _nrt=False, forceinline=True)
 
     @inlined
@@ -84,7 +85,7 @@ def compile_for(S: int, A: int, K: int, lanes: int) -> Callable[[Array, Array, A
 
     @inlined
     def pick(mask: Word, word: Word) -> Word:
-        return U(TIES[mask, ((word >> U(32)) * U(TIES[mask, 7])) >> U(32)])
+        return U(TIES[mask, ((word >> U(32)) * U(TIES[mask, LAST])) >> U(32)])
 
     @inlined
     def outcome(T: Array, pair: Word, counter: Word) -> Word:

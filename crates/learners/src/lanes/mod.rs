@@ -85,8 +85,10 @@ struct Runs<'a, A>(Vec<(World<'a>, A)>);
 
 impl<'a, A: Agents> Runs<'a, A> {
     fn new(level: Level, settings: &A::Settings, simulator: &'a Simulator, seeds: &[Seed]) -> Self {
+        let per_state = A::numbers_per_state(settings, world::width(simulator))
+            .expect("lanes suit the settings");
         let begin = |seeds| {
-            let mut world = World::new(level, simulator, seeds);
+            let mut world = World::new(level, simulator, seeds, per_state);
             let mut agents = A::new(settings, &world, seeds);
             dispatch!(level, simd => choose_first(simd, &mut world, &mut agents));
             (world, agents)

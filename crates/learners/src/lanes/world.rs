@@ -17,8 +17,8 @@ const MOST_PADDED_OUTCOMES: usize = 16;
 const MOST_PADDED_NUMBERS: usize = 1 << 26;
 /// With episodes shorter than this, many steps of a group end one.
 const SHORT_EPISODE: i64 = 60;
-/// Up to this many values, fetching ahead costs more than it saves.
-const MOST_CACHED: usize = 1 << 20;
+/// While the runs keep no more numbers than this, fetching ahead costs more than it saves.
+const MOST_CACHED: usize = 900_000;
 
 /// Outcomes that take more room than this come from main memory. It then pays to wait for those
 /// of every action together with the state's values, if they take no more than a few cache lines.
@@ -70,7 +70,13 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(level: Level, simulator: &'a Simulator, seeds: &[Seed]) -> Self {
+    /// Each run's learner keeps `per_state` numbers for each state.
+    pub(super) fn new(
+        level: Level,
+        simulator: &'a Simulator,
+        seeds: &[Seed],
+        per_state: usize,
+    ) -> Self {
         let (runs, width) = (seeds.len(), width(simulator));
         let episodes: Vec<_> = seeds.iter().map(|&seed| simulator.episodes(seed)).collect();
         let (outcomes, table) = padded_outcomes(simulator, width);
@@ -79,7 +85,7 @@ impl<'a> World<'a> {
             gamma: simulator.gamma(),
             starts: Starts::new(simulator.start_shares()),
             time_limit: simulator.time_limit().into(),
-            large: simulator.shape().states() * width * runs > MOST_CACHED,
+            large: simulator.shape().states() * per_state * runs > MOST_CACHED,
             restarts_often: false,
             level,
             runs,
