@@ -75,7 +75,8 @@ pub fn checkpoints(criterion: &mut Criterion) {
         let optimal = dp::solve(&mdp, &Options::default()).unwrap().policy().clone();
         for (kind, policy) in [("uniform", Policy::uniform(mdp.shape())), ("optimal", optimal)] {
             group.bench_function(format!("{kind}/{name}"), |b| {
-                b.iter(|| dp::evaluate_start(&mdp, &policy, &mut Vec::new()).unwrap())
+                let scorer = dp::Scorer::new(&mdp);
+                b.iter(|| scorer.start_value(&policy, &mut Vec::new()).unwrap())
             });
         }
     }

@@ -1,5 +1,6 @@
 //! Turns what a run has learned into a row of metrics.
 
+use learners::dp::Scorer;
 use learners::{Estimate, Tally};
 use mdp_core::{ActionValues, Policy};
 
@@ -12,6 +13,7 @@ use crate::metric::Row;
 pub struct Meter<'a> {
     problem: &'a Problem,
     contestant: &'a Contestant,
+    scorer: &'a Scorer<'a>,
     before: Tally,
     /// A bit for each greedy pair of the last table, with the loss, which stands while they do.
     greedy: Option<(Vec<u64>, f64)>,
@@ -19,8 +21,15 @@ pub struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(problem: &'a Problem, contestant: &'a Contestant) -> Self {
-        Self { problem, contestant, before: Tally::default(), greedy: None, warm: Vec::new() }
+    pub fn new(problem: &'a Problem, contestant: &'a Contestant, scorer: &'a Scorer<'a>) -> Self {
+        Self {
+            problem,
+            contestant,
+            scorer,
+            before: Tally::default(),
+            greedy: None,
+            warm: Vec::new(),
+        }
     }
 
     pub fn measure(&mut self, estimate: &Estimate, tally: Tally) -> Row {
@@ -63,7 +72,7 @@ impl<'a> Meter<'a> {
         }
         let loss = match &self.greedy {
             Some((last, loss)) if *last == greedy => *loss,
-            _ => self.problem.loss(&Policy::greedy(q), &mut self.warm),
+            _ => self.problem.loss(self.scorer, &Policy::greedy(q), &mut self.warm),
         };
         self.greedy = Some((greedy, loss));
         loss

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use learners::dp::Scorer;
 use learners::{Algorithm, Aliased, Target};
 use mdp_core::Policy;
 use mdp_core::settings::SettingError;
@@ -113,8 +114,10 @@ fn contestants_on(
     let entries = || experiment.learners.iter().enumerate().filter(runs_here);
     check_distinct("learners", entries().map(|(_, entry)| entry.shown_as()))?;
     // Scales matter only across models, and this one costs a policy evaluation.
-    let uniform_loss = (experiment.models.len() > 1)
-        .then(|| problem.loss(&Policy::uniform(problem.mdp.shape()), &mut Vec::new()));
+    let uniform_loss = (experiment.models.len() > 1).then(|| {
+        let uniform = Policy::uniform(problem.mdp.shape());
+        problem.loss(&Scorer::new(&problem.mdp), &uniform, &mut Vec::new())
+    });
     let mut solved: Vec<(Target, Arc<Exact>)> = Vec::new();
     let mut contestants = Vec::new();
     for (position, entry) in entries() {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use learners::dp::Scorer;
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -68,7 +69,9 @@ impl Pool<'_> {
         };
         let streams: Vec<Seed> = seeds.clone().map(seed).collect();
         let mut batch = contestant.algorithm.batch(&problem.world, &streams);
-        let mut meters: Vec<_> = streams.iter().map(|_| Meter::new(problem, contestant)).collect();
+        let scorer = Scorer::new(&problem.mdp);
+        let mut meters: Vec<_> =
+            streams.iter().map(|_| Meter::new(problem, contestant, &scorer)).collect();
         let mut runs = vec![Vec::new(); streams.len()];
         let mut taken = 0;
         for &checkpoint in &manifest.steps {

@@ -101,14 +101,14 @@ impl Problem {
     }
 
     /// V\*(start) − V^π(start), or NaN if there are no losses. `warm` is kept between calls.
-    pub fn loss(&self, policy: &Policy, warm: &mut Vec<f64>) -> f64 {
+    pub fn loss(&self, scorer: &dp::Scorer, policy: &Policy, warm: &mut Vec<f64>) -> f64 {
         if !self.has_losses() {
             return f64::NAN;
         }
         let best = self.reported(self.facts.optimal_start);
         // Neither value is known more closely than this, so a smaller loss is none.
         let noise = self.facts.error_bound + 1e-9 * best.abs();
-        match dp::evaluate_start(&self.mdp, policy, warm) {
+        match scorer.start_value(policy, warm) {
             Ok(value) if value == best || (best.is_finite() && best - value <= noise) => 0.0,
             Ok(value) if !value.is_nan() => best - value,
             // The policy has no defined total.

@@ -23,7 +23,6 @@
 //! 4. `proof` bounds their error from the Bellman residuals. It takes no search's word for anything.
 
 mod auto;
-mod checkpoint;
 mod convergence;
 mod error;
 mod graph;
@@ -34,17 +33,18 @@ mod numbers;
 mod options;
 mod problem;
 mod proof;
+mod scorer;
 mod shortlist;
 mod solution;
 mod solver;
 mod textbook;
 mod total;
 
-pub use checkpoint::evaluate_start;
 pub use convergence::{Iteration, error_by_sweep};
 pub use error::Error;
 pub use horizon::{Plan, evaluate_horizon, solve_horizon};
 pub use options::{Method, Options, Progress};
+pub use scorer::Scorer;
 pub use solution::Solution;
 
 use mdp_core::{Mdp, PairTable, Policy};

@@ -103,6 +103,6 @@ impl Log {
         }
         builder.start(self.start_distribution());
         let chain = builder.build()?;
-        Ok(dp::evaluate_start(&chain, &Policy::uniform(chain.shape()), &mut Vec::new())?)
+        Ok(dp::Scorer::new(&chain).start_value(&Policy::uniform(chain.shape()), &mut Vec::new())?)
     }
 }

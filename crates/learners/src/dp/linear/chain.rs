@@ -3,6 +3,7 @@
 use mdp_core::{Mdp, bellman};
 
 use crate::dp::graph::NONE;
+use crate::dp::numbers::largest;
 
 /// V(s) = reward(s) + Σ weight V(s′), where the weights of a row and its leak sum to 1.
 pub struct Chain {
@@ -69,6 +70,19 @@ impl Chain {
         self.leak.push(leak);
     }
 
+    /// Adds the row of `state` in `other`, with its successors renumbered by `place`.
+    #[inline]
+    pub fn copy_row(&mut self, other: &Self, state: usize, place: &[u32]) {
+        let (next, weight) = other.row(state);
+        self.next.extend(next.iter().map(|&next| place[next as usize]));
+        self.weight.extend_from_slice(weight);
+        self.end_row(other.reward[state], other.leak[state]);
+    }
+
+    pub fn largest_reward(&self) -> f64 {
+        largest(&self.reward)
+    }
+
     pub fn states(&self) -> usize {
         self.reward.len()
     }
@@ -79,7 +93,7 @@ impl Chain {
     }
 
     #[inline]
-    pub(super) fn row(&self, state: usize) -> (&[u32], &[f64]) {
+    pub fn row(&self, state: usize) -> (&[u32], &[f64]) {
         let span = self.begin[state] as usize..self.begin[state + 1] as usize;
         (&self.next[span.clone()], &self.weight[span])
     }

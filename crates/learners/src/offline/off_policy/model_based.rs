@@ -28,10 +28,10 @@ pub fn estimate(
 
     let (model, mut values) = (chain.build(None)?, Vec::new());
     let only_choice = Policy::uniform(model.shape());
-    let value = dp::evaluate_start(&model, &only_choice, &mut values)?;
+    let value = dp::Scorer::new(&model).start_value(&only_choice, &mut values)?;
     let resampled = options.bootstrap(model.outcome_count(), |generator| {
         let model = chain.build(Some(generator))?;
-        Ok(dp::evaluate_start(&model, &only_choice, &mut values.clone())?)
+        Ok(dp::Scorer::new(&model).start_value(&only_choice, &mut values.clone())?)
     });
     let resampled = resampled.into_iter().collect::<Result<_, Error>>()?;
     Ok((Interval::new(value, resampled), unseen_value))
