@@ -28,6 +28,9 @@ impl Branch {
     }
 }
 
+/// From this many outcomes, a binary search waits for memory more often than a guided one.
+const MANY_OUTCOMES: usize = 16;
+
 /// A model prepared for sampling, with a time limit. Many runs share one.
 ///
 /// Each step takes one word of the world's stream. Its first half picks the outcome, and its second
@@ -39,6 +42,9 @@ pub struct Simulator {
     time_limit: u32,
     first_branch: Vec<u32>,
     branches: Vec<Branch>,
+    /// A pair with n outcomes cuts the draws into n equal parts, and this holds the outcome that the
+    /// lowest draw of each selects (Chen and Asau, 1974). It is empty if no pair has many outcomes.
+    guide: Vec<u32>,
     starts: Vec<StartShare>,
 }
 
@@ -71,6 +77,7 @@ impl Simulator {
             shape,
             gamma,
             time_limit,
+            guide: guide(&first_branch, &branches),
             first_branch,
             branches,
             starts: starts::shares(&starts),
@@ -109,7 +116,12 @@ impl Simulator {
             [first, second, _] => {
                 &branches[usize::from(is_passed(first)) + usize::from(is_passed(second))]
             }
-            _ => &branches[branches.partition_point(is_passed)],
+            _ if branches.len() < MANY_OUTCOMES => &branches[branches.partition_point(is_passed)],
+            _ => {
+                let part = self.first_branch[pair] as usize + draw.below(branches.len());
+                let mut rest = branches[self.guide[part] as usize..].iter();
+                rest.find(|branch| !is_passed(branch)).expect("the last takes the highest draw")
+            }
         }
     }
 
@@ -130,6 +142,22 @@ impl Simulator {
         let state = self.start(stream.word().second());
         Episodes { simulator: self, stream, state, steps_left: self.time_limit }
     }
+}
+
+/// For each part of each pair's draws, how many outcomes lie wholly below it.
+fn guide(first_branch: &[u32], branches: &[Branch]) -> Vec<u32> {
+    let rows = || first_branch.windows(2).map(|ends| &branches[ends[0] as usize..ends[1] as usize]);
+    if rows().all(|row| row.len() < MANY_OUTCOMES) {
+        return Vec::new();
+    }
+    let mut guide = Vec::with_capacity(branches.len());
+    for row in rows() {
+        let first = guide.len();
+        for (index, branch) in (0..).zip(row) {
+            guide.resize(first + Draw(branch.last_draw).below(row.len()) + 1, index);
+        }
+    }
+    guide
 }
 
 /// Divides the 2³² draws among `weights`, and gives the highest draw of each share.

@@ -49,6 +49,30 @@ fn outcomes_and_starts_are_drawn_with_their_probabilities() {
 }
 
 #[test]
+fn among_many_outcomes_a_draw_selects_the_first_that_it_does_not_pass() {
+    // Rows of every length, from the nearly even to those with outcomes too rare for any draw.
+    for ratio in [1.0, 0.9, 0.3, 1.2, 4.0] {
+        let mut builder = MdpBuilder::new(0.9);
+        builder.state();
+        for length in 1..50 {
+            let weights = (0..length).map(|index| f64::powi(ratio, index));
+            let total: f64 = weights.clone().sum();
+            let outcomes = weights.zip(0..).map(|(w, i)| Outcome::to(0, w / total, f64::from(i)));
+            builder.action(length as usize - 1, outcomes);
+        }
+        let world = Simulator::new(&builder.build().unwrap(), 10).unwrap();
+        for pair in 0..world.shape().pairs() {
+            let branches = world.branches(pair);
+            let edges = branches.iter().flat_map(|b| [b.last_draw, b.last_draw.wrapping_add(1)]);
+            for draw in edges.chain((0..=u32::MAX).step_by(1 << 24)) {
+                let first = branches.iter().find(|branch| draw <= branch.last_draw);
+                assert_eq!(Some(world.outcome(pair, Draw(draw))), first, "{ratio} {pair} {draw}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_successor_listed_twice_pays_one_reward_or_the_other() {
     let mut builder = MdpBuilder::new(0.9);
     builder.state().action(0, [Outcome::to(0, 0.25, 8.0), Outcome::to(0, 0.75, 0.0)]);

@@ -20,7 +20,7 @@ use eliminate::Elimination;
 /// A step of the Krylov method takes as long as this many multiplications for each entry.
 const KRYLOV_STEP_COST: usize = 12;
 /// Elimination is used at once if it costs no more than this many Krylov steps.
-const FEW_STEPS: usize = 15;
+const FEW_STEPS: usize = 10;
 /// The Krylov steps to try before paying for a good order of elimination.
 const TRIAL_STEPS: usize = 30;
 /// The most Krylov steps, where elimination does not fit in memory.
