@@ -8,11 +8,17 @@ use mdp_core::formats::read_policy;
 use mdp_core::{Mdp, Policy};
 
 /// A whole number, which may be written as 1_000_000 or 1e6.
-pub fn whole(text: &str) -> Result<u64, &'static str> {
+pub fn whole<N: TryFrom<u64>>(text: &str) -> Result<N, &'static str> {
+    const TOO_LARGE: &str = "that is too large; give a smaller number";
     let text = text.replace('_', "");
-    let exact = |real: &f64| real.fract() == 0.0 && (0.0..9e15).contains(real);
-    let real = || text.parse().ok().filter(exact).map(|real| real as u64);
-    text.parse().ok().or_else(real).ok_or("give a whole number, 0 or more")
+    let number = match (text.parse::<u64>(), text.parse::<f64>()) {
+        (Ok(number), _) => number,
+        // Beyond this, not every whole number has a float of its own.
+        (_, Ok(9e15..)) => return Err(TOO_LARGE),
+        (_, Ok(real @ 0.0..)) if real.fract() == 0.0 => real as u64,
+        _ => return Err("give a whole number, 0 or more"),
+    };
+    number.try_into().map_err(|_| TOO_LARGE)
 }
 
 /// The policy that `--policy` names.

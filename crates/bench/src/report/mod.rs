@@ -52,12 +52,14 @@ impl Report {
     /// Reads the `results`.
     pub fn of(results: &Results) -> Self {
         let (manifest, experiment) = (&results.manifest, &results.manifest.experiment);
-        let (seeds, steps) = (count(manifest.seeds(manifest.stage)), count(experiment.steps));
+        let (seeds, steps) = (manifest.seeds(manifest.stage), counted(experiment.steps, "step"));
         let mut notes = manifest.notes.clone();
         notes.extend(tuning::edges(results));
         let (mut main, mut details) = (Vec::from_iter(tuning::table(results)), Vec::new());
         let about = match manifest.stage {
-            Stage::Tune => format!("Each candidate ran for {steps} steps on {seeds} tuning seeds."),
+            Stage::Tune => {
+                format!("Each candidate ran for {steps} on {}.", counted(seeds, "tuning seed"))
+            }
             Stage::Compare => {
                 for model in &manifest.models {
                     main.push(tables::errors(results, model));
@@ -67,8 +69,7 @@ impl Report {
                 }
                 main.extend(tables::overall(results));
                 let fresh = if experiment.tuning.is_some() { " that tuning never saw" } else { "" };
-                let plural = if experiment.seeds == 1 { "" } else { "s" };
-                format!("Each learner ran for {steps} steps on {seeds} seed{plural}{fresh}.")
+                format!("Each learner ran for {steps} on {}{fresh}.", counted(seeds, "seed"))
             }
         };
         Self { title: manifest.title(), about, verdict: verdict::of(results), notes, main, details }
@@ -138,4 +139,8 @@ fn listed(mut items: Vec<String>) -> String {
     }
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }

@@ -164,6 +164,10 @@ impl Manifest {
         struct Version {
             format: u32,
         }
+        if !path.exists() {
+            let cure = "no such file; give a folder that `tabrl compare` or `tabrl tune` wrote";
+            return Err(Error::saved(path, cure));
+        }
         let bytes = std::fs::read(path).at(path)?;
         let foreign = |error| Error::saved(path, format!("not a manifest of tabrl's: {error}"));
         let Version { format } = serde_json::from_slice(&bytes).map_err(foreign)?;

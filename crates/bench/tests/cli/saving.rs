@@ -94,6 +94,7 @@ fn plots_are_drawn_again_from_the_saved_rows_alone() {
     for name in ["convergence.png", "values.svg", "report.html"] {
         fs::remove_file(tabrl.path("redrawn").join(name)).unwrap();
     }
+    tabrl.refuses("plot elsewhere", &["elsewhere", "tabrl compare"]);
     tabrl.run("plot redrawn");
     tabrl.assert_same("kept", "redrawn");
 }

@@ -113,3 +113,12 @@ fn a_closed_pipe_is_no_failure() {
         assert!(done.status.success() && done.stderr.is_empty(), "{words}");
     }
 }
+
+#[test]
+fn a_count_may_be_written_with_an_exponent_unless_it_is_too_large() {
+    let tabrl = Tabrl::new();
+    assert_eq!(tabrl.run("solve forest --horizon 1e2"), tabrl.run("solve forest --horizon 100"));
+    tabrl.refuses("solve forest --horizon 2.5", &["--horizon", "whole number"]);
+    tabrl.refuses("compare --time-limit 1e10", &["--time-limit", "too large"]);
+    tabrl.refuses("compare --steps 1e30", &["--steps", "too large"]);
+}

@@ -25,19 +25,19 @@ pub struct RunFlags {
     learners: Option<String>,
 
     /// The runs of each learner [default: 32]
-    #[arg(long, value_name = "N", value_parser = whole, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>, allow_negative_numbers = true)]
     seeds: Option<u64>,
 
     /// The master seed [default: 0]
-    #[arg(long, value_name = "N", value_parser = whole, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>, allow_negative_numbers = true)]
     seed: Option<u64>,
 
     /// The environment steps in a run [default: 100000]
-    #[arg(long, value_name = "N", value_parser = whole, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>, allow_negative_numbers = true)]
     steps: Option<u64>,
 
     /// How often a run is measured, at log-spaced steps [default: 25]
-    #[arg(long, value_name = "N", value_parser = whole, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>, allow_negative_numbers = true)]
     checkpoints: Option<u64>,
 
     /// The step size: a constant, a decay such as 10/(9+n), auto, or a list to sweep
@@ -49,7 +49,7 @@ pub struct RunFlags {
     epsilon: Option<Choices>,
 
     /// Cut an episode after N steps. A cut is not an end: learners bootstrap through it
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
     time_limit: Option<u32>,
 
     /// What prediction learners evaluate: uniform, optimal, or a CSV file [default: uniform]

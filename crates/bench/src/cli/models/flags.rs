@@ -2,6 +2,8 @@
 
 use mdp_core::formats::{Layout, ModelSource, Renames, Rules};
 
+use crate::cli::values::whole;
+
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Reading the model")]
 pub struct ModelFlags {
@@ -14,7 +16,7 @@ pub struct ModelFlags {
     pub start: Option<String>,
 
     /// End the task after H steps, and make the steps left part of the state
-    #[arg(long, value_name = "H")]
+    #[arg(long, value_name = "H", value_parser = whole::<usize>)]
     pub horizon: Option<usize>,
 
     /// Read rewards as costs, and report costs

@@ -37,13 +37,13 @@ pub struct Args {
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     caution: Option<f64>,
     /// The steps that q-replay replays [default: 100 for each row, from 2 to 50 million]
-    #[arg(long, value_name = "N", value_parser = whole)]
+    #[arg(long, value_name = "N", value_parser = whole::<u64>)]
     updates: Option<u64>,
     /// Also estimate the value of a policy: a CSV file, uniform, behavior, or optimal in --model
     #[arg(long, value_name = "P")]
     policy: Option<String>,
     /// The master seed of replay and of the bootstrap
-    #[arg(long, value_name = "N", default_value = "0", value_parser = whole)]
+    #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u64>)]
     seed: u64,
     /// Print every state, however many there are
     #[arg(long)]

@@ -27,16 +27,16 @@ pub struct Args {
     #[arg(long, value_name = "X", default_value_t = 0.0, allow_negative_numbers = true)]
     epsilon: f64,
     /// The length of the log
-    #[arg(long, group = "length", value_name = "N", value_parser = whole)]
+    #[arg(long, group = "length", value_name = "N", value_parser = whole::<u64>)]
     steps: Option<u64>,
     /// The length of the log, in episodes
-    #[arg(long, group = "length", value_name = "N", value_parser = whole)]
+    #[arg(long, group = "length", value_name = "N", value_parser = whole::<u64>)]
     episodes: Option<u64>,
     /// Cut an episode after N steps, and mark it as truncated
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole::<u32>)]
     time_limit: Option<u32>,
     /// The master seed
-    #[arg(long, value_name = "N", default_value = "0", value_parser = whole)]
+    #[arg(long, value_name = "N", default_value = "0", value_parser = whole::<u64>)]
     seed: u64,
     /// The file to write; a name that ends in .gz is gzipped [default: standard output]
     #[arg(long, short, value_name = "FILE")]
