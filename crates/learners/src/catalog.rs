@@ -6,23 +6,26 @@ use std::sync::Arc;
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Policy, Shape, Simulator};
 
-use crate::agent::{AgentSettings, Control};
+use crate::agent::{Agent, AgentSettings, Control};
 use crate::algorithm::Algorithm;
+use crate::method::Method;
 use crate::methods::certainty_equivalence::CertaintyEquivalence;
 use crate::methods::differential_q::DifferentialQ;
-use crate::methods::double_q::DoubleQ;
-use crate::methods::dyna::DynaQ;
+use crate::methods::double_q::{self, DoubleQ, DoubleQLanes};
+use crate::methods::dyna::Dyna;
+use crate::methods::lambda::{OnPolicyLambda, WatkinsLambda};
 use crate::methods::monte_carlo::{MonteCarlo, Visits};
-use crate::methods::n_step::NStep;
+use crate::methods::n_step::{NStep, NStepLanes};
 use crate::methods::off_policy_mc::OffPolicyMonteCarlo;
+use crate::methods::planning::QPlanning;
 use crate::methods::psrl::Psrl;
 use crate::methods::q_learning::QLearning;
 use crate::methods::r_max::RMax;
-use crate::methods::replay::{Priorities, PrioritizedReplay, Replay, UniformReplay};
+use crate::methods::replay::{FrozenReplay, Priorities, PrioritizedReplay, Replay, ReplayBuffer};
 use crate::methods::sarsa::{ExpectedSarsa, Sarsa};
 use crate::methods::sweeping::PrioritizedSweeping;
 use crate::methods::td::Td0;
-use crate::methods::traces::{OnPolicyLambda, Revisit, Traces, WatkinsLambda};
+use crate::methods::traces::{Revisit, Traces};
 use crate::methods::ucbvi::{Bonus, Ucbvi};
 use crate::methods::ucrl2::Ucrl2;
 use crate::model_based::Replanning;
@@ -86,7 +89,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "q-lambda",
         description: "Watkins's Q-learning with eligibility traces",
-        build: |s, _| q_lambda(s),
+        build: |s, _| with_traces(Control::read(s)?, s, Aim::OffPolicy, WatkinsLambda),
     },
     Entry {
         name: "sarsa",
@@ -106,7 +109,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "sarsa-lambda",
         description: "SARSA with eligibility traces",
-        build: |s, _| on_policy_lambda(Control::read(s)?, s),
+        build: |s, _| with_traces(Control::read(s)?, s, Aim::OnPolicy, OnPolicyLambda),
     },
     Entry {
         name: "mc",
@@ -171,7 +174,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "td-lambda",
         description: "Prediction with eligibility traces",
-        build: |s, policy| on_policy_lambda(prediction(s, policy)?, s),
+        build: |s, policy| with_traces(prediction(s, policy)?, s, Aim::OnPolicy, OnPolicyLambda),
     },
     Entry {
         name: "mc-prediction",
@@ -252,13 +255,15 @@ fn td0(agent: AgentSettings) -> Built {
 
 fn double_q(s: &mut Settings) -> Built {
     let control = Control::read_with(s, StepSize::Gentle)?;
-    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, DoubleQ::new).keeping(bytes(24, 0))))
+    let algorithm =
+        Tabular::new(control, Aim::OffPolicy, DoubleQ::new).with_tables(double_q::TABLES);
+    Ok(Box::new(algorithm.in_lanes(DoubleQLanes::advance)))
 }
 
 fn monte_carlo(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
     let visits = s.choice("visits", &[("first", Visits::First), ("every", Visits::Every)])?;
     let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| MonteCarlo::new(visits));
-    Ok(Box::new(algorithm.keeping(bytes(0, 32))))
+    Ok(Box::new(algorithm.keeping(bytes(0, 24))))
 }
 
 fn mc_prediction(mut agent: AgentSettings, s: &mut Settings) -> Built {
@@ -276,22 +281,21 @@ fn off_policy_monte_carlo(s: &mut Settings) -> Built {
 
 fn n_step(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
     let n = s.number("n", 4, 1..=100_000)?;
-    Ok(Box::new(Tabular::new(agent, Aim::OnPolicy, move |_, _| NStep::new(n))))
+    let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| NStep::new(n));
+    Ok(Box::new(algorithm.in_lanes(NStepLanes::advance)))
 }
 
-fn traces(s: &mut Settings) -> Result<Traces, SettingError> {
+/// A learner with eligibility traces, of which `method` makes use.
+fn with_traces<M: Method>(
+    agent: impl Into<AgentSettings>,
+    s: &mut Settings,
+    aim: Aim,
+    method: fn(Traces) -> M,
+) -> Built {
     let kinds = [("replacing", Revisit::Replace), ("accumulating", Revisit::Accumulate)];
-    Ok(Traces::new(s.number("lambda", 0.8, 0.0..=1.0)?, s.choice("traces", &kinds)?))
-}
-
-fn on_policy_lambda(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
-    let traces = traces(s)?;
-    Ok(Box::new(Tabular::new(agent, Aim::OnPolicy, move |_, _| OnPolicyLambda(traces.clone()))))
-}
-
-fn q_lambda(s: &mut Settings) -> Built {
-    let (control, traces) = (Control::read(s)?, traces(s)?);
-    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, move |_, _| WatkinsLambda(traces.clone()))))
+    let (lambda, revisit) = (s.number("lambda", 0.8, 0.0..=1.0)?, s.choice("traces", &kinds)?);
+    let make = move |agent: &Agent, _| method(Traces::new(agent, lambda, revisit));
+    Ok(Box::new(Tabular::new(agent, aim, make).keeping(bytes(16, 0))))
 }
 
 fn replay(s: &mut Settings) -> Result<Replay, SettingError> {
@@ -305,10 +309,13 @@ fn replay(s: &mut Settings) -> Result<Replay, SettingError> {
 fn q_replay(s: &mut Settings) -> Built {
     let (control, replay) = (Control::read(s)?, replay(s)?);
     let freeze = s.number("freeze", 0, 0..=u32::MAX)?;
-    let algorithm = Tabular::new(control, Aim::OffPolicy, move |q, seed| {
-        UniformReplay::new(q, replay, freeze, seed)
-    });
-    Ok(Box::new(algorithm.keeping(move |_| 16 * replay.capacity.get() as usize)))
+    let memory = move |_: &Simulator| 16 * replay.capacity.get() as usize;
+    if freeze > 0 {
+        let make = move |q: &Agent, seed| FrozenReplay::new(q, replay, freeze, seed);
+        return Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).keeping(memory)));
+    }
+    let buffer = move |_: &Agent| ReplayBuffer::new(replay.capacity);
+    Ok(Box::new(QPlanning::algorithm(control, replay.replays, buffer).keeping(memory)))
 }
 
 fn prioritized_replay(s: &mut Settings) -> Built {
@@ -337,8 +344,7 @@ fn counted_bytes(world: &Simulator) -> usize {
 
 fn dyna_q(s: &mut Settings) -> Built {
     let (control, planning) = (Control::read(s)?, planning(s)?);
-    let algorithm =
-        Tabular::new(control, Aim::OffPolicy, move |q, seed| DynaQ::new(q, planning, seed));
+    let algorithm = QPlanning::algorithm(control, planning, Dyna::new);
     Ok(Box::new(algorithm.searching(counted_bytes)))
 }
 

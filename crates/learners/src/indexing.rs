@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
 use mdp_core::Shape;
+
+use crate::lanes::{Ints, high, low, scale};
 
 /// The rows of a table, and after them a row for the end of an episode.
 ///
@@ -49,7 +52,7 @@ impl Indexing {
     /// A copy for a loop to keep in registers.
     #[inline(always)]
     pub fn rows(&self) -> Rows<'_> {
-        Rows { firsts: &self.firsts, width: self.width, end: self.states }
+        Rows { firsts: &self.firsts, width: self.width, longest: self.longest, end: self.states }
     }
 }
 
@@ -59,6 +62,7 @@ pub(crate) struct Rows<'a> {
     firsts: &'a [u32],
     /// The length of every row, or 0 if they differ.
     pub width: usize,
+    pub longest: usize,
     /// The state that stands for the end of an episode.
     pub end: usize,
 }
@@ -88,9 +92,30 @@ impl Rows<'_> {
     /// The entries of `state`.
     #[inline(always)]
     pub fn of(&self, state: usize) -> Range<usize> {
+        // The compiler then sees that nothing overflows, and so how long the range is.
+        let state = state as u32 as usize;
         match self.width {
             0 => self.firsts[state] as usize..self.firsts[state + 1] as usize,
             width => state * width..state * width + width,
         }
+    }
+
+    /// The same for each of `states`, as its first entry and its length.
+    #[inline(always)]
+    pub fn of_each<S: Simd>(&self, states: Ints<S>) -> (Ints<S>, Ints<S>) {
+        let simd = states.simd;
+        if self.width > 0 {
+            return (scale(states, self.width), Ints::splat(simd, self.width as i64));
+        }
+        let both = Ints::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| {
+                let ends =
+                    self.firsts.get(states[lane] as u32 as usize..).and_then(<[u32]>::first_chunk);
+                ends.map_or(0, |&[first, end]| i64::from(end) << 32 | i64::from(first))
+            },
+        );
+        (low(both), high(both) - low(both))
     }
 }

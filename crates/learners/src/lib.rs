@@ -47,7 +47,7 @@ mod step_size;
 mod tabular;
 mod target;
 
-pub use agent::{Agent, AgentSettings, Control, Experience, Update};
+pub use agent::{Agent, AgentSettings, Control, Experience};
 pub use algorithm::Algorithm;
 pub use aliased::{Aliased, AliasingError};
 pub use engine::{Batch, Budget, Failure, Tally};

@@ -30,14 +30,17 @@ pub trait Method: 'static {
     const WAITS_FOR_THE_END: bool = false;
 
     /// Whether the update is so short that it pays to compile the loop of a single run apart for
-    /// the common settings and numbers of actions.
+    /// the common numbers of outcomes.
     const IS_SHORT: bool = false;
 
-    /// Sees `step` while the agent is still as it was when it chose.
-    ///
-    /// Every run of a batch prepares before any updates, so their waits for memory overlap.
+    /// Starts to load what the update of `step` will read of the method's own tables. Where those are
+    /// large, every run of a batch does so first, and their waits for memory overlap.
     #[inline(always)]
-    fn prepare(&mut self, _agent: &Agent, _step: &Experience) {}
+    fn prefetch(&self, _agent: &Agent, _step: &Experience) {}
+
+    /// Sees `step` while the agent is still as it was when it chose, and before it chooses again.
+    #[inline(always)]
+    fn prepare(&mut self, _agent: &mut Agent, _step: &Experience) {}
 
     /// Learns from `step`. After an exploring start, its action is not one that the agent chose.
     fn update(&mut self, agent: &mut Agent, step: &Experience);
@@ -45,6 +48,9 @@ pub trait Method: 'static {
     /// Learns from an episode, after the update for its `last` step, if it [waits for the
     /// end](Self::WAITS_FOR_THE_END).
     fn end_episode(&mut self, _agent: &mut Agent, _last: &Experience) {}
+
+    /// Makes any updates that it has put off, in a copy of the agent's `values` that will be reported.
+    fn complete(&self, _values: &mut [f64]) {}
 
     /// The number of updates made from replayed or simulated steps, as opposed to real ones.
     fn extra_updates(&self) -> u64 {
@@ -64,7 +70,7 @@ impl<R: Rule> Method for R {
 
     #[inline(always)]
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        let alpha = agent.step_sizes.visit(step.entry);
+        let alpha = agent.visit(step.entry);
         let value = apply(self, &agent.view(step), alpha);
         agent.values[step.entry] = value;
     }

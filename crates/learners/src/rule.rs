@@ -1,12 +1,17 @@
 //! One-step update rules, as pure functions. One seed and many seeds run the same rule.
 
+use std::ops::{Add, Mul, Sub};
+
 use mdp_core::bellman;
 
 use crate::target::{Aim, Criteria};
 
-/// Q + α \[y − Q\]
+/// Q + α \[y − Q\], for numbers or for vectors of them.
 #[inline(always)]
-pub fn move_toward(value: f64, alpha: f64, target: f64) -> f64 {
+pub fn move_toward<T>(value: T, alpha: T, target: T) -> T
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+{
     value + alpha * (target - value)
 }
 

@@ -201,20 +201,42 @@ impl fmt::Display for Schedule {
 }
 
 /// A [`Schedule`] during a run.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Rate {
     pub schedule: Schedule,
     /// The value for the coming step, unless the schedule counts visits.
     pub value: f64,
     count: f64,
-    /// By entry or by state; empty unless the schedule counts visits.
-    pub visits: Vec<f64>,
 }
 
 impl Rate {
-    pub fn new(schedule: Schedule, entries: usize) -> Self {
-        let visits = vec![0.0; if schedule.clock == Some(Clock::Visits) { entries } else { 0 }];
-        Self { schedule, value: schedule.at(1.0), count: 1.0, visits }
+    pub fn new(schedule: Schedule) -> Self {
+        Self { schedule, value: schedule.at(1.0), count: 1.0 }
+    }
+
+    pub fn counts_visits(&self) -> bool {
+        self.schedule.clock == Some(Clock::Visits)
+    }
+
+    /// A count of visits for each of so many `entries`, or none if the schedule needs none.
+    pub fn no_visits(&self, entries: usize) -> Vec<f64> {
+        vec![0.0; if self.counts_visits() { entries } else { 0 }]
+    }
+
+    /// The value at the coming visit to `entry`.
+    #[inline(always)]
+    pub fn peek(&self, visits: &[f64], entry: usize) -> f64 {
+        if visits.is_empty() { self.value } else { self.at(visits[entry] + 1.0) }
+    }
+
+    /// Counts that visit, and returns its value.
+    #[inline(always)]
+    pub fn visit(&self, visits: &mut [f64], entry: usize) -> f64 {
+        if visits.is_empty() {
+            return self.value;
+        }
+        visits[entry] += 1.0;
+        self.at(visits[entry])
     }
 
     /// Whether [`tick`](Self::tick) does anything.

@@ -123,26 +123,27 @@ impl fmt::Display for StepSize {
 /// # Ok::<(), learners::ScheduleError>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct StepSizes(pub(crate) Rate);
+pub struct StepSizes {
+    alpha: Rate,
+    visits: Vec<f64>,
+}
 
 impl StepSizes {
     /// The step sizes of a table of `entries` values.
     pub fn new(schedule: Schedule, entries: usize) -> Self {
-        Self(Rate::new(schedule, entries))
+        let alpha = Rate::new(schedule);
+        Self { alpha, visits: alpha.no_visits(entries) }
     }
 
     /// Counts an update of `entry`, and returns its step size α.
     #[inline(always)]
     pub fn visit(&mut self, entry: usize) -> f64 {
-        let Some(visits) = self.0.visits.get_mut(entry) else { return self.0.value };
-        *visits += 1.0;
-        let visits = *visits;
-        self.0.at(visits)
+        self.alpha.visit(&mut self.visits, entry)
     }
 
     /// Counts a real step, after its updates.
     #[inline(always)]
     pub fn observe(&mut self, step: &Transition) {
-        self.0.tick(step.is_last());
+        self.alpha.tick(step.is_last());
     }
 }

@@ -64,6 +64,16 @@ impl<M: Method> Tabular<M> {
         Self { most_bytes: CACHE_BYTES, ..self.keeping(bytes) }
     }
 
+    /// Gives each agent so many tables, one after another in its values.
+    pub(crate) fn with_tables(self, tables: usize) -> Self {
+        Self { settings: AgentSettings { tables, ..self.settings }, ..self }
+    }
+
+    /// Lets runs in lockstep `advance` by a vector form of the update.
+    pub(crate) fn in_lanes(self, advance: Advance<M>) -> Self {
+        Self { advance, ..self }
+    }
+
     pub(crate) fn runs(&self, task: &Task, hints: &Hints, seeds: &[Seed]) -> TabularRuns<M> {
         let mut agents = Agents::new(&self.settings, task, hints, seeds);
         let lanes =
@@ -102,7 +112,8 @@ impl<M: Method> Algorithm for Tabular<M> {
 
     fn batch_size(&self, world: &Simulator) -> usize {
         // A value and a count for each pair.
-        let bytes = 2 * size_of::<f64>() * world.shape().pairs() + (self.memory)(world);
+        let numbers = 2 * self.settings.tables * world.shape().pairs();
+        let bytes = numbers * size_of::<f64>() + (self.memory)(world);
         match (self.most_bytes / bytes).clamp(1, MOST_RUNS) {
             runs @ ..GROUP => runs,
             runs => runs / GROUP * GROUP,

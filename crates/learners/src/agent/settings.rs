@@ -58,12 +58,14 @@ pub struct AgentSettings {
     pub(crate) alpha: StepSize,
     pub(crate) initial: f64,
     pub(crate) behaviour: Behaviour,
+    /// The agent acts on the first of its tables, and its method may ask for more.
+    pub(crate) tables: usize,
 }
 
 impl AgentSettings {
     /// An agent that follows `policy` and holds V, which starts at `initial`.
     pub fn prediction(policy: &Arc<Policy>, alpha: StepSize, initial: f64) -> Self {
-        Self { alpha, initial, behaviour: Behaviour::Follow(policy.clone()) }
+        Self { alpha, initial, behaviour: Behaviour::Follow(policy.clone()), tables: 1 }
     }
 
     /// The same, reading `alpha` and `initial`.
@@ -78,7 +80,7 @@ impl AgentSettings {
 
 impl From<Control> for AgentSettings {
     fn from(Control { alpha, initial, exploration }: Control) -> Self {
-        Self { alpha, initial, behaviour: Behaviour::Explore(exploration) }
+        Self { alpha, initial, behaviour: Behaviour::Explore(exploration), tables: 1 }
     }
 }
 

@@ -9,10 +9,7 @@ use crate::explore::{Explorer, greedy};
 use crate::indexing::Rows;
 use crate::lanes::prefetch;
 use crate::rule::{Lookahead, Step, move_toward};
-use crate::step_size::StepSizes;
-
-/// The processor fetches the rest of a longer row by itself.
-const MOST_PREFETCHED: usize = 32;
+use crate::schedule::Rate;
 
 /// A step, with its places in the agent's table. It dereferences to its [`Transition`].
 #[derive(Debug, Clone, Copy)]
@@ -35,12 +32,12 @@ impl Deref for Experience {
     }
 }
 
-/// An update that is worked out, and not yet made.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Update {
-    entry: usize,
-    value: f64,
-    visits: f64,
+/// An update that is worked out, and not yet made: an entry's new value and count of visits.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Update {
+    pub entry: usize,
+    pub value: f64,
+    pub visits: f64,
 }
 
 /// The table of one run, with its step sizes and its way to act.
@@ -50,14 +47,49 @@ pub struct Update {
 pub struct Agent<'a> {
     /// V or Q, by entry.
     pub values: &'a mut [f64],
-    /// α, by entry.
-    pub step_sizes: &'a mut StepSizes,
     /// The discount γ.
     pub gamma: f64,
+    /// By entry; empty unless α counts them.
+    pub(crate) visits: &'a mut [f64],
+    pub(crate) alpha: &'a mut Rate,
     pub(crate) explorer: &'a mut Explorer,
     pub(crate) rows: Rows<'a>,
     pub(crate) predicts: bool,
     pub(crate) is_large: bool,
+}
+
+/// What the agents of a batch have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout<'a> {
+    pub rows: Rows<'a>,
+    pub gamma: f64,
+    pub predicts: bool,
+    /// Whether the tables are too large to stay in the cache.
+    pub is_large: bool,
+    /// The number of a run's values, and of their counts of visits, which is the same or 0.
+    pub length: usize,
+    pub counted: usize,
+    /// An entry of no row, for a lane that has nothing to update.
+    pub spare: usize,
+    /// How far apart the numbers of two runs are.
+    pub stride: usize,
+}
+
+impl<'a> Layout<'a> {
+    /// The agent whose values and visits begin `numbers`.
+    #[inline(always)]
+    pub fn agent(
+        self,
+        numbers: &'a mut [f64],
+        alpha: &'a mut Rate,
+        explorer: &'a mut Explorer,
+    ) -> Agent<'a> {
+        let Self { rows, gamma, predicts, is_large, .. } = self;
+        let (values, rest) = numbers.split_at_mut(self.length.min(numbers.len()));
+        let counted = self.counted.min(rest.len());
+        let visits = &mut rest[..counted];
+        Agent { values, gamma, visits, alpha, explorer, rows, predicts, is_large }
+    }
 }
 
 impl Agent<'_> {
@@ -113,30 +145,41 @@ impl Agent<'_> {
         self.explorer.probability(state, self.row(state), action)
     }
 
+    /// Counts an update of `entry`, and returns its step size α.
+    #[inline(always)]
+    pub fn visit(&mut self, entry: usize) -> f64 {
+        self.alpha.visit(self.visits, entry)
+    }
+
+    /// The step size that the next [`visit`](Self::visit) would return.
+    #[inline(always)]
+    pub fn step_size(&self, entry: usize) -> f64 {
+        self.alpha.peek(self.visits, entry)
+    }
+
     /// Moves `entry` toward `target` by its step size.
     #[inline(always)]
     pub fn learn(&mut self, entry: usize, target: f64) {
-        let alpha = self.step_sizes.visit(entry);
+        let alpha = self.visit(entry);
         self.values[entry] = move_toward(self.values[entry], alpha, target);
     }
 
-    /// What [`learn`](Self::learn) would do now.
+    /// Fills in `update` with what [`learn`](Self::learn) would now do to its entry.
     #[inline(always)]
-    pub fn propose(&self, entry: usize, target: f64) -> Update {
-        let rate = &self.step_sizes.0;
-        let (visits, alpha) = match rate.visits.get(entry) {
-            Some(visits) => (visits + 1.0, rate.at(visits + 1.0)),
-            None => (0.0, rate.value),
-        };
-        Update { entry, value: move_toward(self.values[entry], alpha, target), visits }
+    pub(crate) fn propose(&self, update: &mut Update, target: f64) {
+        let (value, alpha) = (self.values[update.entry], self.step_size(update.entry));
+        if !self.visits.is_empty() {
+            update.visits = self.visits[update.entry] + 1.0;
+        }
+        update.value = move_toward(value, alpha, target);
     }
 
     /// Makes an update, in place of any that its entry has had since it was proposed.
     #[inline(always)]
-    pub fn commit(&mut self, update: Update) {
+    pub(crate) fn commit(&mut self, update: &Update) {
         self.values[update.entry] = update.value;
-        if let Some(visits) = self.step_sizes.0.visits.get_mut(update.entry) {
-            *visits = update.visits;
+        if !self.visits.is_empty() {
+            self.visits[update.entry] = update.visits;
         }
     }
 
@@ -144,6 +187,7 @@ impl Agent<'_> {
     #[inline(always)]
     pub(crate) fn unrolled<T>(&mut self, mut work: impl FnMut(&mut Agent) -> T) -> T {
         match self.rows.width {
+            1 => work(&mut self.with_width(1)),
             4 => work(&mut self.with_width(4)),
             6 => work(&mut self.with_width(6)),
             _ => work(self),
@@ -153,8 +197,8 @@ impl Agent<'_> {
     /// The same agent, whose `width` the compiler can then see.
     #[inline(always)]
     pub(crate) fn with_width(&mut self, width: usize) -> Agent<'_> {
-        let Self { values, step_sizes, explorer, .. } = self;
-        Agent { values, step_sizes, explorer, rows: self.rows.with_width(width), ..*self }
+        let Self { values, visits, alpha, explorer, .. } = self;
+        Agent { values, visits, alpha, explorer, rows: self.rows.with_width(width), ..*self }
     }
 
     /// `step` as a [`Rule`](crate::Rule) sees it.
@@ -182,15 +226,7 @@ impl Agent<'_> {
     pub(crate) fn prefetch_row(&self, state: usize) {
         if self.is_large {
             let row = self.entries(state);
-            prefetch(self.values, row.start, row.len().min(MOST_PREFETCHED));
-        }
-    }
-
-    /// The same for one `entry` of another table, which may be empty.
-    #[inline(always)]
-    pub(crate) fn prefetch_in(&self, table: &[f64], entry: usize) {
-        if self.is_large && !table.is_empty() {
-            prefetch(table, entry, 1);
+            prefetch(self.values, row.start, row.len());
         }
     }
 

@@ -67,7 +67,7 @@ impl Learners for Vec<Box<dyn Learner>> {
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure> {
-        episodes.play(world, world.rows(), &mut *self[run], budget)
+        episodes.play(world, world.rows(), world.outcomes(), &mut *self[run], budget)
     }
 
     fn estimate(&self, run: usize) -> Estimate {

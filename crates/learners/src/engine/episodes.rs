@@ -2,13 +2,13 @@
 
 use std::hint::cold_path;
 
-use fearless_simd::Level;
 use fearless_simd::prelude::*;
 use mdp_core::random::{Draw, Role, Seed, Stream, Word};
 use mdp_core::{Ending, Simulator, Transition};
 
 use super::tally::{Budget, Failure, Tally};
 use super::world::{Link, Outcomes, World};
+use crate::agent::Experience;
 use crate::indexing::Rows;
 use crate::lanes::*;
 use crate::learner::Learner;
@@ -52,7 +52,7 @@ pub(crate) fn play(
     player: &mut impl Player,
 ) -> Result<(), Failure> {
     let world = World::new(simulator, false);
-    Episodes::new(&world, seed).play(&world, world.rows(), player, budget)
+    Episodes::new(&world, seed).play(&world, world.rows(), world.outcomes(), player, budget)
 }
 
 /// One run's endless series of episodes. When one ends, the next begins by itself.
@@ -74,18 +74,20 @@ impl Episodes {
         Self { stream, state, first_draw, tally: Tally::default(), visits: Vec::new() }
     }
 
-    /// Lets `learner` act and observe until `budget` is spent. `rows` are the world's.
+    /// Lets `learner` act and observe until `budget` is spent. `rows` and `outcomes` are the world's.
     #[inline(always)]
     pub(super) fn play(
         &mut self,
         world: &World,
         rows: Rows,
+        outcomes: Outcomes,
         learner: &mut (impl Player + ?Sized),
         budget: Budget,
     ) -> Result<(), Failure> {
-        let Self { mut stream, mut state, mut tally, .. } = *self;
-        let (outcomes, is_random, visits) =
-            (world.outcomes(), world.is_random, &mut self.visits[..]);
+        let (mut stream, mut tally, mut state) =
+            (self.stream, self.tally, self.state as u32 as usize);
+        let (is_random, visits) = (outcomes.padding != 1 || world.has_starts, &mut self.visits[..]);
+        let has_extras = outcomes.are_far() || !visits.is_empty();
         let mut failure = None;
         'run: while !budget.is_spent(&tally) {
             let cut = tally.episode_steps + u64::from(world.simulator.time_limit());
@@ -102,11 +104,13 @@ impl Episodes {
                 }
                 let word = if is_random { stream.word() } else { Word(0) };
                 let (reward, link) = outcomes.draw(state, action, row.start + action, word);
-                if outcomes.are_far() {
-                    outcomes.prefetch(rows.of(link.next()).start);
-                }
-                if let Some(visits) = visits.get_mut(row.start + action) {
-                    *visits += 1;
+                if has_extras {
+                    if outcomes.are_far() {
+                        outcomes.prefetch(rows.of(link.next()).start);
+                    }
+                    if let Some(visits) = visits.get_mut(row.start + action) {
+                        *visits += 1;
+                    }
                 }
                 tally.steps += 1;
                 tally.reward += reward;
@@ -128,12 +132,14 @@ impl Episodes {
 
 /// The [`Episodes`] of several runs, while they take their steps together.
 pub(crate) struct EpisodeLanes<'a> {
-    pub(super) world: &'a World<'a>,
-    pub(super) outcomes: Outcomes<'a>,
+    world: &'a World<'a>,
+    outcomes: Outcomes<'a>,
     rows: Rows<'a>,
     runs: &'a mut [Episodes],
     time_limit: i64,
     draws_first_action: bool,
+    has_starts: bool,
+    counts_visits: bool,
     steps: u64,
     /// Whether drawing a start at every step costs less than guessing wrongly when one is needed.
     restarts_often: bool,
@@ -148,40 +154,42 @@ pub(crate) struct EpisodeLanes<'a> {
     total_reward: Lanes<f64>,
     episode_reward: Lanes<f64>,
 
-    /// The state in which the next action is taken.
-    pub(super) state: Lanes<i64>,
-    /// Its first entry, and its number of actions.
-    pub(super) row: Lanes<i64>,
-    pub(super) actions: Lanes<i64>,
-    /// The action that the learner has chosen there.
-    pub(super) chosen: Lanes<i64>,
+    /// The state in which the next action is taken, its first entry, and its number of actions.
+    pub state: Lanes<i64>,
+    pub row: Lanes<i64>,
+    pub actions: Lanes<i64>,
+    /// That action.
+    pub action: Lanes<i64>,
 
     /// The latest step: its state, the entry of its pair, and its outcome.
-    pub(super) from: Lanes<i64>,
-    pub(super) entry: Lanes<i64>,
-    pub(super) reward: Lanes<f64>,
+    pub from: Lanes<i64>,
+    pub entry: Lanes<i64>,
+    pub reward: Lanes<f64>,
     link: Lanes<i64>,
+
+    /// What a method sees beside that: s′, or after termination the end, and as bits the runs whose
+    /// episode ended.
+    pub successor: Lanes<i64>,
+    pub ended: u64,
 }
 
 impl<'a> EpisodeLanes<'a> {
-    pub(super) fn new(
-        level: Level,
-        world: &'a World<'a>,
-        runs: &'a mut [Episodes],
-        chosen: Lanes<i64>,
-    ) -> Self {
+    pub(super) fn new(world: &'a World<'a>, runs: &'a mut [Episodes]) -> Self {
         let (count, time_limit) = (runs.len(), i64::from(world.simulator.time_limit()));
         let ints = |of: &dyn Fn(&Episodes) -> i64| Lanes::by_run(count, |run| of(&runs[run]));
         let (outcomes, rows) = (world.outcomes(), world.rows());
+        let (action, from, entry, reward, link, successor) = Default::default();
         Self {
             world,
             outcomes,
             rows,
             time_limit,
             draws_first_action: world.draws_first_action,
+            has_starts: world.has_starts,
+            counts_visits: !runs[0].visits.is_empty(),
             steps: 0,
             restarts_often: false,
-            streams: Streams::new(level, count, |run| runs[run].stream),
+            streams: Streams::new(count, |run| runs[run].stream),
             outcome_places: Places::new(outcomes.table, 2 * outcomes.padding),
             share_places: Places::new(&world.shares, 2),
             start: Lanes::by_run(1, |_| world.start(Word(0)).0 as i64),
@@ -195,11 +203,13 @@ impl<'a> EpisodeLanes<'a> {
             state: ints(&|run| run.state as i64),
             row: ints(&|run| rows.of(run.state).start as i64),
             actions: ints(&|run| rows.of(run.state).len() as i64),
-            chosen,
-            from: Lanes::default(),
-            entry: Lanes::default(),
-            reward: Lanes::default(),
-            link: Lanes::default(),
+            action,
+            from,
+            entry,
+            reward,
+            link,
+            successor,
+            ended: 0,
             runs,
         }
     }
@@ -230,53 +240,51 @@ impl<'a> EpisodeLanes<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn runs(&self) -> usize {
+    pub fn runs(&self) -> usize {
         self.runs.len()
     }
 
-    /// The action that each lane takes if it has `chosen` these.
     #[inline(always)]
-    pub(super) fn taken<S: Simd>(&self, g: Group<S>, chosen: Ints<S>) -> Ints<S> {
-        if !self.draws_first_action {
-            return chosen;
-        }
-        let drawn = below(low(g.ints(&self.first_draw)), g.ints(&self.actions));
-        self.ended(g).select(drawn, chosen)
+    pub(super) fn all_runs(&self) -> u64 {
+        (1 << self.runs()) - 1
     }
 
-    /// Takes a step in every run, and restarts the episodes that end. Returns whether any has
-    /// reached the time limit.
+    /// Sets the next actions, and returns them: those `chosen`, unless a first action is drawn.
     #[inline(always)]
-    pub(super) fn step<S: Simd>(&mut self, simd: S) -> bool {
-        let (runs, outcomes) = (self.runs(), self.outcomes);
+    pub(super) fn act<S: Simd>(&mut self, g: Group<S>, chosen: Ints<S>) -> Ints<S> {
+        let mut action = chosen;
+        if self.draws_first_action {
+            let drawn = below(low(g.ints(&self.first_draw)), g.ints(&self.actions));
+            action = self.ended(g).select(drawn, chosen);
+        }
+        g.put(&mut self.action, action);
+        self.outcome_places.set(g, scale(g.ints(&self.row) + action, self.outcomes.per_pair));
+        action
+    }
+
+    /// The same for the choices that were written to `action` lane by lane.
+    #[inline(always)]
+    pub(super) fn act_as_chosen<S: Simd>(&mut self, simd: S) {
+        for g in groups(simd, self.runs()) {
+            self.act(g, g.ints(&self.action));
+        }
+    }
+
+    /// Takes a step in every run, and restarts the episodes that end. `arrived` is told of each
+    /// group once it has its new states. Returns whether any run has reached the time limit.
+    #[inline(always)]
+    pub(super) fn step<S: Simd>(
+        &mut self,
+        simd: S,
+        mut arrived: impl FnMut(Group<S>, &mut Self),
+    ) -> bool {
         self.steps += 1;
-        if self.world.is_random {
-            self.streams.draw();
-        }
-        for g in groups(simd, runs) {
-            let entry = g.ints(&self.row) + self.taken(g, g.ints(&self.chosen));
-            self.outcome_places.set(g, scale(entry, 2 * outcomes.padding));
-            g.put(&mut self.entry, entry);
-        }
-        if self.world.has_starts {
-            for g in groups(simd, runs) {
-                self.world.place_shares(g, &mut self.share_places, g.ints(self.streams.words()));
-            }
-        }
-        match outcomes.padding {
-            0 => self.search(),
-            1 => self.draw(simd, outcomes.with_padding(1)),
-            3 => self.draw(simd, outcomes.with_padding(3)),
-            _ => self.draw(simd, outcomes),
-        }
-        if self.world.has_starts {
-            self.draw_starts(simd);
-        }
-        let timed_out = self.arrive(simd);
-        if self.rows.width == 0 {
-            self.look_up_rows();
-        }
-        if !self.runs[0].visits.is_empty() {
+        let timed_out = match self.outcomes.padding {
+            1 => self.step_by(simd, self.outcomes.with_padding(1), &mut arrived),
+            3 => self.step_by(simd, self.outcomes.with_padding(3), &mut arrived),
+            _ => self.step_by(simd, self.outcomes, &mut arrived),
+        };
+        if self.counts_visits {
             for (run, &entry) in self.runs.iter_mut().zip(&*self.entry) {
                 run.visits[entry as usize] += 1;
             }
@@ -285,77 +293,78 @@ impl<'a> EpisodeLanes<'a> {
     }
 
     #[inline(always)]
-    fn draw<S: Simd>(&mut self, simd: S, outcomes: Outcomes) {
-        let words = self.streams.words();
-        for g in groups(simd, self.runs.len()) {
-            let (reward, link) = outcomes.draw_each(g, &self.outcome_places, g.ints(words));
-            g.put(&mut self.reward, reward);
-            g.put(&mut self.link, link);
-        }
-    }
-
-    /// The same where pairs have too many outcomes to pad.
-    #[inline(never)]
-    fn search(&mut self) {
-        for lane in 0..self.runs().next_multiple_of(GROUP) {
-            let (state, action) = (self.state[lane] as usize, self.entry[lane] - self.row[lane]);
-            let word = Word(self.streams.words()[lane] as u64);
-            (self.reward[lane], Link(self.link[lane])) =
-                self.outcomes.draw(state, action as usize, 0, word);
-        }
-    }
-
-    #[inline(always)]
-    fn draw_starts<S: Simd>(&mut self, simd: S) {
-        let (world, words) = (self.world, self.streams.words());
-        for g in groups(simd, self.runs.len()) {
-            let ends = self.terminated(g) | g.ints(&self.steps_left).simd_eq(1);
-            if self.restarts_often || ends.any_true() {
-                let [state, draw] = world.starts(g, &self.share_places, g.ints(words));
-                g.put(&mut self.start, state);
-                if self.draws_first_action {
-                    let first_draw = ends.select(draw, g.ints(&self.first_draw));
-                    g.put(&mut self.first_draw, first_draw);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn arrive<S: Simd>(&mut self, simd: S) -> bool {
-        let Self { rows, time_limit, .. } = *self;
+    fn step_by<S: Simd>(
+        &mut self,
+        simd: S,
+        outcomes: Outcomes,
+        arrived: &mut impl FnMut(Group<S>, &mut Self),
+    ) -> bool {
         let mut timed_out = Masks::splat(simd, false);
-        for g in groups(simd, self.runs.len()) {
-            let steps_left = g.ints(&self.steps_left) - 1;
-            let ended = self.terminated(g) | steps_left.simd_eq(0);
-            timed_out |= steps_left.simd_eq(0);
-            let state = ended.select(g.ints(&self.start), low(g.ints(&self.link)) >> 1);
-            let total_reward = g.floats(&self.total_reward) + g.floats(&self.reward);
-            let episode_reward = ended.select(total_reward, g.floats(&self.episode_reward));
-            let episodes = g.ints(&self.episodes) - ended.to_vector();
-            let from = g.ints(&self.state);
-            g.put(&mut self.from, from);
-            g.put(&mut self.state, state);
-            g.put(&mut self.row, scale(state, rows.width));
-            g.put(&mut self.steps_left, ended.select(g.int(time_limit), steps_left));
-            g.put(&mut self.total_reward, total_reward);
-            g.put(&mut self.episode_reward, episode_reward);
-            g.put(&mut self.episodes, episodes);
+        for g in groups(simd, self.runs()) {
+            let is_random = outcomes.padding != 1 || self.has_starts;
+            let words = if is_random { self.streams.words(g) } else { g.int(0) };
+            let (reward, link) = match outcomes.padding {
+                0 => outcomes.search_each(g.ints(&self.state), g.ints(&self.action), words),
+                _ => outcomes.draw_each(g, &self.outcome_places, words),
+            };
+            timed_out |= self.arrive(g, reward, link, words);
+            arrived(g, self);
         }
         timed_out.any_true()
     }
 
-    #[inline(never)]
-    fn look_up_rows(&mut self) {
-        for lane in 0..self.runs().next_multiple_of(GROUP) {
-            let row = self.rows.of(self.state[lane] as usize);
-            (self.row[lane], self.actions[lane]) = (row.start as i64, row.len() as i64);
+    #[inline(always)]
+    fn arrive<S: Simd>(
+        &mut self,
+        g: Group<S>,
+        reward: Floats<S>,
+        link: Ints<S>,
+        words: Ints<S>,
+    ) -> Masks<S> {
+        let (next, terminated) = Link::of_each(link);
+        let steps_left = g.ints(&self.steps_left) - 1;
+        let ended = terminated | steps_left.simd_eq(0);
+        if self.has_starts && (self.restarts_often || ended.any_true()) {
+            let [state, draw] = self.world.starts(g, &mut self.share_places, words);
+            g.put(&mut self.start, state);
+            if self.draws_first_action {
+                let first_draw = ended.select(draw, g.ints(&self.first_draw));
+                g.put(&mut self.first_draw, first_draw);
+            }
+        }
+        let (from, entry) = (g.ints(&self.state), g.ints(&self.row) + g.ints(&self.action));
+        g.put(&mut self.from, from);
+        g.put(&mut self.entry, entry);
+        g.put(&mut self.reward, reward);
+        g.put(&mut self.link, link);
+
+        let state = ended.select(g.ints(&self.start), next);
+        g.put(&mut self.state, state);
+        let (row, actions) = self.rows.of_each(state);
+        g.put(&mut self.row, row);
+        g.put(&mut self.actions, actions);
+        g.put(&mut self.steps_left, ended.select(g.int(self.time_limit), steps_left));
+
+        let total_reward = g.floats(&self.total_reward) + reward;
+        g.put(&mut self.total_reward, total_reward);
+        let episode_reward = ended.select(total_reward, g.floats(&self.episode_reward));
+        g.put(&mut self.episode_reward, episode_reward);
+        let episodes = g.ints(&self.episodes) - ended.to_vector();
+        g.put(&mut self.episodes, episodes);
+        steps_left.simd_eq(0)
+    }
+
+    /// Starts to load the outcomes of the new states, if they are far.
+    #[inline(always)]
+    pub(super) fn prefetch(&self) {
+        if self.outcomes.are_far() {
+            self.row[..self.runs()].iter().for_each(|&row| self.outcomes.prefetch(row as usize));
         }
     }
 
     #[inline(always)]
     pub(super) fn terminated<S: Simd>(&self, g: Group<S>) -> Masks<S> {
-        (g.ints(&self.link) << 63).simd_lt(0)
+        Link::of_each(g.ints(&self.link)).1
     }
 
     /// The lanes whose latest step ended an episode, for either reason.
@@ -364,35 +373,30 @@ impl<'a> EpisodeLanes<'a> {
         g.ints(&self.steps_left).simd_eq(self.time_limit)
     }
 
-    /// The same for every run, as bits.
+    /// The state that each latest step led to, or after termination the end.
     #[inline(always)]
-    pub(super) fn ended_runs<S: Simd>(&self, simd: S) -> u64 {
-        let mut ended = 0;
-        for g in groups(simd, self.runs()) {
-            ended |= self.ended(g).to_bitmask() << g.first;
-        }
-        ended & self.all_runs()
+    pub fn successors<S: Simd>(&self, g: Group<S>) -> Ints<S> {
+        let (next, terminated) = Link::of_each(g.ints(&self.link));
+        terminated.select(g.int(self.rows.end as i64), next)
     }
 
+    /// The entry of each latest step in a table of V if the agent `predicts`, or else of Q.
     #[inline(always)]
-    pub(super) fn all_runs(&self) -> u64 {
-        (1 << self.runs()) - 1
-    }
-
-    /// The entry of each latest step in a table of V, or else of Q.
-    #[inline(always)]
-    pub(super) fn entries(&self, by_state: bool) -> &[i64; MOST_RUNS] {
-        if by_state { &self.from } else { &self.entry }
-    }
-
-    /// The state that the latest step of `lane` led to, or after termination the end.
-    #[inline(always)]
-    pub(super) fn successor(&self, lane: usize) -> usize {
-        let link = Link(self.link[lane]);
-        self.rows.successor(link.next(), link.terminated())
+    pub fn entries(&self, predicts: bool) -> &Lanes<i64> {
+        if predicts { &self.from } else { &self.entry }
     }
 
     /// The latest step of `lane`.
+    #[inline(always)]
+    pub fn experience(&self, lane: usize, predicts: bool, next_value: Option<f64>) -> Experience {
+        Experience {
+            entry: self.entries(predicts)[lane] as usize,
+            successor: self.successor[lane] as usize,
+            next_value,
+            transition: self.transition(lane),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn transition(&self, lane: usize) -> Transition {
         let (link, ended) = (Link(self.link[lane]), self.steps_left[lane] == self.time_limit);

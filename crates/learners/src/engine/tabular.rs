@@ -62,7 +62,7 @@ impl<M: Method> Learners for TabularRuns<M> {
                 numbers.clone().zip(&*runs).map(|(run, at)| self.act(run, at.state)).collect();
             let lanes = first..self.methods.len().min(numbers.end.next_multiple_of(GROUP));
             let (advance, methods) = (self.advance, &mut self.methods[lanes]);
-            Lockstep::new(self.level, world, runs, self.agents.select(numbers.clone()), &chosen)
+            Lockstep::new(self.level, world, runs, self.agents.in_lanes(numbers.clone()), &chosen)
                 .play(
                     budget,
                     &mut |lockstep, steps| advance(lockstep, methods, steps),
@@ -82,25 +82,25 @@ impl<M: Method> Learners for TabularRuns<M> {
         budget: Budget,
     ) -> Result<(), Failure> {
         self.alone(run, |run| {
-            let Agent { explorer, step_sizes, rows, .. } = &run.agent;
-            let is_steady = M::IS_SHORT && !explorer.counts() && !step_sizes.0.is_timed();
-            match (explorer.exploring().filter(|_| is_steady), rows.width) {
-                (Some(draws), 2) if M::IS_SHORT => {
-                    run.play_steadily::<2>(draws, world, episodes, budget)
+            let Agent { explorer, alpha, rows, .. } = &run.agent;
+            let is_steady = !explorer.counts() && !alpha.is_timed();
+            match rows.width {
+                1 if is_steady && explorer.is_uniform() => {
+                    run.play_steadily::<1>(world, episodes, budget)
                 }
-                (Some(draws), 4) if M::IS_SHORT => {
-                    run.play_steadily::<4>(draws, world, episodes, budget)
+                _ if !is_steady || explorer.exploring().is_none() => {
+                    episodes.play(world, world.rows(), world.outcomes(), run, budget)
                 }
-                (Some(draws), 6) if M::IS_SHORT => {
-                    run.play_steadily::<6>(draws, world, episodes, budget)
-                }
-                _ => episodes.play(world, world.rows(), run, budget),
+                2 => run.play_steadily::<2>(world, episodes, budget),
+                4 => run.play_steadily::<4>(world, episodes, budget),
+                6 => run.play_steadily::<6>(world, episodes, budget),
+                _ => episodes.play(world, world.rows(), world.outcomes(), run, budget),
             }
         })
     }
 
     fn estimate(&self, run: usize) -> Estimate {
-        self.agents.estimate(run)
+        self.agents.estimate(run, |values| self.methods[run].complete(values))
     }
 
     fn gain(&self, run: usize) -> Option<f64> {
@@ -123,7 +123,7 @@ impl<M: Method> Learner for TabularRuns<M> {
     }
 
     fn estimate(&self) -> Estimate {
-        self.agents.estimate(0)
+        Learners::estimate(self, 0)
     }
 
     fn gain(&self) -> Option<f64> {
@@ -147,18 +147,29 @@ struct Run<'a, M> {
 }
 
 impl<M: Method> Run<'_, M> {
-    /// The loop, compiled for ε-greedy control without clocks, and `WIDTH` actions.
+    /// The loop, compiled for settings without clocks: for ε-greedy control among `WIDTH` actions,
+    /// or where that is 1, for prediction of the uniform policy.
     #[inline(never)]
     fn play_steadily<const WIDTH: usize>(
         &mut self,
-        exploring: i64,
         world: &World,
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure> {
-        let agent = Agent { predicts: false, ..self.agent.with_width(WIDTH) };
+        let exploring = self.agent.explorer.exploring().unwrap_or(0);
+        let agent = Agent { predicts: WIDTH == 1, ..self.agent.with_width(WIDTH) };
         let mut run = Run { agent, method: self.method, steady: Some(exploring), ..*self };
-        let result = episodes.play(world, world.rows().with_width(WIDTH), &mut run, budget);
+        let rows = if WIDTH == 1 { world.rows() } else { world.rows().with_width(WIDTH) };
+        let outcomes = world.outcomes();
+        let result = match outcomes.padding {
+            1 if M::IS_SHORT => {
+                episodes.play(world, rows, outcomes.with_padding(1), &mut run, budget)
+            }
+            3 if M::IS_SHORT => {
+                episodes.play(world, rows, outcomes.with_padding(3), &mut run, budget)
+            }
+            _ => episodes.play(world, rows, outcomes, &mut run, budget),
+        };
         (self.stream, self.committed) = (run.stream, run.committed);
         result
     }
@@ -167,6 +178,7 @@ impl<M: Method> Run<'_, M> {
     fn choose(&mut self, state: usize) -> usize {
         let word = self.stream.word();
         match self.steady {
+            Some(_) if self.agent.predicts => self.agent.explorer.choose_uniformly(word, state),
             Some(exploring) => epsilon_greedy(self.agent.row(state), word, exploring),
             None => self.agent.choose(word, state),
         }
@@ -191,7 +203,7 @@ impl<M: Method> Player for Run<'_, M> {
     #[inline(always)]
     fn observe(&mut self, step: &Transition) {
         let mut step = self.agent.locate(step);
-        self.method.prepare(&self.agent, &step);
+        self.method.prepare(&mut self.agent, &step);
         if self.steady.is_none() {
             self.agent.explorer.observe(&step);
         }
@@ -205,7 +217,7 @@ impl<M: Method> Player for Run<'_, M> {
             self.method.end_episode(&mut self.agent, &step);
         }
         if self.steady.is_none() {
-            self.agent.step_sizes.observe(&step);
+            self.agent.alpha.tick(step.is_last());
         }
     }
 }

@@ -5,7 +5,7 @@ use mdp_core::random::{Draw, Word};
 use mdp_core::{Branch, Simulator};
 
 use crate::indexing::{Indexing, Rows};
-use crate::lanes::{Floats, Group, Ints, Pages, Places, below, high, low, prefetch, scale};
+use crate::lanes::*;
 
 /// Pairs with more outcomes than this are searched, one run at a time.
 const MOST_PADDED_OUTCOMES: usize = 16;
@@ -18,25 +18,33 @@ const FEW_LINES: usize = 32;
 /// 2³² / φ. Multiplying by it spreads any range of draws evenly.
 const GOLDEN: u32 = 0x9e37_79b9;
 
-/// An outcome's last draw in the high half, and in the low half twice its next state, plus one if it
-/// terminates. The top bit is flipped, so that a signed comparison, the fast one, orders the draws.
+/// An outcome's last draw in the high half, and in the low half its next state, below a bit for
+/// termination. The top bit is flipped, so that a signed comparison, the fast one, orders the draws.
 #[derive(Clone, Copy)]
 pub(super) struct Link(pub i64);
 
 impl Link {
+    const TERMINATED: i64 = 1 << 31;
+
     fn of(branch: &Branch) -> Self {
-        let low = (branch.next() as i64) << 1 | i64::from(branch.terminated());
+        let low = branch.next() as i64 | (i64::from(branch.terminated()) * Self::TERMINATED);
         Self((i64::from(branch.last_draw) << 32 | low) ^ i64::MIN)
     }
 
     #[inline(always)]
     pub fn next(self) -> usize {
-        (self.0 as u32 >> 1) as usize
+        (self.0 & (Self::TERMINATED - 1)) as usize
     }
 
     #[inline(always)]
     pub fn terminated(self) -> bool {
-        self.0 & 1 == 1
+        self.0 & Self::TERMINATED != 0
+    }
+
+    /// The next state in each lane, and whether it terminates.
+    #[inline(always)]
+    pub fn of_each<S: Simd>(links: Ints<S>) -> (Ints<S>, Masks<S>) {
+        (links & (Self::TERMINATED - 1), (links & Self::TERMINATED).simd_ne(0))
     }
 }
 
@@ -48,8 +56,6 @@ pub(crate) struct World<'a> {
     pub(super) draws_first_action: bool,
     /// Whether episodes can begin in more than one way.
     pub(super) has_starts: bool,
-    /// Whether anything is left to chance. If not, no word need be drawn.
-    pub(super) is_random: bool,
     /// The outcomes that each pair is padded to, or 0 if they are searched.
     padding: usize,
     /// Each outcome as two words: its reward, and its link.
@@ -82,17 +88,7 @@ impl<'a> World<'a> {
         });
         let shares: Vec<f64> = shares.map(f64::from_bits).collect();
         let has_starts = shares.len() > 2 || draws_first_action;
-        let is_random = most > 1 || has_starts;
-        Self {
-            simulator,
-            indexing,
-            draws_first_action,
-            has_starts,
-            is_random,
-            padding,
-            outcomes,
-            shares,
-        }
+        Self { simulator, indexing, draws_first_action, has_starts, padding, outcomes, shares }
     }
 
     #[inline(always)]
@@ -105,7 +101,13 @@ impl<'a> World<'a> {
     pub(super) fn outcomes(&self) -> Outcomes<'_> {
         let (table, per_state) = (&*self.outcomes, 2 * self.padding * self.indexing.longest());
         let ahead = if table.len() > FAR_NUMBERS && per_state <= FEW_LINES { per_state } else { 0 };
-        Outcomes { simulator: self.simulator, table, padding: self.padding, ahead }
+        Outcomes {
+            simulator: self.simulator,
+            table,
+            padding: self.padding,
+            per_pair: 2 * self.padding,
+            ahead,
+        }
     }
 
     /// The state in which an episode begins, and the draw for its first action.
@@ -118,24 +120,20 @@ impl<'a> World<'a> {
         (self.simulator.start(word.second()), Draw(spread))
     }
 
-    /// The same in each lane, given the `places` that [`place_shares`](Self::place_shares) set.
+    /// The same in each lane. `places` is room for those of the shares.
     #[inline(always)]
     pub(super) fn starts<S: Simd>(
         &self,
         g: Group<S>,
-        places: &Places,
+        places: &mut Places,
         words: Ints<S>,
     ) -> [Ints<S>; 2] {
+        places.set(g, below(high(words), g.int(self.shares.len() as i64 / 2)) << 1);
         let [first, alias] = places.rows(g, &self.shares, 2).two_columns(0);
         let (first, alias) = (first.to_bits().cast_signed(), alias.to_bits().cast_signed());
         let within = scale(high(words), self.shares.len() / 2);
         let spread = scale(low(words + high(words)), GOLDEN as usize);
         [within.simd_gt(high(first)).select(alias, low(first)), spread]
-    }
-
-    #[inline(always)]
-    pub(super) fn place_shares<S: Simd>(&self, g: Group<S>, places: &mut Places, words: Ints<S>) {
-        places.set(g, below(high(words), g.int(self.shares.len() as i64 / 2)) << 1);
     }
 }
 
@@ -145,6 +143,8 @@ pub(super) struct Outcomes<'a> {
     simulator: &'a Simulator,
     pub table: &'a [f64],
     pub padding: usize,
+    /// The numbers that a pair's outcomes take.
+    pub per_pair: usize,
     /// How many numbers are fetched on arrival in a state.
     ahead: usize,
 }
@@ -188,6 +188,23 @@ impl Outcomes<'_> {
             link = passed.select(link, earlier_link);
         }
         (reward, link.to_bits().cast_signed())
+    }
+
+    /// The same for outcomes that are not padded.
+    #[inline(always)]
+    pub fn search_each<S: Simd>(
+        &self,
+        states: Ints<S>,
+        actions: Ints<S>,
+        words: Ints<S>,
+    ) -> (Floats<S>, Ints<S>) {
+        let (mut rewards, mut links) = ([0.0; GROUP], [0; GROUP]);
+        for lane in 0..GROUP {
+            let (state, action) = (states[lane] as usize, actions[lane] as usize);
+            (rewards[lane], Link(links[lane])) =
+                search(self.simulator, state, action, Word(words[lane] as u64));
+        }
+        (rewards.simd_into(words.simd), links.simd_into(words.simd))
     }
 
     /// The same outcomes, whose `padding` the compiler can then see.

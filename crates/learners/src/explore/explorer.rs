@@ -36,7 +36,7 @@ pub struct Explorer {
 
 #[derive(Debug, Clone)]
 enum Chooser {
-    EpsilonGreedy(Rate),
+    EpsilonGreedy { epsilon: Rate, visits: Vec<f64> },
     Softmax { temperature: f64 },
     CountBonus { bonus: f64, visits: Vec<f64> },
     Policy(Arc<Policy>),
@@ -48,7 +48,8 @@ impl Explorer {
     pub fn new(Exploration(kind): Exploration, shape: &Shape, seed: Seed) -> Self {
         let chooser = match kind {
             Kind::EpsilonGreedy(epsilon) => {
-                Chooser::EpsilonGreedy(Rate::new(epsilon, shape.states()))
+                let epsilon = Rate::new(epsilon);
+                Chooser::EpsilonGreedy { epsilon, visits: epsilon.no_visits(shape.states()) }
             }
             Kind::Softmax { temperature } => Chooser::Softmax { temperature },
             Kind::CountBonus { bonus } => {
@@ -74,8 +75,8 @@ impl Explorer {
 
     fn with(chooser: Chooser, shape: &Shape, seed: Seed) -> Self {
         let (exploring, counts) = match &chooser {
-            Chooser::EpsilonGreedy(epsilon) => (
-                epsilon.visits.is_empty().then(|| Draw::count_below(epsilon.value)),
+            Chooser::EpsilonGreedy { epsilon, visits } => (
+                visits.is_empty().then(|| Draw::count_below(epsilon.value)),
                 epsilon.schedule.clock().is_some(),
             ),
             other => (None, matches!(other, Chooser::CountBonus { .. })),
@@ -100,14 +101,19 @@ impl Explorer {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn choose_uniformly(&self, word: Word, state: usize) -> usize {
+        word.second().below(self.shape.actions(state))
+    }
+
     #[inline(never)]
     fn choose_otherwise(&mut self, word: Word, state: usize, row: &[f64]) -> usize {
         let draw = word.second();
         match &self.chooser {
-            Chooser::Uniform => draw.below(self.shape.actions(state)),
+            Chooser::Uniform => self.choose_uniformly(word, state),
             Chooser::Policy(policy) => policy.sample(state, draw),
-            Chooser::EpsilonGreedy(epsilon) => {
-                epsilon_greedy(row, word, Draw::count_below(next_value(epsilon, state)))
+            Chooser::EpsilonGreedy { epsilon, visits } => {
+                epsilon_greedy(row, word, Draw::count_below(epsilon.peek(visits, state)))
             }
             chooser => {
                 let mut numbers = std::mem::take(&mut self.scratch);
@@ -135,11 +141,11 @@ impl Explorer {
     #[inline(never)]
     fn count(&mut self, state: usize, action: usize, is_last: bool) {
         match &mut self.chooser {
-            Chooser::EpsilonGreedy(epsilon) if epsilon.is_timed() => {
+            Chooser::EpsilonGreedy { epsilon, .. } if epsilon.is_timed() => {
                 epsilon.tick(is_last);
                 self.exploring = Some(Draw::count_below(epsilon.value));
             }
-            Chooser::EpsilonGreedy(epsilon) => epsilon.visits[state] += 1.0,
+            Chooser::EpsilonGreedy { visits, .. } => visits[state] += 1.0,
             Chooser::CountBonus { visits, .. } => visits[self.shape.pair(state, action)] += 1.0,
             _ => {}
         }
@@ -171,8 +177,8 @@ impl Explorer {
     /// ε for the next choice in `state`, if the exploration is ε-greedy.
     #[inline(always)]
     pub(crate) fn epsilon(&self, state: usize) -> Option<f64> {
-        let Chooser::EpsilonGreedy(epsilon) = &self.chooser else { return None };
-        Some(next_value(epsilon, state))
+        let Chooser::EpsilonGreedy { epsilon, visits } = &self.chooser else { return None };
+        Some(epsilon.peek(visits, state))
     }
 
     /// The number of draws that explore, if this is ε-greedy with the same ε in every state.
@@ -217,10 +223,4 @@ fn score(bonus: f64, visits: &[f64], row: &[f64], scores: &mut Vec<f64>) {
     scores.extend(row.iter().zip(visits).map(|(value, &n)| {
         if n == 0.0 { f64::INFINITY } else { value + bonus * (log_visits / n).sqrt() }
     }));
-}
-
-/// The value of `rate` at the coming visit to `state`.
-#[inline(always)]
-fn next_value(rate: &Rate, state: usize) -> f64 {
-    rate.visits.get(state).map_or(rate.value, |visits| rate.at(visits + 1.0))
 }

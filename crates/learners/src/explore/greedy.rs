@@ -4,6 +4,7 @@
 //! in the same order, so they agree on infinities and NaN too.
 
 use std::hint::{cold_path, select_unpredictable};
+use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::prelude::*;
 use mdp_core::random::{Draw, Word};
@@ -60,10 +61,12 @@ fn nth_tie(row: &[f64], best: f64, rank: usize) -> usize {
 fn argmax_by_guessing(row: &[f64], draw: Draw) -> usize {
     let (mut best, mut last, mut ties) = (row[0], 0, 1);
     for (action, &value) in row.iter().enumerate().skip(1) {
-        if value >= best {
+        if value > best {
             cold_path();
-            ties = if value == best { ties + 1 } else { 1 };
-            (best, last) = (value, action);
+            (best, last, ties) = (value, action, 1);
+        } else if value == best {
+            cold_path();
+            ties += 1;
         }
     }
     if ties > 1 { nth_tie(row, best, draw.below(ties)) } else { last }
@@ -83,7 +86,11 @@ pub(crate) fn epsilon_greedy(row: &[f64], word: Word, exploring: i64) -> usize {
 
 /// The mean of something under ε-greedy, from its means under the greedy and the uniform policy.
 #[inline(always)]
-pub(crate) fn mix(epsilon: f64, greedy: f64, uniform: f64) -> f64 {
+pub(crate) fn mix<T>(epsilon: T, greedy: T, uniform: T) -> T
+where
+    T: Copy + Add<Output = T> + Mul<Output = T>,
+    f64: Sub<T, Output = T>,
+{
     (1.0 - epsilon) * greedy + epsilon * uniform
 }
 
@@ -106,33 +113,75 @@ fn unrolled<T>(row: &[f64], of: impl Fn(&[f64]) -> T) -> T {
 }
 
 /// A row for each lane of a group, held by column. Where the compiler can see how many columns
-/// there are, it unrolls each loop and reads each column once.
-#[derive(Clone, Copy)]
+/// there are, it keeps them in registers.
 pub(crate) struct Columns<'a, S: Simd> {
-    pub g: Group<S>,
     /// Past the end of a row they hold NaN, which is never larger and never ties.
-    pub columns: &'a [Lanes<f64>],
-    pub lengths: Ints<S>,
-    /// An action for each lane, or −1, and the value that stands in for the stored one.
-    pub changed: Option<(Ints<S>, Floats<S>)>,
+    columns: &'a mut [Floats<S>],
+    lengths: Ints<S>,
 }
 
-impl<S: Simd> Columns<'_, S> {
+impl<'a, S: Simd> Columns<'a, S> {
+    /// The first `lengths` of `columns`. All rows have `width` values, unless that is 0.
     #[inline(always)]
-    fn column(&self, action: usize) -> Floats<S> {
-        let stored = self.g.floats(&self.columns[action]);
-        let Some((changed, value)) = self.changed else { return stored };
-        changed.simd_eq(action as i64).select(value, stored)
+    pub fn new(columns: &'a mut [Floats<S>], lengths: Ints<S>, width: usize) -> Self {
+        if width != columns.len() {
+            for (action, column) in (0..).zip(&mut *columns) {
+                *column =
+                    lengths.simd_gt(action).select(*column, Floats::splat(lengths.simd, f64::NAN));
+            }
+        }
+        Self { columns, lengths }
+    }
+
+    /// Keeps the rows for a later pass.
+    #[inline(always)]
+    pub fn store(&self, g: Group<S>, kept: &mut [Lanes<f64>]) {
+        for (&column, kept) in self.columns.iter().zip(kept) {
+            g.put(kept, column);
+        }
+    }
+
+    /// The rows that were `kept`.
+    #[inline(always)]
+    pub fn load(
+        g: Group<S>,
+        kept: &[Lanes<f64>],
+        columns: &'a mut [Floats<S>],
+        lengths: Ints<S>,
+    ) -> Self {
+        for (column, kept) in columns.iter_mut().zip(kept) {
+            *column = g.floats(kept);
+        }
+        Self { columns, lengths }
+    }
+
+    /// The value of each lane's `action`.
+    #[inline(always)]
+    pub fn at(&self, action: Ints<S>) -> Floats<S> {
+        let mut value = self.columns[0];
+        for (other, &column) in (1..).zip(&self.columns[1..]) {
+            value = action.simd_eq(other).select(column, value);
+        }
+        value
+    }
+
+    /// Replaces that value, in the lanes whose rows have such an action.
+    #[inline(always)]
+    pub fn set(&mut self, action: Ints<S>, value: Floats<S>) {
+        let is_legal = action.simd_lt(self.lengths);
+        for (other, column) in (0..).zip(&mut *self.columns) {
+            *column = (is_legal & action.simd_eq(other)).select(value, *column);
+        }
     }
 
     #[inline(always)]
     pub fn max(&self) -> Floats<S> {
-        let mut best = self.column(0);
-        for action in 1..self.columns.len() {
+        let mut best = self.columns[0];
+        for &value in &self.columns[1..] {
             // On x86 the instruction for a maximum is this very comparison, and much faster.
-            best = match (cfg!(target_arch = "x86_64"), self.column(action)) {
-                (true, value) => value.max(best),
-                (false, value) => value.simd_gt(best).select(value, best),
+            best = match cfg!(target_arch = "x86_64") {
+                true => value.max(best),
+                false => value.simd_gt(best).select(value, best),
             };
         }
         best
@@ -140,40 +189,36 @@ impl<S: Simd> Columns<'_, S> {
 
     #[inline(always)]
     pub fn mean(&self) -> Floats<S> {
-        let (mut sum, mut length) = (self.g.float(0.0), self.g.float(0.0));
-        for action in 0..self.columns.len() {
-            let is_legal = self.lengths.simd_gt(action as i64);
-            sum = is_legal.select(sum + self.column(action), sum);
+        let [mut sum, mut length] = [Floats::splat(self.lengths.simd, 0.0); 2];
+        for (action, &value) in (0..).zip(&*self.columns) {
+            let is_legal = self.lengths.simd_gt(action);
+            sum = is_legal.select(sum + value, sum);
             length = is_legal.select(length + 1.0, length);
         }
         sum / length
     }
 
-    /// Each lane's action and its value: the `given` one, or where that is −1 one of the best.
     #[inline(always)]
-    pub fn choose(&self, words: Ints<S>, given: Ints<S>) -> (Ints<S>, Floats<S>) {
+    pub fn argmax(&self, draws: Ints<S>) -> Ints<S> {
         // Where the compiler can see that this is 1, it turns each selection into two instructions.
-        let (best, zero, one) = (self.max(), self.g.int(0), self.lengths.min(1));
-        let (mut ties, mut value) = (zero, best);
-        for action in 0..self.columns.len() {
-            ties = self.column(action).simd_eq(best).select(ties + one, ties);
-            value = given.simd_eq(action as i64).select(self.column(action), value);
+        let (best, zero, one) = (self.max(), Ints::splat(draws.simd, 0), self.lengths.min(1));
+        let mut ties = zero;
+        for value in &*self.columns {
+            ties = value.simd_eq(best).select(ties + one, ties);
         }
-        // The choice moves on to each action that has no more than `rank` ties before it.
-        let (rank, mut before, mut chosen) = (below(high(words), ties), zero, zero);
-        let mut next = one;
-        for action in 1..self.columns.len() {
-            before = self.column(action - 1).simd_eq(best).select(before + one, before);
-            chosen = before.simd_gt(rank).select(chosen, next);
-            next += one;
+        // The choice moves on past each action that has no more than `rank` ties up to it.
+        let (rank, mut so_far, mut chosen) = (below(draws, ties), zero, zero);
+        for value in &self.columns[..self.columns.len() - 1] {
+            so_far = value.simd_eq(best).select(so_far + one, so_far);
+            chosen = so_far.simd_gt(rank).select(chosen, chosen + one);
         }
         // Nothing ties with a maximum that is NaN. It is the first value, so the action is 0.
-        ((given.simd_lt(0) & !best.is_nan()).select(chosen, given.max(0)), value)
+        best.is_nan().select(zero, chosen)
     }
-}
 
-/// In each lane, the uniform action with which ε-greedy explores, or −1 if it does not.
-#[inline(always)]
-pub(crate) fn explore<S: Simd>(words: Ints<S>, exploring: Ints<S>, lengths: Ints<S>) -> Ints<S> {
-    low(words).simd_lt(exploring).select(below(high(words), lengths), Ints::splat(words.simd, -1))
+    #[inline(always)]
+    pub fn epsilon_greedy(&self, words: Ints<S>, exploring: Ints<S>) -> Ints<S> {
+        let explores = low(words).simd_lt(exploring);
+        explores.select(below(high(words), self.lengths), self.argmax(high(words)))
+    }
 }

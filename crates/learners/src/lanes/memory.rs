@@ -11,7 +11,7 @@ use std::ops::{Deref, DerefMut};
 use fearless_simd::prelude::*;
 use memmap2::MmapMut;
 
-use super::vector::{Floats, GROUP, Group, Halves, Ints, Lanes, group_count, transpose};
+use super::vector::{Floats, GROUP, Group, Halves, Ints, Lanes, Masks, transpose};
 
 /// Numbers that start at 0, aligned to a page, on huge pages where the system grants them.
 ///
@@ -48,22 +48,21 @@ impl DerefMut for Pages {
 #[derive(Clone, Copy)]
 pub(crate) struct Places {
     indices: Lanes<i64>,
-    /// It is below 2³².
-    last: usize,
+    /// The same in each lane, and below 2³².
+    last: [i64; GROUP],
 }
 
 impl Places {
-    /// Places in `table` that have room for `length` numbers.
-    pub fn new(table: &[f64], length: usize) -> Self {
-        let last = table.len().saturating_sub(length);
-        assert!(u32::try_from(last).is_ok(), "the table is limited");
-        Self { indices: Lanes::default(), last }
+    /// Places in `table` that have `room` for so many numbers.
+    pub fn new(table: &[f64], room: usize) -> Self {
+        let last = u32::try_from(table.len().saturating_sub(room)).expect("the table is limited");
+        Self { indices: Lanes::default(), last: [last.into(); GROUP] }
     }
 
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, g: Group<S>, indices: Ints<S>) {
         // Compared half by half, the high halves become 0 and the low ones at most `last`.
-        let last: Halves<S> = g.int(self.last as i64).bitcast();
+        let last: Halves<S> = Ints::simd_from(g.simd, self.last).bitcast();
         g.put(&mut self.indices, last.min(indices.bitcast::<Halves<S>>()).bitcast::<Ints<S>>());
     }
 
@@ -72,45 +71,52 @@ impl Places {
     pub fn rows<'a, S: Simd>(&self, g: Group<S>, table: &'a [f64], width: usize) -> Slices<'a, S> {
         self.check(table, width);
         let mut rows = [&table[..0]; GROUP];
-        for (row, lane) in rows.iter_mut().zip(g.lanes()) {
-            let first = self.indices[lane] as usize;
+        for (row, index) in rows.iter_mut().zip(&self.indices[g.lanes()]) {
+            let first = from_memory(index) as usize;
             // SAFETY: the place is at most `last`, and `check` found `width` numbers from there.
             *row = unsafe { table.get_unchecked(first..first + width) };
         }
         Slices { simd: g.simd, rows }
     }
 
-    /// Copies out the number at the place of each of the first `runs` lanes, and of their groups.
+    /// The number at each of the group's places.
     #[inline(always)]
-    pub fn copy(&self, runs: usize, table: &[f64], values: &mut Lanes<f64>) {
+    pub fn read<S: Simd>(&self, g: Group<S>, table: &[f64]) -> Floats<S> {
+        let rows = self.rows(g, table, 1).rows;
+        let mut values = g.float(rows[0][0]);
+        for (lane, row) in rows.iter().enumerate().skip(1) {
+            values = Masks::from_bitmask(g.simd, 1 << lane).select(g.float(row[0]), values);
+        }
+        values
+    }
+
+    /// Replaces the number at each of the group's places.
+    #[inline(always)]
+    pub fn write<S: Simd>(&self, g: Group<S>, table: &mut [f64], values: Floats<S>) {
         self.check(table, 1);
-        let groups =
-            self.indices.as_chunks::<GROUP>().0.iter().zip(values.as_chunks_mut::<GROUP>().0);
-        for (places, values) in groups.take(group_count(runs)) {
-            for (&place, value) in places.iter().zip(values) {
-                // SAFETY: the place is at most `last`, and `check` found a number there.
-                *value = *unsafe { table.get_unchecked(place as usize) };
-            }
+        for (index, value) in self.indices[g.lanes()].iter().zip(&*values) {
+            // SAFETY: the place is at most `last`, and `check` found a number there.
+            *unsafe { table.get_unchecked_mut(from_memory(index) as usize) } = *value;
         }
     }
 
-    /// Replaces the number at the place of each of the first `runs` lanes, and of their groups.
+    /// Starts to load `length` numbers from the place of each of the first `runs` lanes.
     #[inline(always)]
-    pub fn write(&self, runs: usize, table: &mut [f64], values: &Lanes<f64>) {
-        self.check(table, 1);
-        let groups = self.indices.as_chunks::<GROUP>().0.iter().zip(values.as_chunks::<GROUP>().0);
-        for (places, values) in groups.take(group_count(runs)) {
-            for (&place, &value) in places.iter().zip(values) {
-                // SAFETY: the place is at most `last`, and `check` found a number there.
-                *unsafe { table.get_unchecked_mut(place as usize) } = value;
-            }
-        }
+    pub fn prefetch(&self, runs: usize, table: &[f64], length: usize) {
+        self.indices[..runs].iter().for_each(|&index| prefetch(table, index as usize, length));
     }
 
     #[inline(always)]
     fn check(&self, table: &[f64], width: usize) {
-        assert!(width <= table.len() && self.last <= table.len() - width);
+        assert!((self.last[0] as u32 as usize).saturating_add(width) <= table.len());
     }
+}
+
+/// Loads `lane`, which the compiler would otherwise take out of a vector register, at twice the cost.
+#[inline(always)]
+fn from_memory<T: Copy>(lane: &T) -> T {
+    // SAFETY: a reference is valid to read.
+    unsafe { std::ptr::read_volatile(lane) }
 }
 
 /// A slice of a table for each lane of a group.
@@ -135,7 +141,9 @@ impl<S: Simd> Slices<'_, S> {
 #[inline(always)]
 pub(crate) fn prefetch<T>(table: &[T], first: usize, length: usize) {
     const LINE: usize = 64;
-    let (first, bytes) = (table.as_ptr().wrapping_add(first).cast::<u8>(), length * size_of::<T>());
+    // The processor fetches the rest of a longer row by itself.
+    let bytes = (length * size_of::<T>()).min(4 * LINE);
+    let first = table.as_ptr().wrapping_add(first).cast::<u8>();
     prefetch_line(first);
     if bytes > LINE / 2 {
         (1..bytes / LINE).for_each(|line| prefetch_line(first.wrapping_add(line * LINE)));

@@ -10,6 +10,8 @@ pub(crate) use fearless_simd::{f64x8 as Floats, i64x8 as Ints, mask64x8 as Masks
 pub(crate) const GROUP: usize = 8;
 /// The runs that advance together: enough to keep a core busy while some wait for memory.
 pub(crate) const MOST_RUNS: usize = 32;
+/// The longest row that a vector pass reads. Longer ones are faster one at a time.
+pub(crate) const MOST_COLUMNS: usize = 64;
 const GROUPS: usize = MOST_RUNS / GROUP;
 
 /// One `T` for each run, as it is kept between passes.
@@ -42,14 +44,17 @@ impl<T> DerefMut for Lanes<T> {
 
 /// The number of groups that cover `runs` lanes, of which there are from 1 to [`MOST_RUNS`].
 #[inline(always)]
-pub(crate) fn group_count(runs: usize) -> usize {
+fn group_count(runs: usize) -> usize {
     // The remainder changes nothing, but shows the compiler that every lane is in range.
     runs.wrapping_sub(1) / GROUP % GROUPS + 1
 }
 
 /// Those groups.
 #[inline(always)]
-pub(crate) fn groups<S: Simd>(simd: S, runs: usize) -> impl Iterator<Item = Group<S>> {
+pub(crate) fn groups<S: Simd>(
+    simd: S,
+    runs: usize,
+) -> impl ExactSizeIterator<Item = Group<S>> + Clone {
     (0..group_count(runs)).map(move |index| Group { simd, first: index * GROUP })
 }
 
@@ -84,6 +89,23 @@ impl<S: Simd> Group<S> {
     #[inline(always)]
     pub(crate) fn int(self, value: i64) -> Ints<S> {
         Ints::splat(self.simd, value)
+    }
+
+    /// This group's part of a set of lanes, which has a bit for each.
+    #[inline(always)]
+    pub(crate) fn mask(self, lanes: u64) -> Masks<S> {
+        Masks::from_bitmask(self.simd, u64::from((lanes >> self.first) as u8))
+    }
+
+    #[inline(always)]
+    pub(crate) fn any_of(self, lanes: u64) -> bool {
+        (lanes >> self.first) as u8 != 0
+    }
+
+    /// The set of the lanes in which `mask` is true.
+    #[inline(always)]
+    pub(crate) fn bits(self, mask: Masks<S>) -> u64 {
+        mask.to_bitmask() << self.first
     }
 
     #[inline(always)]
@@ -151,33 +173,55 @@ pub(crate) fn bits(mut set: u64) -> impl Iterator<Item = usize> {
 }
 
 /// Whether lanes are faster than one run at a time, which on x86 takes AVX2.
-pub(crate) const fn is_wide<S: Simd>() -> bool {
+#[inline(always)]
+pub(crate) fn is_wide<S: Simd>(_: S) -> bool {
     !cfg!(target_arch = "x86_64") || size_of::<S::f64s>() > 16
 }
 
 /// Whether the instruction set of `level` [`is_wide`].
 pub(crate) fn has_lanes(level: Level) -> bool {
-    fn check<S: Simd>(_: S) -> bool {
-        is_wide::<S>()
-    }
-    dispatch!(level, simd => check(simd))
+    dispatch!(level, simd => is_wide(simd))
 }
 
-/// Evaluates `$body` with the constant `$n` equal to `$size` if that is a common one, so that loops of
-/// that length unroll into registers, and otherwise 0. Nothing is compiled for narrow vectors.
-macro_rules! unroll {
-    ($simd:ty, $n:ident = $size:expr => $body:expr) => {
-        unroll!($simd, $n = $size, [2 => 2, 4 => 4, 6 => 6, 8 => 8, _ => 0] => $body)
-    };
-    ($simd:ty, $n:ident = $size:expr, [$($case:pat => $value:literal),*] => $body:expr) => {
-        if const { crate::lanes::is_wide::<$simd>() } {
-            match $size {
-                $($case => {
-                    const $n: usize = $value;
-                    $body
-                })*
-            }
-        }
+/// Calls a vector `pass` that is compiled once, and not into each of its callers.
+#[inline(never)]
+pub(crate) fn apart<S: Simd>(simd: S, pass: impl FnOnce()) {
+    simd.vectorize(pass);
+}
+
+/// Evaluates `$body` with the instructions of `$level`. Nothing is compiled for narrow vectors.
+macro_rules! vectorize {
+    ($level:expr, $simd:ident => $body:expr) => {
+        fearless_simd::dispatch!($level, $simd => if crate::lanes::is_wide($simd) { $body })
     };
 }
-pub(crate) use unroll;
+pub(crate) use vectorize;
+
+/// Evaluates `$body` with room for `$width` columns. It is compiled apart for the common widths, so
+/// that its loops over them unroll into registers.
+macro_rules! with_columns {
+    ($simd:ident, $width:expr, $columns:ident => $body:expr) => {
+        with_columns!($simd, $width, [2, 4, 6, 8], $columns => $body)
+    };
+    ($simd:ident, $width:expr, [$($common:literal),*], $columns:ident => $body:expr) => {{
+        let zero = crate::lanes::Floats::splat($simd, 0.0);
+        match $width {
+            $($common => {
+                let $columns = &mut [zero; $common][..];
+                $body
+            })*
+            width => {
+                let (mut few, mut many);
+                let $columns = if width <= 16 {
+                    few = [zero; 16];
+                    &mut few[..width]
+                } else {
+                    many = [zero; crate::lanes::MOST_COLUMNS];
+                    &mut many[..width]
+                };
+                $body
+            }
+        }
+    }};
+}
+pub(crate) use with_columns;

@@ -22,14 +22,13 @@ pub enum Visits {
 
 pub struct MonteCarlo {
     visits: Visits,
-    /// The entry and the reward of each step.
-    episode: Vec<(usize, f64)>,
-    updates: Vec<Update>,
+    /// Each step's update. Until the episode ends, it holds the reward in place of the new value.
+    episode: Vec<Update>,
 }
 
 impl MonteCarlo {
     pub fn new(visits: Visits) -> Self {
-        Self { visits, episode: Vec::new(), updates: Vec::new() }
+        Self { visits, episode: Vec::new() }
     }
 }
 
@@ -38,26 +37,26 @@ impl Method for MonteCarlo {
 
     #[inline(always)]
     fn update(&mut self, _: &mut Agent, step: &Experience) {
-        self.episode.push((step.entry, step.reward));
+        self.episode.push(Update { entry: step.entry, value: step.reward, visits: 0.0 });
     }
 
     #[inline(always)]
     fn end_episode(&mut self, agent: &mut Agent, last: &Experience) {
-        if self.updates.len() < self.episode.len() {
-            self.updates.resize(self.episode.len(), Update::default());
-        }
-        let updates = &mut self.updates[..self.episode.len()];
-        let mut g = agent.expected(last.successor);
-        for (&(entry, reward), update) in self.episode.iter().zip(&mut *updates).rev() {
-            g = bellman::target(reward, agent.gamma, g);
-            *update = agent.propose(entry, g);
-            if self.visits == Visits::Every {
-                agent.commit(*update);
+        let (mut g, gamma) = (agent.expected(last.successor), agent.gamma);
+        let backward = self.episode.iter_mut().rev();
+        match self.visits {
+            Visits::Every => backward.for_each(|step| {
+                g = bellman::target(step.value, gamma, g);
+                agent.learn(step.entry, g);
+            }),
+            Visits::First => {
+                backward.for_each(|step| {
+                    g = bellman::target(step.value, gamma, g);
+                    agent.propose(step, g);
+                });
+                // Going backward, the first visit comes last, so its update replaces the others.
+                self.episode.iter().rev().for_each(|update| agent.commit(update));
             }
-        }
-        // Going backward, the first visit comes last, so its update replaces the others.
-        if self.visits == Visits::First {
-            updates.iter().rev().for_each(|&update| agent.commit(update));
         }
         self.episode.clear();
     }

@@ -35,7 +35,7 @@ impl OffPolicyMonteCarlo {
 impl Method for OffPolicyMonteCarlo {
     /// The ratio is fixed now. Taken after the updates, it would favour lucky returns.
     #[inline(always)]
-    fn prepare(&mut self, agent: &Agent, step: &Experience) {
+    fn prepare(&mut self, agent: &mut Agent, step: &Experience) {
         let greedy = greedy_probability(agent.row(step.state), step.action);
         let ratio = greedy / agent.probability(step.state, step.action);
         self.episode.truncate(if greedy == 0.0 { 0 } else { usize::MAX });
@@ -50,7 +50,7 @@ impl Method for OffPolicyMonteCarlo {
         let (mut g, mut weight) = (agent.max(step.successor), 1.0);
         for (entry, reward, ratio) in self.episode.drain(..).rev() {
             g = bellman::target(reward, agent.gamma, g);
-            let alpha = agent.step_sizes.visit(entry);
+            let alpha = agent.visit(entry);
             let (c, q) = (&mut self.mean_weight[entry], &mut agent.values[entry]);
             *c = move_toward(*c, alpha, weight);
             *q = move_toward(*q, alpha * weight / *c, g);

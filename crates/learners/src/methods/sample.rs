@@ -1,16 +1,20 @@
 //! A remembered or simulated step, reduced to what Q-learning needs of it.
 
+use std::hint::select_unpredictable;
+
 use mdp_core::counts::OutcomeTally;
 
 use super::q_learning::QLearning;
 use crate::agent::{Agent, Experience};
+use crate::lanes::prefetch;
 use crate::rule::{Rule, Step};
 
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
 pub struct Sample {
-    entry: u32,
-    successor: u32,
-    reward: f64,
+    pub entry: u32,
+    pub successor: u32,
+    pub reward: f64,
 }
 
 impl Sample {
@@ -19,10 +23,10 @@ impl Sample {
         Self { entry: step.entry as u32, successor: step.successor as u32, reward: step.reward }
     }
 
-    /// A step from `entry` to one of its counted outcomes.
+    /// A step from `entry` to one of its counted outcomes. `end` is the agent's.
     #[inline(always)]
-    pub fn counted(agent: &Agent, entry: usize, outcome: &OutcomeTally) -> Self {
-        let successor = agent.rows.successor(outcome.next as usize, outcome.terminated) as u32;
+    pub fn counted(entry: usize, outcome: &OutcomeTally, end: usize) -> Self {
+        let successor = select_unpredictable(outcome.terminated, end as u32, outcome.next);
         Self { entry: entry as u32, successor, reward: outcome.mean_reward }
     }
 
@@ -36,9 +40,14 @@ impl Sample {
     pub fn prefetch(self, agent: &Agent) {
         if agent.is_large {
             agent.prefetch_row(self.successor as usize);
-            agent.prefetch_in(agent.values, self.entry());
-            agent.prefetch_in(&agent.step_sizes.0.visits, self.entry());
+            prefetch(agent.values, self.entry(), 1);
         }
+    }
+
+    /// Q-learning's update.
+    #[inline(always)]
+    pub fn learn(self, agent: &mut Agent) {
+        agent.learn(self.entry(), self.target(agent, agent.values));
     }
 
     /// Q-learning's target, with the values of s′ taken from `table`.
@@ -49,17 +58,4 @@ impl Sample {
         // The values at the end of an episode are 0 already, so no mask is needed.
         QLearning.target(&Step { value, reward, gamma: agent.gamma, terminated: false, next })
     }
-}
-
-/// Q-learning's update from each of `samples` in turn.
-#[inline(always)]
-pub fn learn_from(samples: &[Sample], agent: &mut Agent) {
-    agent.unrolled(
-        #[inline(always)]
-        |agent| {
-            for sample in samples {
-                agent.learn(sample.entry(), sample.target(agent, agent.values));
-            }
-        },
-    );
 }

@@ -67,7 +67,7 @@ impl PrioritizedSweeping {
 
     fn back_up(&mut self, agent: &mut Agent, state: usize, entry: usize) {
         let target =
-            |outcome: &_| Sample::counted(agent, entry, outcome).target(agent, agent.values);
+            |outcome: &_| Sample::counted(entry, outcome, agent.end()).target(agent, agent.values);
         agent.values[entry] = self.model.mean(entry, target);
         // Measuring from the announced value lets many small changes add up to one that counts.
         let change = (agent.max(state) - self.announced[state]).abs();
@@ -85,8 +85,8 @@ impl PrioritizedSweeping {
             for &(state, entry) in predecessors.iter().filter(|_| agent.is_large) {
                 prefetch(self.model.tallies(entry as usize), 0, 3);
                 agent.prefetch_row(state as usize);
-                agent.prefetch_in(&self.announced, state as usize);
-                agent.prefetch_in(&self.queue.priority, state as usize);
+                prefetch(&self.announced, state as usize, 1);
+                prefetch(&self.queue.priority, state as usize, 1);
             }
         }
         self.sweep.1 -= 1;

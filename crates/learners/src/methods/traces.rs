@@ -1,23 +1,19 @@
-//! Eligibility traces: TD(λ), SARSA(λ) and Watkins's Q(λ) (Sutton and Barto, chapter 12).
+//! Eligibility traces whose updates are put off until a value is read (Wiering and Schmidhuber,
+//! 1998), so that the work of a step does not grow with λ.
+//!
+//! All traces decay alike. So each is kept as z / (γλ)^t, which stays constant, and one sum serves
+//! them all:
 //!
 //! ```text
-//! δ    = y − V(s)                 y is the one-step target
-//! e(s) ← 1, or e(s) + 1           replacing or accumulating
-//! V    ← V + α δ e                for every entry, or the same with Q(s,a) for V(s)
-//! e    ← γ λ e
+//! Δ_t = Σ_{k ≤ t} (γλ)^k δ_k        an entry last read at u is owed (Δ_t − Δ_u) · z / (γλ)^t
 //! ```
 
-use std::hint::select_unpredictable;
+use crate::agent::Agent;
+use crate::lanes::prefetch;
 
-use mdp_core::bellman;
-
-use super::q_learning::QLearning;
-use crate::agent::{Agent, Experience};
-use crate::method::Method;
-use crate::rule::Rule;
-
-/// A trace below this is dropped, so that a step's cost does not grow with the table. The fixed
-/// point stays the same, since δ has mean 0 there whatever its weight.
+/// When (γλ)^t falls below this, all debts are paid and t starts again, so rounding stays small.
+/// A trace below this share of its step size is then dropped. The fixed point stays the same, since
+/// δ has mean 0 there whatever its weight.
 const NEGLIGIBLE: f64 = 1e-4;
 
 /// What a new visit does to an entry's trace.
@@ -27,83 +23,120 @@ pub enum Revisit {
     Accumulate,
 }
 
-/// The traces of the recent entries, in no order.
-#[derive(Debug, Clone)]
 pub struct Traces {
-    lambda: f64,
+    /// γλ
+    decay: f64,
     revisit: Revisit,
-    active: Vec<Trace>,
+    /// (γλ)^t
+    scale: f64,
+    /// Δ
+    errors: f64,
+    /// By entry.
+    traces: Vec<Trace>,
+    /// The entries whose trace is not 0.
+    active: Vec<u32>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Trace {
-    entry: usize,
-    eligibility: f64,
-    /// The step size at the entry's latest visit.
-    alpha: f64,
+    /// z / (γλ)^t
+    weight: f64,
+    /// Δ when the entry was last brought up to date.
+    paid: f64,
+}
+
+impl Trace {
+    #[inline(always)]
+    fn pay(&mut self, value: &mut f64, errors: f64) {
+        *value += self.weight * (errors - self.paid);
+        self.paid = errors;
+    }
 }
 
 impl Traces {
-    pub fn new(lambda: f64, revisit: Revisit) -> Self {
-        Self { lambda, revisit, active: Vec::new() }
+    pub fn new(agent: &Agent, lambda: f64, revisit: Revisit) -> Self {
+        let (decay, traces) = (agent.gamma * lambda, vec![Trace::default(); agent.values.len()]);
+        Self { decay, revisit, scale: 1.0, errors: 0.0, traces, active: Vec::new() }
     }
 
-    /// Visits the entry of `step`, and shares the error of its `target` among the recent entries.
     #[inline(always)]
-    fn learn(&mut self, agent: &mut Agent, step: &Experience, target: f64) {
-        let (entry, value) = (step.entry, agent.values[step.entry]);
-        let (delta, decay) = (target - value, agent.gamma * self.lambda);
-        let (mut own, mut faded) = (usize::MAX, usize::MAX);
-        for (index, trace) in self.active.iter_mut().enumerate() {
-            let eligibility = trace.eligibility * decay;
-            agent.values[trace.entry] += trace.alpha * delta * eligibility;
-            trace.eligibility = if eligibility < NEGLIGIBLE { 0.0 } else { eligibility };
-            own = select_unpredictable(trace.entry == entry, index, own);
-            faded = select_unpredictable(eligibility < NEGLIGIBLE, index, faded);
-        }
-        let eligibility = match self.revisit {
-            Revisit::Accumulate => 1.0 + self.active.get(own).map_or(0.0, |own| own.eligibility),
-            Revisit::Replace => 1.0,
+    pub fn prefetch(&self, agent: &Agent, state: usize) {
+        let row = agent.entries(state);
+        prefetch(&self.traces, row.start, row.len());
+    }
+
+    /// Brings the values of `state` up to date.
+    #[inline(always)]
+    pub fn catch_up(&mut self, agent: &mut Agent, state: usize) {
+        let errors = self.errors;
+        agent.unrolled(
+            #[inline(always)]
+            |agent| {
+                let row = agent.entries(state);
+                let entries = self.traces[row.clone()].iter_mut().zip(&mut agent.values[row]);
+                entries.for_each(|(trace, value)| trace.pay(value, errors));
+            },
+        );
+    }
+
+    /// Visits `entry`, and shares the error of its `target` among the recent entries.
+    #[inline(always)]
+    pub fn learn(&mut self, agent: &mut Agent, entry: usize, target: f64) {
+        let (alpha, scale, errors) = (agent.visit(entry), self.scale, self.errors);
+        let (mut trace, mut value) = (self.traces[entry], agent.values[entry]);
+        trace.pay(&mut value, errors);
+        let delta = target - value;
+        let z = match self.revisit {
+            Revisit::Replace => alpha,
+            Revisit::Accumulate => trace.weight * scale + alpha,
         };
-        let alpha = agent.step_sizes.visit(entry);
-        agent.values[entry] = value + alpha * delta * eligibility;
-        // The new trace takes the place of the entry's own, or of one that has faded, or a new one.
-        let length = self.active.len();
-        let place = select_unpredictable(own < length, own, faded.min(length));
-        self.active.push(Trace { entry, eligibility, alpha });
-        self.active[place] = Trace { entry, eligibility, alpha };
-        self.active.truncate(length.max(place + 1));
-        self.clear_if(step.is_last());
+        agent.values[entry] = value + z * delta;
+        self.errors = errors + scale * delta;
+        self.traces[entry] = Trace { weight: z / scale, paid: self.errors };
+        // Whether the entry is new is hard to guess, so this has no branch.
+        let length = self.active.len() + usize::from(trace.weight == 0.0);
+        self.active.push(entry as u32);
+        self.active.truncate(length);
+        self.scale = scale * self.decay;
+        // A sum that overflowed would reach the entries whose trace is 0.
+        if !(self.scale >= NEGLIGIBLE && self.errors.abs() < f64::MAX / 2.0) {
+            self.rescale(agent);
+        }
     }
 
+    /// Pays all debts, and sets every trace to 0.
     #[inline(always)]
-    fn clear_if(&mut self, clear: bool) {
-        self.active.truncate(if clear { 0 } else { usize::MAX });
+    pub fn clear(&mut self, agent: &mut Agent) {
+        for &entry in &self.active {
+            std::mem::take(&mut self.traces[entry as usize])
+                .pay(&mut agent.values[entry as usize], self.errors);
+        }
+        self.active.clear();
+        (self.scale, self.errors) = (1.0, 0.0);
     }
-}
 
-/// TD(λ) with a predictor, and SARSA(λ) with a controller.
-pub struct OnPolicyLambda(pub Traces);
-
-impl Method for OnPolicyLambda {
-    const CHOOSES_FIRST: bool = true;
-
+    /// Pays all debts, and starts t again.
     #[inline(always)]
-    fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        let target = bellman::target(step.reward, agent.gamma, agent.next_value(step));
-        self.0.learn(agent, step, target);
+    fn rescale(&mut self, agent: &mut Agent) {
+        let mut kept = 0;
+        for index in 0..self.active.len() {
+            let entry = self.active[index] as usize;
+            let mut trace = self.traces[entry];
+            trace.pay(&mut agent.values[entry], self.errors);
+            let z = trace.weight * self.scale;
+            let stays = z > NEGLIGIBLE * agent.step_size(entry);
+            self.traces[entry] = Trace { weight: z * f64::from(stays), paid: 0.0 };
+            self.active[kept] = entry as u32;
+            kept += usize::from(stays);
+        }
+        self.active.truncate(kept);
+        (self.scale, self.errors) = (1.0, 0.0);
     }
-}
 
-/// Watkins's Q(λ). What follows an exploring action says nothing about the greedy policy, so such
-/// an action cuts the traces.
-pub struct WatkinsLambda(pub Traces);
-
-impl Method for WatkinsLambda {
-    #[inline(always)]
-    fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        self.0.clear_if(agent.values[step.entry] < agent.max(step.state));
-        let target = QLearning.target(&agent.view(step));
-        self.0.learn(agent, step, target);
+    /// Pays all debts in a copy of the agent's `values`.
+    pub fn complete(&self, values: &mut [f64]) {
+        for &entry in &self.active {
+            { self.traces[entry as usize] }.pay(&mut values[entry as usize], self.errors);
+        }
     }
 }

@@ -7,5 +7,5 @@ mod sum_tree;
 mod uniform;
 
 pub use buffer::{Replay, ReplayBuffer};
+pub use frozen::FrozenReplay;
 pub use prioritized::{Priorities, PrioritizedReplay};
-pub use uniform::UniformReplay;

@@ -47,7 +47,7 @@ impl PrioritizedReplay {
             buffer: ReplayBuffer::new(replay.capacity),
             replays: replay.replays,
             exponent,
-            bias: Rate::new(bias, 0),
+            bias: Rate::new(bias),
             tree: SumTree::new(),
             stream: seed.stream(Role::Planning),
             updates: 0,
@@ -57,7 +57,7 @@ impl PrioritizedReplay {
     fn learn(&mut self, agent: &mut Agent, slot: usize, weight: f64) {
         let sample = self.buffer[slot];
         let (value, target) = (agent.values[sample.entry()], sample.target(agent, agent.values));
-        let alpha = (agent.step_sizes.visit(sample.entry()) * weight).min(1.0);
+        let alpha = (agent.visit(sample.entry()) * weight).min(1.0);
         agent.values[sample.entry()] = move_toward(value, alpha, target);
         let surprise = (target - value).abs() + FLOOR;
         let priority =
