@@ -23,8 +23,6 @@ pub(super) enum Way {
 pub(super) struct Choices {
     pub way: Way,
     pub streams: Streams,
-    /// The word for the coming choice.
-    pub words: Lanes<i64>,
     pub epsilon: Lanes<f64>,
     exploring: Lanes<i64>,
     /// The value of what each agent does next.
@@ -40,8 +38,8 @@ impl Choices {
             _ => Way::Each,
         };
         let streams = Streams::new(explorers.len(), |run| explorers[run].stream);
-        let (words, epsilon, exploring, value) = Default::default();
-        let mut choices = Self { way, streams, words, epsilon, exploring, value };
+        let (epsilon, exploring, value) = Default::default();
+        let mut choices = Self { way, streams, epsilon, exploring, value };
         choices.read_epsilon(agents);
         choices
     }
@@ -58,7 +56,7 @@ impl Choices {
     /// The ε-greedy action in each lane's `row`.
     #[inline(always)]
     pub fn epsilon_greedy<S: Simd>(&self, g: Group<S>, row: &Columns<S>) -> Ints<S> {
-        row.epsilon_greedy(g.ints(&self.words), g.ints(&self.exploring))
+        row.epsilon_greedy(g.ints(self.streams.words()), g.ints(&self.exploring))
     }
 
     /// Chooses for [`Way::Greedy`] from `rows`, in the `lanes` whose bits are set.
@@ -91,7 +89,7 @@ impl Choices {
         agents: &mut AgentLanes,
     ) {
         for lane in bits(lanes) {
-            let (word, state) = (Word(self.words[lane] as u64), episodes.state[lane]);
+            let (word, state) = (Word(self.streams.words()[lane] as u64), episodes.state[lane]);
             episodes.action[lane] = agents.get(lane).choose(word, state as usize) as i64;
         }
         // Nothing chooses for a spare lane, and the first action is legal everywhere.

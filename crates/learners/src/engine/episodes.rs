@@ -279,6 +279,9 @@ impl<'a> EpisodeLanes<'a> {
         mut arrived: impl FnMut(Group<S>, &mut Self),
     ) -> bool {
         self.steps += 1;
+        if self.outcomes.padding != 1 || self.has_starts {
+            self.streams.draw(simd);
+        }
         let timed_out = match self.outcomes.padding {
             1 => self.step_by(simd, self.outcomes.with_padding(1), &mut arrived),
             3 => self.step_by(simd, self.outcomes.with_padding(3), &mut arrived),
@@ -301,8 +304,7 @@ impl<'a> EpisodeLanes<'a> {
     ) -> bool {
         let mut timed_out = Masks::splat(simd, false);
         for g in groups(simd, self.runs()) {
-            let is_random = outcomes.padding != 1 || self.has_starts;
-            let words = if is_random { self.streams.words(g) } else { g.int(0) };
+            let words = g.ints(self.streams.words());
             let (reward, link) = match outcomes.padding {
                 0 => outcomes.search_each(g.ints(&self.state), g.ints(&self.action), words),
                 _ => outcomes.draw_each(g, &self.outcome_places, words),
@@ -342,7 +344,9 @@ impl<'a> EpisodeLanes<'a> {
         g.put(&mut self.state, state);
         let (row, actions) = self.rows.of_each(state);
         g.put(&mut self.row, row);
-        g.put(&mut self.actions, actions);
+        if self.rows.width == 0 {
+            g.put(&mut self.actions, actions);
+        }
         g.put(&mut self.steps_left, ended.select(g.int(self.time_limit), steps_left));
 
         let total_reward = g.floats(&self.total_reward) + reward;

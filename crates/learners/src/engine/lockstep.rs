@@ -71,6 +71,7 @@ impl<'a> Lockstep<'a> {
         mut also: impl FnMut(Group<S>, &mut EpisodeLanes, &Choices),
     ) -> bool {
         let Self { episodes, agents, choices, entries, rows, .. } = self;
+        choices.streams.draw(simd);
         let is_large = agents.layout.is_large;
         let timed_out = episodes.step(
             simd,
@@ -81,7 +82,6 @@ impl<'a> Lockstep<'a> {
                     agents.locate(g, rows, g.ints(if predicts { state } else { row }));
                     agents.locate(g, entries, g.ints(episodes.entries(predicts)));
                 }
-                g.put(&mut choices.words, choices.streams.words(g));
                 also(g, episodes, choices);
             },
         );

@@ -123,8 +123,10 @@ impl Lockstep<'_> {
                     g.put(&mut episodes.successor, successors);
                     // That needs no values, so the next step need not wait for the updates.
                     if PREDICTS && choices.way == Way::Uniform {
-                        episodes
-                            .act(g, below(high(g.ints(&choices.words)), g.ints(&episodes.actions)));
+                        episodes.act(
+                            g,
+                            below(high(g.ints(choices.streams.words())), g.ints(&episodes.actions)),
+                        );
                     }
                 },
             );

@@ -54,7 +54,6 @@ pub(crate) struct DoubleQLanes {
     next: [Places; 2],
     entry: [Places; 2],
     lengths: Lanes<i64>,
-    draws: Lanes<i64>,
 }
 
 impl DoubleQLanes {
@@ -67,7 +66,6 @@ impl DoubleQLanes {
             next: [runs.agents.row_places(); 2],
             entry: [runs.agents.entry_places(); 2],
             lengths: Lanes::default(),
-            draws: Lanes::default(),
         };
         runs.advance_by(&mut lanes, steps);
         (0..).zip(methods).for_each(|(run, method)| method.stream = lanes.streams.of(run));
@@ -79,16 +77,15 @@ impl VectorUpdate for DoubleQLanes {
     fn update<S: Simd>(&mut self, simd: S, runs: &mut Lockstep) {
         let Lockstep { agents, episodes, entries, .. } = runs;
         let (table, gamma) = (agents.layout.length / TABLES, agents.layout.gamma);
+        self.streams.draw(simd);
         for g in groups(simd, episodes.runs()) {
-            let words = self.streams.words(g);
-            let coin = low(words) >> 31;
+            let coin = low(g.ints(self.streams.words())) >> 31;
             let (next, lengths) = agents.layout.rows.of_each(g.ints(&episodes.successor));
             for (i, q) in [scale(1 + coin, table), scale(2 - coin, table)].into_iter().enumerate() {
                 agents.locate(g, &mut self.next[i], q + next);
                 agents.locate(g, &mut self.entry[i], q + g.ints(&episodes.entry));
             }
             g.put(&mut self.lengths, lengths);
-            g.put(&mut self.draws, high(words));
         }
         let Self { next: [next1, next2], entry: [entry1, entry2], .. } = &*self;
         agents.prefetch_rows(next1);
@@ -96,8 +93,8 @@ impl VectorUpdate for DoubleQLanes {
         agents.prefetch_entries(entry1, false);
         agents.visit(simd, entry1);
         with_columns!(simd, agents.width(), columns => for g in groups(simd, episodes.runs()) {
-            let lengths = g.ints(&self.lengths);
-            let best = agents.rows(g, next1, lengths, columns).argmax(g.ints(&self.draws));
+            let (lengths, draws) = (g.ints(&self.lengths), high(g.ints(self.streams.words())));
+            let best = agents.rows(g, next1, lengths, columns).argmax(draws);
             let next = agents.rows(g, next2, lengths, columns).at(best);
             let target = bellman::target(g.floats(&episodes.reward), g.float(gamma), next);
             let new = agents.learn(g, entry1, target);

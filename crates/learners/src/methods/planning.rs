@@ -131,12 +131,13 @@ impl<P: SampleModel> QPlanningLanes<'_, P> {
 
     #[inline(always)]
     fn draw_words<S: Simd>(&mut self, simd: S) {
-        for g in groups(simd, self.methods.len()) {
-            for SampleLanes { words: [word, next_word], .. } in &mut self.samples[1..] {
+        for SampleLanes { words: [word, next_word], .. } in &mut self.samples[1..] {
+            if self.steps_left > 0 {
+                self.streams.draw(simd);
+            }
+            for g in groups(simd, self.methods.len()) {
                 g.put(word, g.ints(next_word));
-                if self.steps_left > 0 {
-                    g.put(next_word, self.streams.words(g));
-                }
+                g.put(next_word, g.ints(self.streams.words()));
             }
         }
     }
