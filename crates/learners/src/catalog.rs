@@ -330,22 +330,17 @@ fn prioritized_replay(s: &mut Settings) -> Built {
     let aim = if priorities.bias.limit() == 0.0 { Aim::OffPolicy } else { Aim::Unknown };
     let algorithm =
         Tabular::new(control, aim, move |_, seed| PrioritizedReplay::new(replay, priorities, seed));
-    Ok(Box::new(algorithm.searching(move |_| 48 * replay.capacity.get() as usize)))
+    Ok(Box::new(algorithm.alone()))
 }
 
 fn planning(s: &mut Settings) -> Result<usize, SettingError> {
     s.number("planning", 5, 0..=100_000)
 }
 
-/// The memory of a counted model that has seen every outcome.
-fn counted_bytes(world: &Simulator) -> usize {
-    (0..world.shape().pairs()).map(|pair| 20 + 64 * world.branches(pair).len()).sum()
-}
-
 fn dyna_q(s: &mut Settings) -> Built {
     let (control, planning) = (Control::read(s)?, planning(s)?);
     let algorithm = QPlanning::algorithm(control, planning, Dyna::new);
-    Ok(Box::new(algorithm.searching(counted_bytes)))
+    Ok(Box::new(algorithm.alone()))
 }
 
 fn prioritized_sweeping(s: &mut Settings) -> Built {
@@ -354,7 +349,7 @@ fn prioritized_sweeping(s: &mut Settings) -> Built {
     let algorithm = Tabular::new(control, Aim::OffPolicy, move |q, _| {
         PrioritizedSweeping::new(q, planning, threshold)
     });
-    Ok(Box::new(algorithm.searching(counted_bytes)))
+    Ok(Box::new(algorithm.alone()))
 }
 
 fn certainty_equivalence(s: &mut Settings) -> Built {

@@ -248,9 +248,18 @@ impl Rate {
     /// Moves on past a step, which may be the last of its episode.
     #[inline(always)]
     pub fn tick(&mut self, is_last: bool) {
-        if self.is_timed() && (is_last || self.schedule.clock == Some(Clock::Steps)) {
+        self.tick_after(is_last, None);
+    }
+
+    /// The same, taking the value from an `other` run's rate if that is at the new count.
+    #[inline(always)]
+    pub fn tick_after(&mut self, is_last: bool, other: Option<&Self>) {
+        if self.schedule.clock == Some(Clock::Steps) || (is_last && self.is_timed()) {
             self.count += 1.0;
-            self.value = self.at(self.count);
+            self.value = match other {
+                Some(other) if other.count == self.count => other.value,
+                _ => self.at(self.count),
+            };
         }
     }
 

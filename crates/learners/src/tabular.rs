@@ -15,8 +15,6 @@ use crate::target::{Aim, Criteria, Target};
 
 /// The most memory that the runs of one batch take.
 const MOST_BYTES: usize = 1 << 28;
-/// About the size of a core's own cache.
-const CACHE_BYTES: usize = 1 << 20;
 
 type Make<M> = dyn Fn(&Agent, Seed) -> M + Send + Sync;
 type Memory = dyn Fn(&Simulator) -> usize + Send + Sync;
@@ -28,7 +26,7 @@ pub struct Tabular<M> {
     criteria: Criteria,
     make: Box<Make<M>>,
     memory: Box<Memory>,
-    most_bytes: usize,
+    most_runs: usize,
     advance: Advance<M>,
     /// A batch has a multiple of this many methods.
     together: usize,
@@ -47,7 +45,7 @@ impl<M: Method> Tabular<M> {
             criteria: Criteria::DISCOUNTED,
             make: Box::new(make),
             memory: Box::new(|_| 0),
-            most_bytes: MOST_BYTES,
+            most_runs: MOST_RUNS,
             advance: |lockstep, methods, steps| lockstep.advance(methods, steps),
             together: 1,
         }
@@ -58,10 +56,10 @@ impl<M: Method> Tabular<M> {
         Self { memory: Box::new(bytes), ..self }
     }
 
-    /// The same, for a method that spends most of its time in its own memory. Its runs gain from
-    /// advancing together only while all of them fit in the cache.
-    pub fn searching(self, bytes: impl Fn(&Simulator) -> usize + Send + Sync + 'static) -> Self {
-        Self { most_bytes: CACHE_BYTES, ..self.keeping(bytes) }
+    /// Says that the method spends most of its time in memory of its own, so that its runs are faster
+    /// one at a time, each with the whole cache.
+    pub fn alone(self) -> Self {
+        Self { most_runs: 1, ..self }
     }
 
     /// Gives each agent so many tables, one after another in its values.
@@ -114,7 +112,7 @@ impl<M: Method> Algorithm for Tabular<M> {
         // A value and a count for each pair.
         let numbers = 2 * self.settings.tables * world.shape().pairs();
         let bytes = numbers * size_of::<f64>() + (self.memory)(world);
-        match (self.most_bytes / bytes).clamp(1, MOST_RUNS) {
+        match (MOST_BYTES / bytes).clamp(1, self.most_runs) {
             runs @ ..GROUP => runs,
             runs => runs / GROUP * GROUP,
         }

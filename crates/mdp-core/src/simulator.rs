@@ -153,11 +153,18 @@ impl Simulator {
             }
             _ if branches.len() < MANY_OUTCOMES => &branches[branches.partition_point(is_passed)],
             _ => {
-                let part = self.first_branch[pair] as usize + draw.below(branches.len());
-                let mut rest = branches[self.guide[part] as usize..].iter();
+                let mut rest = self.candidates(pair, draw).iter();
                 rest.find(|branch| !is_passed(branch)).expect("the last takes the highest draw")
             }
         }
+    }
+
+    /// The outcomes of `pair` from the one at which the search for `draw` begins.
+    #[inline(always)]
+    pub fn candidates(&self, pair: usize, draw: Draw) -> &[Branch] {
+        let branches = self.branches(pair);
+        let part = self.first_branch[pair] as usize + draw.below(branches.len());
+        &branches[self.guide.get(part).map_or(0, |&passed| passed as usize)..]
     }
 
     /// The start distribution, as one share for each state in which an episode can start.

@@ -55,6 +55,11 @@ impl<'a> AgentLanes<'a> {
         self.layout.rows.longest.next_multiple_of(2)
     }
 
+    /// Whether a vector pass can hold the rows.
+    pub fn has_columns(&self) -> bool {
+        self.width() <= MOST_COLUMNS
+    }
+
     /// Room for the place of a row in each lane.
     pub fn row_places(&self) -> Places {
         Places::new(self.numbers, self.width())
@@ -104,7 +109,7 @@ impl<'a> AgentLanes<'a> {
         for (two, columns) in columns.as_chunks_mut().0.iter_mut().enumerate() {
             *columns = rows.two_columns(two);
         }
-        Columns::new(columns, lengths, self.layout.rows.width)
+        Columns::new(columns, lengths, self.layout.rows.width == columns.len())
     }
 
     #[inline(always)]

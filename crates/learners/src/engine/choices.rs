@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use mdp_core::random::Word;
+use mdp_core::random::{Draw, Word};
 
 use super::episodes::EpisodeLanes;
 use crate::agent::AgentLanes;
@@ -14,6 +14,8 @@ use crate::lanes::*;
 pub(super) enum Way {
     /// ε-greedy, a vector of runs at a time.
     Greedy,
+    /// By softmax at this temperature, a vector of runs at a time.
+    Softmax(f64),
     /// By the uniform policy, a vector of runs at a time.
     Uniform,
     /// By each run's own explorer.
@@ -32,25 +34,27 @@ pub(super) struct Choices {
 impl Choices {
     pub fn new(agents: &AgentLanes) -> Self {
         let explorers = &*agents.explorers;
-        let way = match explorers[0].exploring() {
-            Some(_) if agents.width() <= MOST_COLUMNS => Way::Greedy,
-            None if explorers[0].is_uniform() => Way::Uniform,
+        let explorer = &explorers[0];
+        let way = match (explorer.exploring(), explorer.temperature()) {
+            (Some(_), _) if agents.has_columns() => Way::Greedy,
+            (_, Some(temperature)) if 2 * agents.width() <= MOST_COLUMNS => {
+                Way::Softmax(temperature)
+            }
+            _ if explorer.is_uniform() => Way::Uniform,
             _ => Way::Each,
         };
         let streams = Streams::new(explorers.len(), |run| explorers[run].stream);
         let (epsilon, exploring, value) = Default::default();
         let mut choices = Self { way, streams, epsilon, exploring, value };
-        choices.read_epsilon(agents);
+        for (lane, explorer) in explorers.iter().enumerate().filter(|_| way == Way::Greedy) {
+            choices.set_epsilon(lane, explorer.epsilon(0).unwrap_or(0.0));
+        }
         choices
     }
 
-    pub fn read_epsilon(&mut self, agents: &AgentLanes) {
-        for (lane, explorer) in agents.explorers.iter().enumerate() {
-            if let Some(exploring) = explorer.exploring() {
-                self.exploring[lane] = exploring;
-                self.epsilon[lane] = explorer.epsilon(0).unwrap_or(0.0);
-            }
-        }
+    #[inline(always)]
+    pub fn set_epsilon(&mut self, lane: usize, epsilon: f64) {
+        (self.epsilon[lane], self.exploring[lane]) = (epsilon, Draw::count_below(epsilon));
     }
 
     /// The ε-greedy action in each lane's `row`.
@@ -75,6 +79,27 @@ impl Choices {
                 let action = self.epsilon_greedy(g, &row);
                 let action = episodes.act(g, g.mask(lanes).select(action, g.ints(&episodes.action)));
                 g.put(&mut self.value, episodes.terminated(g).select(g.float(0.0), row.at(action)));
+            }
+        });
+    }
+
+    /// The same for [`Way::Softmax`]. Its time goes on exponentials, whatever the width.
+    #[inline(always)]
+    pub fn choose_softly<S: Simd>(
+        &self,
+        simd: S,
+        lanes: u64,
+        temperature: f64,
+        episodes: &mut EpisodeLanes,
+        agents: &AgentLanes,
+        rows: &Places,
+    ) {
+        with_columns!(simd, 2 * agents.width(), [], room => for g in groups(simd, episodes.runs()) {
+            if g.any_of(lanes) {
+                let (columns, weights) = room.split_at_mut(agents.width());
+                let row = agents.rows(g, rows, g.ints(&episodes.actions), columns);
+                let action = row.softmax(high(g.ints(self.streams.words())), temperature, weights);
+                episodes.act(g, g.mask(lanes).select(action, g.ints(&episodes.action)));
             }
         });
     }

@@ -302,6 +302,10 @@ impl<'a> EpisodeLanes<'a> {
         outcomes: Outcomes,
         arrived: &mut impl FnMut(Group<S>, &mut Self),
     ) -> bool {
+        for lane in (0..self.runs()).filter(|_| outcomes.padding == 0) {
+            let word = Word(self.streams.words()[lane] as u64);
+            outcomes.prefetch_search(self.state[lane] as usize, self.action[lane] as usize, word);
+        }
         let mut timed_out = Masks::splat(simd, false);
         for g in groups(simd, self.runs()) {
             let words = g.ints(self.streams.words());

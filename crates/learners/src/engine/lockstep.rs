@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::choices::Choices;
+use super::choices::{Choices, Way};
 use super::episodes::{EpisodeLanes, Episodes};
 use super::tally::Budget;
 use super::world::World;
@@ -97,11 +97,17 @@ impl<'a> Lockstep<'a> {
     #[inline(always)]
     pub(super) fn count(&mut self) {
         #[inline(never)]
-        fn count_each(runs: &mut Lockstep) {
-            for (lane, explorer) in runs.agents.explorers.iter_mut().enumerate() {
-                explorer.observe(&runs.episodes.transition(lane));
+        fn count_each(Lockstep { agents, episodes, choices, .. }: &mut Lockstep) {
+            let mut previous = None;
+            for (lane, explorer) in (0..MOST_RUNS).zip(&mut *agents.explorers) {
+                let step = episodes.transition(lane);
+                if choices.way == Way::Greedy {
+                    previous = explorer.tick(step.is_last(), previous);
+                    choices.set_epsilon(lane, previous.map_or(0.0, |epsilon| epsilon.value));
+                } else {
+                    explorer.observe(&step);
+                }
             }
-            runs.choices.read_epsilon(&runs.agents);
         }
         if self.counts {
             count_each(self);
@@ -113,9 +119,10 @@ impl<'a> Lockstep<'a> {
     pub(super) fn tick_alpha(&mut self) {
         #[inline(never)]
         fn tick_each(Lockstep { agents, episodes, .. }: &mut Lockstep) {
-            for (lane, alpha) in agents.alphas.iter_mut().enumerate() {
-                alpha.tick(episodes.transition(lane).is_last());
-                agents.alpha[lane] = alpha.value;
+            let mut previous = None;
+            for (lane, alpha) in (0..MOST_RUNS).zip(&mut *agents.alphas) {
+                alpha.tick_after(episodes.transition(lane).is_last(), previous);
+                (agents.alpha[lane], previous) = (alpha.value, Some(&*alpha));
             }
         }
         if self.is_timed {

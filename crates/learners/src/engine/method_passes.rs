@@ -42,7 +42,7 @@ impl Lockstep<'_> {
         }
     }
 
-    /// The same with a `vector` form, for which rows must [fit in columns](Self::has_columns).
+    /// The same with a `vector` form, for which rows must fit in columns.
     pub fn advance_by<V: VectorUpdate>(&mut self, vector: &mut V, steps: u64) {
         vectorize!(self.level, simd => for _ in 0..steps {
             let timed_out = self.step_for_method();
@@ -50,10 +50,6 @@ impl Lockstep<'_> {
             vector.update(simd, self);
             self.after_update(V::CHOOSES_FIRST);
         });
-    }
-
-    pub fn has_columns(&self) -> bool {
-        self.agents.width() <= MOST_COLUMNS
     }
 
     /// The value of what each agent does next, if its method chooses first.
@@ -148,10 +144,18 @@ impl Lockstep<'_> {
             let Lockstep { level, choices, episodes, agents, rows, .. } = runs;
             vectorize!(*level, simd => choices.choose_greedily(simd, lanes, episodes, agents, rows));
         }
+        #[inline(never)]
+        fn softly(runs: &mut Lockstep, lanes: u64, temperature: f64) {
+            let Lockstep { level, choices, episodes, agents, rows, .. } = runs;
+            vectorize!(*level, simd => {
+                choices.choose_softly(simd, lanes, temperature, episodes, agents, rows);
+            });
+        }
         match self.choices.way {
             _ if lanes == 0 => {}
             Way::Uniform => {}
             Way::Greedy => greedily(self, lanes),
+            Way::Softmax(temperature) => softly(self, lanes, temperature),
             Way::Each => {
                 self.choices.choose_each(self.level, lanes, &mut self.episodes, &mut self.agents)
             }

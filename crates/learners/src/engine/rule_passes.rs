@@ -26,22 +26,19 @@ fn advance<S: Simd, R: Rule>(simd: S, runs: &mut Lockstep, rules: &mut [[R; GROU
         agents.locate(g, entries, g.ints(&episodes.row) + g.ints(&episodes.action));
         g.put(&mut choices.value, agents.values(g, entries));
     }
-    let mut kept = [Lanes::default(); MOST_COLUMNS];
+    let mut kept = [Lanes::default(); FEW_COLUMNS];
     for _ in 0..steps {
         let timed_out = runs.step(simd, false, |_, _, _| {});
         runs.count();
         runs.agents.visit(simd, &runs.entries);
         with_columns!(simd, runs.agents.width(), columns => {
+            // Two passes of about one length overlap better than one that is twice as long.
+            let chooses_apart = !R::CHOOSES_FIRST && columns.len() <= FEW_COLUMNS;
             for (g, rules) in all.clone().zip(&mut *rules) {
                 let row = learn(g, runs, rules, columns, timed_out);
-                if R::CHOOSES_FIRST {
-                    choose::<S, R>(g, runs, &row);
-                } else {
-                    row.store(g, &mut kept);
-                }
+                if chooses_apart { row.store(g, &mut kept) } else { choose::<S, R>(g, runs, &row) }
             }
-            // Two short passes overlap better than a long one.
-            for g in all.clone().take(if R::CHOOSES_FIRST { 0 } else { MOST_RUNS }) {
+            for g in all.clone().take(if chooses_apart { MOST_RUNS } else { 0 }) {
                 let row = Columns::load(g, &kept, columns, g.ints(&runs.episodes.actions));
                 choose::<S, R>(g, runs, &row);
             }

@@ -16,7 +16,7 @@ use crate::learner::{Estimate, Learner};
 use crate::method::Method;
 
 /// Fewer runs than this are faster one by one.
-const FEWEST_RUNS: usize = 3;
+const FEWEST_RUNS: usize = 5;
 
 /// How runs in lockstep take some steps, and their methods learn from them.
 pub(crate) type Advance<M> = fn(&mut Lockstep, &mut [M], u64);

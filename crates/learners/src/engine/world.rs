@@ -207,6 +207,13 @@ impl Outcomes<'_> {
         (rewards.simd_into(words.simd), links.simd_into(words.simd))
     }
 
+    /// Starts to load where that search begins. Its branches would keep the waits from overlapping.
+    #[inline(always)]
+    pub fn prefetch_search(&self, state: usize, action: usize, word: Word) {
+        let pair = self.simulator.shape().pair(state, action);
+        prefetch(self.simulator.candidates(pair, word.first()), 0, 3);
+    }
+
     /// The same outcomes, whose `padding` the compiler can then see.
     #[inline(always)]
     pub fn with_padding(self, padding: usize) -> Self {

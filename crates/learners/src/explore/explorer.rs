@@ -6,8 +6,8 @@ use mdp_core::random::{Draw, Role, Seed, Stream, Word};
 use mdp_core::{Policy, Shape, Transition};
 
 use super::exploration::{Behaviour, Exploration, Kind};
-use super::greedy::{self, epsilon_greedy, greedy_probability, mix};
-use crate::math::{exp, ln};
+use super::greedy::{self, boltzmann, epsilon_greedy, greedy_probability, mix};
+use crate::math::ln;
 use crate::schedule::Rate;
 
 /// An [`Exploration`] during a run: its random stream and its counts.
@@ -141,10 +141,7 @@ impl Explorer {
     #[inline(never)]
     fn count(&mut self, state: usize, action: usize, is_last: bool) {
         match &mut self.chooser {
-            Chooser::EpsilonGreedy { epsilon, .. } if epsilon.is_timed() => {
-                epsilon.tick(is_last);
-                self.exploring = Some(Draw::count_below(epsilon.value));
-            }
+            _ if self.exploring.is_some() => _ = self.tick(is_last, None),
             Chooser::EpsilonGreedy { visits, .. } => visits[state] += 1.0,
             Chooser::CountBonus { visits, .. } => visits[self.shape.pair(state, action)] += 1.0,
             _ => {}
@@ -192,6 +189,25 @@ impl Explorer {
         self.counts
     }
 
+    pub(crate) fn temperature(&self) -> Option<f64> {
+        let Chooser::Softmax { temperature } = self.chooser else { return None };
+        Some(temperature)
+    }
+
+    /// Moves ε on past a step, if it has a clock, and returns it. It may save working that out to know
+    /// ε in the `previous` run.
+    #[inline(always)]
+    pub(crate) fn tick(&mut self, is_last: bool, previous: Option<&Rate>) -> Option<&Rate> {
+        let (Chooser::EpsilonGreedy { epsilon, .. }, Some(exploring)) =
+            (&mut self.chooser, &mut self.exploring)
+        else {
+            return None;
+        };
+        epsilon.tick_after(is_last, previous);
+        *exploring = Draw::count_below(epsilon.value);
+        Some(epsilon)
+    }
+
     pub(crate) fn is_uniform(&self) -> bool {
         matches!(self.chooser, Chooser::Uniform)
     }
@@ -201,9 +217,8 @@ impl Explorer {
         weights.clear();
         match &self.chooser {
             Chooser::Softmax { temperature } => {
-                // Measuring from the best value keeps the exponential from overflowing.
                 let best = greedy::max(row);
-                weights.extend(row.iter().map(|value| exp((value - best) / temperature)));
+                weights.extend(row.iter().map(|value| boltzmann(value - best, *temperature)));
             }
             Chooser::CountBonus { bonus, visits } => {
                 score(*bonus, &visits[self.shape.pairs_of(state)], row, weights);

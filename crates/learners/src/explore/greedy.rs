@@ -1,4 +1,4 @@
-//! The maximum, the mean and the ε-greedy choice of a row of values.
+//! The maximum, the mean and the ε-greedy and softmax choices of a row of values.
 //!
 //! Each stands here for one run, and again for a vector of runs. The two make the same comparisons
 //! in the same order, so they agree on infinities and NaN too.
@@ -9,7 +9,8 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::prelude::*;
 use mdp_core::random::{Draw, Word};
 
-use crate::lanes::{Floats, Group, Ints, Lanes, below, high, low};
+use crate::lanes::*;
+use crate::math::exp;
 
 /// The largest value in `row`, which is not empty.
 #[inline(always)]
@@ -84,6 +85,13 @@ pub(crate) fn epsilon_greedy(row: &[f64], word: Word, exploring: i64) -> usize {
     }
 }
 
+/// The weight that softmax gives a value that is `gap` from the best. Measuring from the best keeps
+/// the exponential from overflowing.
+#[inline(always)]
+pub(crate) fn boltzmann(gap: f64, temperature: f64) -> f64 {
+    exp(gap / temperature)
+}
+
 /// The mean of something under ε-greedy, from its means under the greedy and the uniform policy.
 #[inline(always)]
 pub(crate) fn mix<T>(epsilon: T, greedy: T, uniform: T) -> T
@@ -112,25 +120,33 @@ fn unrolled<T>(row: &[f64], of: impl Fn(&[f64]) -> T) -> T {
     }
 }
 
-/// A row for each lane of a group, held by column. Where the compiler can see how many columns
-/// there are, it keeps them in registers.
+/// A row for each lane of a group, held by column.
 pub(crate) struct Columns<'a, S: Simd> {
     /// Past the end of a row they hold NaN, which is never larger and never ties.
     columns: &'a mut [Floats<S>],
     lengths: Ints<S>,
+    best: Floats<S>,
 }
 
 impl<'a, S: Simd> Columns<'a, S> {
-    /// The first `lengths` of `columns`. All rows have `width` values, unless that is 0.
+    /// The first `lengths` of `columns`, which they fill if they `are_full`.
     #[inline(always)]
-    pub fn new(columns: &'a mut [Floats<S>], lengths: Ints<S>, width: usize) -> Self {
-        if width != columns.len() {
+    pub fn new(columns: &'a mut [Floats<S>], lengths: Ints<S>, are_full: bool) -> Self {
+        if !are_full {
+            // Taking off 0 changes no value. A selection would become a masked store, which is slow to read back.
+            let (zero, missing) =
+                (Floats::splat(lengths.simd, 0.0), Floats::splat(lengths.simd, f64::NAN));
             for (action, column) in (0..).zip(&mut *columns) {
-                *column =
-                    lengths.simd_gt(action).select(*column, Floats::splat(lengths.simd, f64::NAN));
+                *column -= lengths.simd_gt(action).select(zero, missing);
             }
         }
-        Self { columns, lengths }
+        Self { best: max_of(columns), columns, lengths }
+    }
+
+    /// Whether the compiler keeps the columns in registers.
+    #[inline(always)]
+    fn are_few(&self) -> bool {
+        self.columns.len() <= FEW_COLUMNS
     }
 
     /// Keeps the rows for a later pass.
@@ -152,12 +168,15 @@ impl<'a, S: Simd> Columns<'a, S> {
         for (column, kept) in columns.iter_mut().zip(kept) {
             *column = g.floats(kept);
         }
-        Self { columns, lengths }
+        Self::new(columns, lengths, true)
     }
 
     /// The value of each lane's `action`.
     #[inline(always)]
     pub fn at(&self, action: Ints<S>) -> Floats<S> {
+        if !self.are_few() {
+            return Floats::from_fn(action.simd, |lane| self.columns[action[lane] as usize][lane]);
+        }
         let mut value = self.columns[0];
         for (other, &column) in (1..).zip(&self.columns[1..]) {
             value = action.simd_eq(other).select(column, value);
@@ -168,23 +187,18 @@ impl<'a, S: Simd> Columns<'a, S> {
     /// Replaces that value, in the lanes whose rows have such an action.
     #[inline(always)]
     pub fn set(&mut self, action: Ints<S>, value: Floats<S>) {
-        let is_legal = action.simd_lt(self.lengths);
-        for (other, column) in (0..).zip(&mut *self.columns) {
-            *column = (is_legal & action.simd_eq(other)).select(value, *column);
+        let is_legal = action.cast_unsigned().simd_lt(self.lengths.cast_unsigned());
+        if self.are_few() || is_legal.any_true() {
+            for (other, column) in (0..).zip(&mut *self.columns) {
+                *column = (is_legal & action.simd_eq(other)).select(value, *column);
+            }
+            self.best = max_of(self.columns);
         }
     }
 
     #[inline(always)]
     pub fn max(&self) -> Floats<S> {
-        let mut best = self.columns[0];
-        for &value in &self.columns[1..] {
-            // On x86 the instruction for a maximum is this very comparison, and much faster.
-            best = match cfg!(target_arch = "x86_64") {
-                true => value.max(best),
-                false => value.simd_gt(best).select(value, best),
-            };
-        }
-        best
+        self.best
     }
 
     #[inline(always)]
@@ -217,8 +231,41 @@ impl<'a, S: Simd> Columns<'a, S> {
     }
 
     #[inline(always)]
+    pub fn softmax(&self, draws: Ints<S>, temperature: f64, weights: &mut [Floats<S>]) -> Ints<S> {
+        let (simd, best) = (draws.simd, self.max());
+        let [mut total, mut before] = [Floats::splat(simd, 0.0); 2];
+        for ((action, &value), weight) in (0..).zip(&*self.columns).zip(&mut *weights) {
+            *weight = value - best;
+            weight.iter_mut().for_each(|gap| *gap = boltzmann(*gap, temperature));
+            *weight = self.lengths.simd_gt(action).select(*weight, Floats::splat(simd, 0.0));
+            total += *weight;
+        }
+        let point = Floats::from_fn(simd, |lane| Draw(draws[lane] as u32).unit()) * total;
+        let mut chosen = Ints::splat(simd, 0);
+        for (action, &weight) in (0..).zip(&weights[..self.columns.len()]) {
+            chosen = (before.simd_le(point) & weight.simd_gt(0.0))
+                .select(Ints::splat(simd, action), chosen);
+            before += weight;
+        }
+        chosen
+    }
+
+    #[inline(always)]
     pub fn epsilon_greedy(&self, words: Ints<S>, exploring: Ints<S>) -> Ints<S> {
         let explores = low(words).simd_lt(exploring);
         explores.select(below(high(words), self.lengths), self.argmax(high(words)))
     }
+}
+
+#[inline(always)]
+fn max_of<S: Simd>(columns: &[Floats<S>]) -> Floats<S> {
+    let mut best = columns[0];
+    for &value in &columns[1..] {
+        // On x86 the instruction for a maximum is this very comparison, and much faster.
+        best = match cfg!(target_arch = "x86_64") {
+            true => value.max(best),
+            false => value.simd_gt(best).select(value, best),
+        };
+    }
+    best
 }

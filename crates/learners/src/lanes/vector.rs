@@ -12,6 +12,8 @@ pub(crate) const GROUP: usize = 8;
 pub(crate) const MOST_RUNS: usize = 32;
 /// The longest row that a vector pass reads. Longer ones are faster one at a time.
 pub(crate) const MOST_COLUMNS: usize = 64;
+/// The longest row that registers hold.
+pub(crate) const FEW_COLUMNS: usize = 8;
 const GROUPS: usize = MOST_RUNS / GROUP;
 
 /// One `T` for each run, as it is kept between passes.

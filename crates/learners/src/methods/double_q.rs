@@ -58,7 +58,7 @@ pub(crate) struct DoubleQLanes {
 
 impl DoubleQLanes {
     pub fn advance(runs: &mut Lockstep, methods: &mut [DoubleQ], steps: u64) {
-        if !runs.has_columns() {
+        if !runs.agents.has_columns() {
             return runs.advance(methods, steps);
         }
         let mut lanes = Self {

@@ -107,7 +107,7 @@ impl SampleLanes {
 impl<P: SampleModel> QPlanningLanes<'_, P> {
     fn advance(runs: &mut Lockstep, methods: &mut [QPlanning<P>], steps: u64) {
         let planning = methods[0].planning;
-        if !runs.has_columns() || planning > MOST_IN_LANES {
+        if !runs.agents.has_columns() || planning > MOST_IN_LANES {
             return runs.advance(methods, steps);
         }
         let (entry, next) = (runs.agents.entry_places(), runs.agents.row_places());

@@ -63,8 +63,16 @@ fn spec(name: &str, case: usize) -> Spec {
     let ways = "epsilon=0.3 epsilon=5/(4+t) explore=softmax epsilon=0.9^e epsilon=0.5 epsilon=1/n \
                 explore=count-bonus epsilon=0.1 epsilon=0";
     let (alpha, way) = (alphas[case % alphas.len()], ways.split(' ').cycle().nth(case).unwrap());
+    let own = [
+        "n=4,replays=4,lambda=0.8",
+        "n=1,replays=0,planning=0,lambda=0,visits=every",
+        "n=32,replays=3,capacity=5,lambda=1,traces=accumulating",
+        "n=33,replays=2,freeze=7,lambda=0.3",
+        "n=2,replays=9,capacity=1,planning=2",
+        "n=7,replays=1,capacity=50,lambda=0.95",
+    ][case / 2 % 6];
     let mut spec: Spec =
-        format!("{name}:alpha={alpha},{way},initial={}", case % 2).parse().unwrap();
+        format!("{name}:alpha={alpha},{way},{own},initial={}", case % 2).parse().unwrap();
     let bare: Spec = name.parse().unwrap();
     spec.settings.retain(|key, _| catalog::accepts(&bare, key));
     spec
@@ -108,18 +116,17 @@ fn assert_same_bits(
     }
 }
 
-/// The learners that advance together.
-fn tabular_names(world: &Simulator, policy: &Arc<Policy>) -> Vec<&'static str> {
-    let size =
-        |name: &str| catalog::build(&name.parse().unwrap(), policy).unwrap().0.batch_size(world);
-    catalog::list().iter().map(|entry| entry.name).filter(|name| size(name) > 1).collect()
+/// The learners that can advance together. The others plan in a model of their own.
+fn tabular_names() -> impl Iterator<Item = &'static str> {
+    let planners = ["r-max", "psrl", "ucbvi", "ucrl2", "certainty-equivalence"];
+    catalog::list().iter().map(|entry| entry.name).filter(move |name| !planners.contains(name))
 }
 
 #[test]
 fn every_learner_gets_the_same_bits_in_lockstep_as_alone() {
     for case in 0..44 {
-        let ((world, policy), seeds) = (random_model(case), seeds([3, 8, 13, 37, 5, 4][case % 6]));
-        for name in tabular_names(&world, &policy) {
+        let ((world, policy), seeds) = (random_model(case), seeds([6, 8, 13, 37, 5, 7][case % 6]));
+        for name in tabular_names() {
             let (algorithm, spec) = catalog::build(&spec(name, case), &policy).unwrap();
             let what = format!("{spec} in case {case}");
             assert_same_bits(algorithm.batch(&world, &seeds), &*algorithm, &world, &seeds, &what);
@@ -132,7 +139,7 @@ fn so_it_does_on_a_table_that_is_fetched_ahead() {
     let mdp: Mdp = envs::build(&"garnet:states=20000,branching=3".parse().unwrap()).unwrap();
     let (world, seeds) = (Simulator::new(&mdp, 100).unwrap(), seeds(16));
     let policy = Arc::new(Policy::uniform(mdp.shape()));
-    for name in ["sarsa", "q-replay", "mc-prediction"] {
+    for name in ["sarsa", "q-replay", "mc-prediction", "double-q", "sarsa-lambda", "n-step-td"] {
         let algorithm = catalog::build(&name.parse().unwrap(), &policy).unwrap().0;
         assert_same_bits(algorithm.batch(&world, &seeds), &*algorithm, &world, &seeds[..2], name);
     }
@@ -162,7 +169,7 @@ impl<const CHOOSES_FIRST: bool> Rule for Mixture<CHOOSES_FIRST> {
 
 fn assert_rule_has_same_bits(rule: impl Rule) {
     for case in 0..44 {
-        let ((world, _), seeds) = (random_model(case), seeds([9, 4, 32][case % 3]));
+        let ((world, _), seeds) = (random_model(case), seeds([9, 5, 32][case % 3]));
         let control = spec("sarsa", case).resolve(Control::read).unwrap().0;
         let algorithm = OneStep::new(rule.clone(), control);
         for (level, batch) in algorithm.batch_on_each_instruction_set(&world, &seeds) {

@@ -13,6 +13,7 @@ mod rational;
 mod scoring;
 mod search;
 mod solver;
+mod traces;
 
 use mdp_core::{Mdp, MdpBuilder, Outcome, envs};
 
