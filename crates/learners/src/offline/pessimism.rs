@@ -9,7 +9,10 @@
 //! The first term is the standard error. The second is the rule of three: an outcome that n tries
 //! have not shown may still have a chance of 3/n, and may be as far off as the targets seen in s
 //! range. It is dropped for a pair that is not thin if nothing in the log is random, so a
-//! deterministic world gets its exact answer. V is the optimum of the empirical model.
+//! deterministic world gets its exact answer.
+//!
+//! V is the optimum of the empirical model or the logger's value, whichever gives the larger b. On
+//! thin data the optimum finds a lucky path from every state, so that no step seems to risk anything.
 //!
 //! Subtracting b at each step would make a quick end, or an idle loop, look better than any long
 //! path. So the penalty instead moves Q a share w = b / (Q − L) of the way to a floor L, which is
@@ -27,7 +30,7 @@ use std::ops::Range;
 
 use mdp_core::{Mdp, ModelError, Outcome};
 
-use super::sample::{Sample, made_finite, target};
+use super::sample::{Moments, Sample, made_finite, target};
 use super::{Error, THIN};
 use crate::dp;
 
@@ -72,12 +75,20 @@ impl<'a> RobustModel<'a> {
 
         let mut shares = vec![0.0; shape.pairs()];
         for state in 0..shape.states() {
-            let (low, high) = extreme_targets(sample, shape.pairs_of(state), gamma, &optimal);
+            let penalty_by = |values| {
+                let (low, high) = extreme_targets(sample, shape.pairs_of(state), gamma, values);
+                move |pair: usize| {
+                    let Moments { count: n, squares, .. } =
+                        sample.moments(pair..pair + 1, gamma, values);
+                    let unseen =
+                        if is_random || n < THIN as f64 { 3.0 * (high - low) } else { 0.0 };
+                    caution * (squares.sqrt() + unseen) / n
+                }
+            };
+            let [by_optimum, by_logger] = [&optimal, logger].map(penalty_by);
             for pair in sample.tried(state) {
-                let targets = sample.moments(pair..pair + 1, gamma, &optimal);
-                let (n, lead) = (targets.count, targets.mean - floor);
-                let unseen = if is_random || n < THIN as f64 { 3.0 * (high - low) } else { 0.0 };
-                let penalty = caution * (targets.squares.sqrt() + unseen) / n;
+                let (n, lead) = (sample.visits(pair), sample.mean(pair, gamma, &optimal) - floor);
+                let penalty = f64::max(by_optimum(pair), by_logger(pair));
                 let trust = n / (n + TRUSTED_VISITS);
                 if lead > 0.0 {
                     shares[pair] = (penalty / lead).min(1.0 - trust * trust);

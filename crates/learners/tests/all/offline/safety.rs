@@ -114,3 +114,14 @@ fn it_is_seldom_below_the_logger_and_no_more_often_than_spibb() {
     }
     assert!(below <= logs / 25 && below <= spibb_below, "{below} and {spibb_below} of {logs}");
 }
+
+#[test]
+fn it_is_not_lured_by_a_lucky_path_from_every_state() {
+    // The empirical optimum of such a log wins from nearly everywhere, by many small stakes.
+    for (epsilon, seed) in [0.5, 0.2].into_iter().flat_map(|e| (0..4).map(move |s| (e, s))) {
+        let case = Case::new("gambler", epsilon, 10_000, seed);
+        let fit = offline::fit(&case.log, &case.options).unwrap();
+        let gain = gain(&case, &case.alignment().policy_of(&fit));
+        assert!(gain > 0.0, "ε = {epsilon}, seed {seed}: {gain}");
+    }
+}
