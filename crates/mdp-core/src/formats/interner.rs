@@ -24,7 +24,8 @@ enum Entry {
 pub struct Interner {
     entries: Vec<Entry>,
     text: String,
-    by_text: HashTable<u32>,
+    /// The digest and the code of each text.
+    by_text: HashTable<(u32, u32)>,
     hasher: RandomState,
     /// Small ids are spared the hashing.
     by_small_id: Vec<u32>,
@@ -72,26 +73,61 @@ impl Interner {
         code
     }
 
+    /// Interns all the labels of `other`, and returns their codes here, by their codes there.
+    ///
+    /// A look-up in a large set waits on memory three times. A pass for each lets the waits overlap.
+    pub fn intern_all(&mut self, other: &Self) -> Vec<u32> {
+        let labels = || (0..other.len() as u32).map(|code| other.get(code));
+        let digest = |label| if let Label::Text(text) = label { self.digest(text) } else { 0 };
+        let digests: Vec<u32> = labels().map(digest).collect();
+        let guess = |digest| self.by_text.find(spread(digest), |&(known, _)| known == digest);
+        let mut codes: Vec<u32> = digests
+            .into_iter()
+            .map(|digest| guess(digest).map_or(MISSING, |slot| slot.1))
+            .collect();
+        let guessed: Vec<Option<Entry>> =
+            codes.iter().map(|&code| self.entries.get(code as usize).cloned()).collect();
+        for ((label, code), guessed) in labels().zip(&mut codes).zip(guessed) {
+            match (label, guessed) {
+                (Label::Text(text), Some(Entry::Text(span)))
+                    if self.text.as_bytes()[span.clone()] == *text.as_bytes() => {}
+                _ => *code = self.intern(label),
+            }
+        }
+        codes
+    }
+
+    #[inline]
+    fn digest(&self, text: &str) -> u32 {
+        self.hasher.hash_one(text.as_bytes()) as u32
+    }
+
     #[inline]
     fn intern_text(&mut self, label: &str) -> u32 {
-        let Self { entries, text, by_text, hasher, .. } = self;
-        let spelling = |code: &u32| match &entries[*code as usize] {
+        let (digest, fresh) = (self.digest(label), self.len() as u32);
+        let Self { entries, text, by_text, .. } = self;
+        let spelling = |code: u32| match &entries[code as usize] {
             Entry::Text(span) => &text.as_bytes()[span.clone()],
             Entry::Whole(_) => &[],
         };
-        let (label_bytes, fresh) = (label.as_bytes(), entries.len() as u32);
         let entry = by_text.entry(
-            hasher.hash_one(label_bytes),
-            |code| spelling(code) == label_bytes,
-            |code| hasher.hash_one(spelling(code)),
+            spread(digest),
+            |&(known, code)| known == digest && spelling(code) == label.as_bytes(),
+            |&(known, _)| spread(known),
         );
-        let code = *entry.or_insert(fresh).get();
+        let (_, code) = *entry.or_insert((digest, fresh)).get();
         if code == fresh {
             entries.push(Entry::Text(text.len()..text.len() + label.len()));
             text.push_str(label);
         }
         code
     }
+}
+
+/// The table's hash for a digest. It reads both the top bits and the bottom ones.
+#[inline]
+fn spread(digest: u32) -> u64 {
+    u64::from(digest) << 32 | u64::from(digest)
 }
 
 /// A column of labels, each held once.

@@ -208,3 +208,18 @@ fn a_log_in_columns_reads_back_and_a_frame_reads_alike() {
     frame.push("terminated", Series::Flags(&[true, false]));
     assert_eq!(read_episodes(&frame, &columns.parse().unwrap()).unwrap(), log);
 }
+
+#[test]
+fn shuffled_rows_with_text_ids_are_joined_up_across_the_blocks_of_a_large_file() {
+    let row = |id: usize, step: usize| {
+        format!("customer-{id:05},{step},room-{},go,{step},{}\n", id + step, step == 2)
+    };
+    let mut rows: Vec<String> = (0..60_000).map(|index| row(index / 3, index % 3)).collect();
+    rows.shuffle(&mut Seed::new(0, 0).generator(Role::Model));
+    let text = format!("episode,step,state,action,reward,terminated\n{}", rows.concat());
+    let episode = |id: usize| {
+        let [a, b, c] = [0, 1, 2].map(|step| format!("room-{}", id + step));
+        format!("{a} 0 {b}, {b} 1 {c}, {c} 2 (end).")
+    };
+    assert!(told(read(&text)) == (0..20_000).map(episode).collect::<Vec<_>>());
+}

@@ -8,6 +8,7 @@ use crate::formats::interner::MISSING;
 use crate::formats::numbering::number_episodes;
 use crate::formats::renames::key;
 use crate::formats::table::{Moment, Scale, Table};
+use crate::graph::Lists;
 
 /// What sorting has found out about the rows, which are now in its order.
 #[derive(Debug, Default)]
@@ -42,7 +43,7 @@ impl Order {
         let times = match order.clock {
             Some(column) => order.sort_by_time(table, column)?,
             None => {
-                table.sort(sorted_rows(table.rows, |row| (order.episode(row), Moment::default())));
+                table.sort(order.sorted_rows(table.rows, |_| Moment::default()));
                 Vec::new()
             }
         };
@@ -92,8 +93,7 @@ impl Order {
             self.episodes = restarts(&times);
         }
 
-        let sort =
-            |times: &[Moment]| sorted_rows(times.len(), |row| (self.episode(row), times[row]));
+        let sort = |times: &[Moment]| self.sorted_rows(times.len(), |row| times[row]);
         let rows = sort(&times);
         if let Some(swapped) = swapped {
             let doubt = format!("the day and the month could be swapped in every date of `{name}`");
@@ -147,20 +147,27 @@ impl Order {
             ));
         }
     }
-}
 
-/// The rows in the order of their keys, with ties as they stand. Empty if that is how they are.
-pub fn sorted_rows(rows: usize, key: impl Fn(usize) -> (u32, Moment) + Sync) -> Vec<u32> {
-    if (1..rows).all(|row| key(row - 1) <= key(row)) {
-        return Vec::new();
+    /// The rows by episode and then by time, with ties as they stand. Empty if that is how they are.
+    pub fn sorted_rows(&self, rows: usize, time: impl Fn(usize) -> Moment + Sync) -> Vec<u32> {
+        let key = |row| (self.episode(row), time(row));
+        if (1..rows).all(|row| key(row - 1) <= key(row)) {
+            return Vec::new();
+        }
+        let episodes = self.episodes.iter().max().map_or(1, |&last| last as usize + 1);
+        let by_episode =
+            Lists::group(episodes, (0..rows).map(|row| (self.episode(row), row as u32)));
+        let in_order = |episode| {
+            let keyed = by_episode.of(episode).iter().map(|&row| {
+                let Moment { whole, billionths } = time(row as usize);
+                (whole, u64::from(billionths) << 32 | u64::from(row))
+            });
+            let mut keyed: Vec<_> = keyed.collect();
+            keyed.par_sort_unstable();
+            keyed.into_iter().map(|(_, row)| row as u32)
+        };
+        (0..episodes).into_par_iter().flat_map_iter(in_order).collect()
     }
-    let keyed = (0..rows).into_par_iter().map(|row| {
-        let (episode, time) = key(row);
-        (episode, time.whole, time.billionths, row as u32)
-    });
-    let mut keyed: Vec<_> = keyed.collect();
-    keyed.par_sort_unstable();
-    keyed.into_iter().map(|(.., row)| row).collect()
 }
 
 /// Numbers the episodes, if the steps rise through each and then fall back to the same first one.

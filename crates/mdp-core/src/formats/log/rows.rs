@@ -3,7 +3,7 @@
 use super::columns::{
     self, ACTION, COST, COUNT, NEXT, PROBABILITY, REWARD, STATE, STEP, TERMINATED, TRUNCATED,
 };
-use super::order::{Order, sorted_rows};
+use super::order::Order;
 use crate::formats::interner::MISSING;
 use crate::formats::numbering::Numbering;
 use crate::formats::table::{Moment, Table};
@@ -147,9 +147,8 @@ impl LogRows {
 
     /// The breaks that there would be, had the times not moved any row.
     fn breaks_as_written(&self) -> usize {
-        let key =
-            |row| (self.order.episode(row), Moment::at(self.table.origin.unsorted(row) as i64));
-        let rows = sorted_rows(self.table.rows, key);
+        let place = |row| Moment::at(self.table.origin.unsorted(row) as i64);
+        let rows = self.order.sorted_rows(self.table.rows, place);
         rows.windows(2).filter(|pair| self.breaks(pair[0] as usize, pair[1] as usize)).count()
     }
 }

@@ -110,8 +110,7 @@ impl Values {
         match (self, run) {
             (Self::Labels(column), Self::RunOfLabels { codes, others }) => {
                 let labels = &mut column.labels;
-                let looked_up: Vec<u32> =
-                    (0..others.len() as u32).map(|code| labels.intern(others.get(code))).collect();
+                let looked_up = labels.intern_all(others);
                 column.codes.extend(codes.iter().map(|&code| match code {
                     ..LOOKED_UP => labels.intern(Label::Whole(code.into())),
                     MISSING => MISSING,
