@@ -25,14 +25,21 @@ pub fn halves(log: &Log, seed: Seed) -> [Counts; 2] {
             times => generator.sample(Binomial::new(times, 0.5).expect("a half is a probability")),
         }
     };
-    let in_first: Vec<u64> = blocks(log).enumerate().map(deal).collect();
-
+    // By step: whether the first half has it or, if the log gives counts, how many times.
+    let mut in_first = vec![false; log.logged.steps.len()];
+    let mut times_in_first = vec![0; log.logged.counts.len()];
+    for (block, times) in blocks(log).zip(blocks(log).enumerate().map(deal)) {
+        match times_in_first.get_mut(block.clone()) {
+            Some(steps) => steps.fill(times),
+            None => in_first[block].fill(times == 1),
+        }
+    }
     let count = |is_first: bool| {
-        log.count(blocks(log).zip(&in_first).flat_map(|(block, &in_first)| {
-            let times = if is_first { in_first } else { repeats(&block) - in_first };
-            let steps = if times > 0 { block } else { 0..0 };
-            steps.map(move |step| (step, times as f64))
-        }))
+        log.steps_by_pair.count(|step| match times_in_first.get(step) {
+            None => f64::from(in_first[step] == is_first),
+            Some(&times) if is_first => times as f64,
+            Some(&times) => (log.logged.counts[step] - times) as f64,
+        })
     };
     rayon::join(|| count(true), || count(false)).into()
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use mdp_core::counts::{Counts, OutcomeTally};
 use mdp_core::formats::LoggedEpisodes;
 use mdp_core::{Ending, Labels, MdpBuilder, ModelError, Sense, Shape};
 
 use super::Error;
+use super::counting::{StepsByPair, number_pairs};
 use super::starts::{StartSource, count_starts, times};
 
 /// Logged experience.
@@ -21,6 +21,7 @@ pub struct Log {
     /// Its rewards are negated if they are costs.
     pub(super) logged: LoggedEpisodes,
     pub(super) pair_of_step: Vec<u32>,
+    pub(super) steps_by_pair: StepsByPair,
     pub(super) counts: Counts,
     /// By state: how many episodes start there.
     pub(super) starts: Vec<f64>,
@@ -33,6 +34,8 @@ pub struct Log {
     action_ids: Vec<u32>,
     /// By state: whether an episode acted there, went on there, or was cut there.
     goes_on: Vec<bool>,
+    /// The lowest and the highest reward of the steps that go on, and of those that terminate.
+    reward_ranges: [(f64, f64); 2],
 }
 
 impl Log {
@@ -43,19 +46,26 @@ impl Log {
         }
         let sense = Sense::from_costs(logged.costs);
         let mut goes_on = vec![false; logged.states];
+        let mut reward_ranges = [(f64::INFINITY, f64::NEG_INFINITY); 2];
         for step in &mut logged.steps {
             step.reward = sense.report(step.reward);
+            let terminates = step.ending == Ending::Terminated;
             goes_on[step.state as usize] = true;
-            goes_on[step.next as usize] |= step.ending != Ending::Terminated;
+            goes_on[step.next as usize] |= !terminates;
+            let (low, high) = &mut reward_ranges[usize::from(terminates)];
+            if !(*low..=*high).contains(&step.reward) {
+                (*low, *high) = (low.min(step.reward), high.max(step.reward));
+            }
         }
-        let (shape, action_ids, pair_of_step) = number_pairs(&logged);
-        let steps = (0..logged.steps.len()).map(|step| (step, times(&logged, step)));
-        let counts = count(&logged, &pair_of_step, shape.pairs(), steps);
-        let (starts, start_source) = count_starts(&logged);
+        let ((shape, action_ids, pair_of_step), (starts, start_source)) =
+            rayon::join(|| number_pairs(&logged), || count_starts(&logged));
+        let steps_by_pair = StepsByPair::new(&logged, &pair_of_step, shape.pairs());
+        let counts = steps_by_pair.count(|step| times(&logged, step));
         Ok(Self {
             state_labels: logged.state_labels.clone(),
             logged,
             pair_of_step,
+            steps_by_pair,
             counts,
             starts,
             start_source,
@@ -64,6 +74,7 @@ impl Log {
             sense,
             action_ids,
             goes_on,
+            reward_ranges,
         })
     }
 
@@ -173,36 +184,23 @@ impl Log {
         OutcomeTally { next, terminated: tally.terminated || stage + 1 == horizon, ..tally }
     }
 
-    /// The counts of some of the steps, each with how many times to count it.
-    pub(super) fn count(&self, steps: impl Iterator<Item = (usize, f64)>) -> Counts {
-        count(&self.logged, &self.pair_of_step, self.counts.pairs(), steps)
-    }
-
     /// The outcome of a step.
     #[inline]
     pub(super) fn tally(&self, step: usize) -> OutcomeTally {
-        tally(&self.logged, step, 1.0)
-    }
-
-    /// The lowest and the highest reward of the steps that terminate, or of those that do not.
-    fn reward_range(&self, terminating: bool) -> (f64, f64) {
-        let steps = self.logged.steps.iter();
-        let steps = steps.filter(|step| (step.ending == Ending::Terminated) == terminating);
-        steps.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), step| {
-            (low.min(step.reward), high.max(step.reward))
-        })
+        let step = &self.logged.steps[step];
+        OutcomeTally::new(step.next as usize, step.ending == Ending::Terminated, step.reward, 1.0)
     }
 
     /// The lowest return that the log's rewards allow. It may be −∞ at γ = 1.
     pub(super) fn lowest_return(&self, gamma: f64) -> f64 {
         // A cost is worst if it is paid for ever, and a gain if it is paid only once.
-        let lowest = self.reward_range(true).0.min(self.reward_range(false).0);
+        let lowest = self.reward_ranges[0].0.min(self.reward_ranges[1].0);
         if lowest < 0.0 { lowest / (1.0 - gamma) } else { lowest }
     }
 
     /// The highest return that the log's rewards allow. It may be infinite at γ = 1.
     pub(super) fn highest_return(&self, gamma: f64) -> f64 {
-        let [ending, going_on] = [true, false].map(|ends| self.reward_range(ends).1);
+        let [going_on, ending] = self.reward_ranges.map(|(_, highest)| highest);
         ending.max(if going_on == 0.0 { 0.0 } else { going_on / (1.0 - gamma) })
     }
 
@@ -224,49 +222,4 @@ impl Log {
             None => Ok(self.lowest_return(gamma)),
         }
     }
-}
-
-#[inline]
-fn tally(logged: &LoggedEpisodes, step: usize, times: f64) -> OutcomeTally {
-    let step = &logged.steps[step];
-    OutcomeTally::new(step.next as usize, step.ending == Ending::Terminated, step.reward, times)
-}
-
-fn count(
-    logged: &LoggedEpisodes,
-    pair_of_step: &[u32],
-    pairs: usize,
-    steps: impl Iterator<Item = (usize, f64)>,
-) -> Counts {
-    let mut counts = Counts::new(pairs);
-    steps.for_each(|(step, times)| {
-        _ = counts.add(pair_of_step[step] as usize, tally(logged, step, times))
-    });
-    // The rows lie as they happened to grow, and every later pass reads them in the pairs' order.
-    let mut ordered = Counts::new(pairs);
-    for pair in 0..pairs {
-        counts.tallies(pair).iter().for_each(|&tally| _ = ordered.add(pair, tally));
-    }
-    ordered
-}
-
-/// The shape of the logged pairs, the action of each, and the pair of each step.
-fn number_pairs(logged: &LoggedEpisodes) -> (Shape, Vec<u32>, Vec<u32>) {
-    let mut first_sight = HashMap::default();
-    let number = |key: (u32, u32)| {
-        let unused = first_sight.len() as u32;
-        *first_sight.entry(key).or_insert(unused)
-    };
-    let mut pair_of_step: Vec<u32> =
-        logged.steps.iter().map(|step| (step.state, step.action)).map(number).collect();
-
-    let mut pairs: Vec<((u32, u32), u32)> = first_sight.into_iter().collect();
-    pairs.sort_unstable();
-    let (mut rank, mut actions) = (vec![0; pairs.len()], vec![0; logged.states]);
-    for (&((state, _), sighted), pair) in pairs.iter().zip(0..) {
-        rank[sighted as usize] = pair;
-        actions[state as usize] += 1;
-    }
-    pair_of_step.iter_mut().for_each(|pair| *pair = rank[*pair as usize]);
-    (Shape::new(actions), pairs.iter().map(|&((_, action), _)| action).collect(), pair_of_step)
 }

@@ -22,6 +22,7 @@
 
 mod alignment;
 mod chain;
+mod counting;
 mod coverage;
 mod error;
 mod estimate;

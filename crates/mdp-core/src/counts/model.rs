@@ -120,9 +120,13 @@ impl Counts {
             self.tried.push(pair as u32);
         }
         if place == 0 || place.is_power_of_two() {
-            let begin = self.tallies.len();
+            // The last row can grow where it lies.
+            let is_last = place > 0 && old_begin + place == self.tallies.len();
+            let begin = if is_last { old_begin } else { self.tallies.len() };
             row.begin = u32::try_from(begin).expect("counts hold fewer than 2^32 tallies");
-            self.tallies.extend_from_within(old_begin..old_begin + place);
+            if !is_last {
+                self.tallies.extend_from_within(old_begin..old_begin + place);
+            }
             self.tallies.resize(begin + (2 * place).max(1), OutcomeTally::default());
         }
         let tallies = &mut self.tallies[row.begin as usize..][..=place];

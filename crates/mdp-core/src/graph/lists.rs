@@ -1,6 +1,7 @@
 //! Adjacency lists.
 
 /// Lists of items, one list for each key, in two flat arrays.
+#[derive(Debug, Clone)]
 pub struct Lists<T = u32> {
     begin: Vec<u32>,
     items: Vec<T>,

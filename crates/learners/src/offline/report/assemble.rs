@@ -27,9 +27,13 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
     let given = given.transpose()?;
 
     let fitter = Fitter::new(&log, &options)?;
-    let (fit, cross_fit) =
-        rayon::join(|| fitter.fit(&options), || CrossFit::new(&fitter, &options));
-    let fit = fit?;
+    let fit_and_cover = || {
+        let fit = fitter.fit(&options)?;
+        let policy = TargetPolicy::taking(&log, &fit.actions);
+        Ok::<_, Error>((fit, Coverage::new(&log, &policy, options.gamma)?))
+    };
+    let (fit, cross_fit) = rayon::join(fit_and_cover, || CrossFit::new(&fitter, &options));
+    let (fit, coverage) = fit?;
     let comparison = cross_fit?.compare(&fitter, &fit);
 
     let evaluate = |(source, (target, policy)): (&PolicySource, (TargetPolicy, Option<Policy>))| {
@@ -55,7 +59,7 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
         method: options.method,
         sense,
         start: log.start_source,
-        coverage: Coverage::new(&log, &TargetPolicy::taking(&log, &fit.actions), options.gamma)?,
+        coverage,
         truth: world.as_ref().map(|world| world.truth(&fit)).transpose()?,
         evaluation: asked.policy.as_ref().zip(given).map(evaluate).transpose()?,
         seconds: began.elapsed().as_secs_f64(),
