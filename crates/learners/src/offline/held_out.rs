@@ -12,6 +12,7 @@
 //! r = (H − B) / (C½ − B)        held out = B + 2r / (1 + r) · (C − B),  from H to C
 //! ```
 //!
+//! C½ and H are smoothed alike, so if every half makes the same choices, r is 1 and the estimate is C.
 //! If the halves gain nothing, it is H. If no gain is claimed, it is C less the halves' C½ − H.
 //! From that goes the cost of acting at random in states that the log has not seen.
 
@@ -24,7 +25,7 @@ use super::fitting::Fitter;
 use super::halves::halves;
 use super::new_states::{LoneStates, Loss};
 use super::sample::Sample;
-use super::smoothing::{PSEUDO_COUNT, Smoothing, prior_visits};
+use super::smoothing::{Smoothing, prior_visits};
 use super::valuation::{ErrorByState, Valuation, start_error, too_poor};
 use super::{Error, Fit, FitOptions, Log, TargetPolicy};
 
@@ -33,9 +34,6 @@ const MOST_SPLITS: usize = 5;
 /// each step and [`OUTCOME_COST`] for each distinct outcome.
 const BUDGET: usize = 10_000_000;
 const OUTCOME_COST: usize = 50;
-/// The step from H to the estimate may be too long by this share of itself, and too short by this
-/// share of the way on to C.
-const EXTRAPOLATION_ERROR: [f64; 2] = [0.5, 0.15];
 /// The trials give the mean worth of such policies. The more of its claim is luck, the further this
 /// one may fall below that mean: by this share of the luck.
 const POLICY_SHORTFALL: f64 = 0.3;
@@ -119,10 +117,12 @@ impl CrossFit {
             [expected, greatest].map(|loss| loss.min(in_known_states - self.lowest).max(0.0));
         let value = in_known_states - expected;
 
-        let [too_long, too_short] = EXTRAPOLATION_ERROR;
-        let overshoot = too_long * (in_known_states - judged).max(0.0);
-        let below = overshoot + POLICY_SHORTFALL * optimism + greatest - expected;
-        let above = too_short * optimism + expected + self.mean(|trial| trial.unseen_gain);
+        // The halves bear out H and no more, so the interval allows for the whole step from it.
+        let step = (in_known_states - judged).max(0.0);
+        let below = step + POLICY_SHORTFALL * optimism + greatest - expected;
+        // A claim that grows with the data, as where rewards are few, is beyond the halves to refute.
+        let untested = (claim - claimed).min(optimism).max(0.0);
+        let above = untested + expected + self.mean(|trial| trial.unseen_gain);
         let (error, error_of_gain) = self.errors(logger);
         let held_out = Estimate::new(value, error).widened(below, above);
         let improvement = Estimate::new(value - behavior.value, error_of_gain)
@@ -184,14 +184,17 @@ fn trial(
 ) -> Result<Trial, Error> {
     let policy = TargetPolicy::taking(fitter.log, &fitter.choose(chooser, options)?);
     let (gamma, unseen_value) = (fitter.gamma, fitter.unseen_value.unwrap_or(0.0));
-    let chain = |main, spare, pseudo_count| {
-        Smoothing { main, spare, pseudo_count, prior_visits }.chain(&policy)
+    let chain = |main, spare| Smoothing { main, spare, prior_visits }.chain(&policy);
+    let claim = || {
+        let model = chain(chooser, judge).model(gamma, unseen_value)?;
+        Ok::<_, Error>(model.start_value(&chain::values(&model)?))
     };
-    let claimed = chain(chooser, judge, 0.0).model(gamma, unseen_value)?;
-    let judged = Valuation::new(chain(judge, chooser, PSEUDO_COUNT), gamma, unseen_value)?;
+    let (claim, judged) =
+        rayon::join(claim, || Valuation::new(chain(judge, chooser), gamma, unseen_value));
+    let judged = judged?;
     Ok(Trial {
         value: judged.start_value,
-        claim: claimed.start_value(&chain::values(&claimed)?),
+        claim: claim?,
         error: judged.error_by_state(),
         covariances: judged.covariances(&fitter.logger),
         unseen_gain: judged.unseen_gain(),

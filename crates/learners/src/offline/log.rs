@@ -191,6 +191,12 @@ impl Log {
         OutcomeTally::new(step.next as usize, step.ending == Ending::Terminated, step.reward, 1.0)
     }
 
+    /// Whether every step pays the same and none terminates, as before a goal is first reached.
+    pub(super) fn has_one_return(&self) -> bool {
+        let [(lowest, highest), ending] = self.reward_ranges;
+        lowest == highest && ending.0 > ending.1
+    }
+
     /// The lowest return that the log's rewards allow. It may be −∞ at γ = 1.
     pub(super) fn lowest_return(&self, gamma: f64) -> f64 {
         // A cost is worst if it is paid for ever, and a gain if it is paid only once.

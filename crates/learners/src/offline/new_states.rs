@@ -9,7 +9,7 @@ use super::sample::{Sample, made_finite};
 use super::starts::times;
 use super::{Fit, Log};
 
-/// A random walk may take this many times as long as the logger to leave the new states.
+/// A random walk may take this many times as long as expected to leave the new states.
 const DAWDLING: f64 = 3.0;
 
 /// The states that only one episode shows. By Good and Turing's argument, a new episode spends about
@@ -53,12 +53,36 @@ pub struct Loss {
 impl Loss {
     /// The loss over this many discounted `visits` to new states.
     pub fn new(log: &Log, fit: &Fit, visits: f64, prior_visits: f64) -> Self {
-        let expected = visits * cost_of_guessing(log, fit, prior_visits);
+        if visits == 0.0 {
+            return Self { expected: 0.0, greatest: 0.0 };
+        }
+        let expected = visits * delay(log, fit) * cost_of_guessing(log, fit, prior_visits);
         // Where new states are common, one leads to another.
         let staying = fit.model.gamma() * visits.min(1.0);
         let greatest = if expected > 0.0 { DAWDLING * expected / (1.0 - staying) } else { 0.0 };
         Self { expected, greatest }
     }
+}
+
+/// How many times longer a random choice takes to leave a state than the logger's, as where most
+/// actions meet a wall.
+fn delay(log: &Log, fit: &Fit) -> f64 {
+    // For the other actions and for those taken: their chances of leaving, and their number.
+    let mut sums = [(0.0, 0.0); 2];
+    let (mut moves, mut steps) = (0.0, 0.0);
+    for state in 0..log.logged.states {
+        let leaves = |tally: &OutcomeTally| tally.terminated || tally.next as usize != state;
+        for (action, pair) in log.shape().pairs_of(state).enumerate() {
+            let (chances, pairs) = &mut sums[usize::from(fit.actions[state] == Some(action))];
+            let chance = log.counts.mean(pair, |tally| f64::from(leaves(tally)));
+            (*chances, *pairs) = (*chances + chance, *pairs + 1.0);
+            moves += chance * log.counts.visits(pair);
+            steps += log.counts.visits(pair);
+        }
+    }
+    let [other, taken] = sums.map(|(chances, pairs)| chances / pairs);
+    let random = other + (taken - other) / log.shape().most_actions() as f64;
+    f64::max(moves / steps / random, 1.0)
 }
 
 /// What one random action costs: the mean disadvantage of the logged actions that the policy does not

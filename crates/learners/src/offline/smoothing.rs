@@ -9,12 +9,11 @@ use super::sample::{Moments, Sample};
 use super::valuation::Valuation;
 
 /// The weight of the prior. It keeps a few steps from closing into a loop, or ruling out a reward.
-pub const PSEUDO_COUNT: f64 = 0.5;
+const PSEUDO_COUNT: f64 = 0.5;
 
 pub struct Smoothing<'a> {
     pub main: Sample<'a>,
     pub spare: Sample<'a>,
-    pub pseudo_count: f64,
     /// See [`prior_visits`].
     pub prior_visits: f64,
 }
@@ -22,12 +21,12 @@ pub struct Smoothing<'a> {
 impl<'a> Smoothing<'a> {
     /// The chain of `policy`, over the states that it can reach.
     pub fn chain(&self, policy: &TargetPolicy) -> Chain<'a> {
-        let Self { main, spare, pseudo_count, prior_visits } = *self;
+        let Self { main, spare, prior_visits } = *self;
         let share = |part: f64, rest: f64| if part > 0.0 { part / (part + rest) } else { 0.0 };
         let chain = Chain::new(main.log, |state, groups| {
             let mut as_logged = policy.unlogged(state);
             for (pair, chance) in policy.logged(state) {
-                let own = share(main.visits(pair), pseudo_count);
+                let own = share(main.visits(pair), PSEUDO_COUNT);
                 let other = (1.0 - own) * share(spare.visits(pair), prior_visits);
                 groups.push(Group::of_pair(main, pair, chance * own));
                 groups.push(Group::of_pair(spare, pair, chance * other));
@@ -47,7 +46,7 @@ impl<'a> Smoothing<'a> {
 /// actions seem alike. Too low a figure lets luck through, so ν is raised by a standard error.
 pub fn prior_visits(logger: &Valuation) -> f64 {
     let (log, whole) = (logger.chain.log, Sample::whole(logger.chain.log));
-    let (mut noise, mut weight, mut repeated) = (0.0, 0.0, 0.0);
+    let (mut noise, mut weight, mut variance) = (0.0, 0.0, 0.0);
     let mut pairs = Vec::new();
     // One stage of a horizon has all the evidence that there is.
     for state in (0..log.logged.states).filter(|&state| log.shape().actions(state) > 1) {
@@ -57,10 +56,10 @@ pub fn prior_visits(logger: &Valuation) -> f64 {
         if let Some(share) = noise_share(&pairs) {
             noise += pairs.len() as f64 * share;
             weight += pairs.len() as f64;
-            repeated += pairs.iter().filter(|pair| pair.count > 1.0).count() as f64;
+            variance += (pairs.len() * pairs.len()) as f64 * variance_of_share(&pairs);
         }
     }
-    let share = noise / weight * (1.0 + f64::sqrt(2.0 / repeated));
+    let share = noise / weight * (1.0 + f64::sqrt(variance) / weight);
     if share < 1.0 { share / (1.0 - share) } else { f64::INFINITY }
 }
 
@@ -77,4 +76,13 @@ fn noise_share(pairs: &[Moments]) -> Option<f64> {
         (pair.mean - mean) * (pair.mean - mean) / (k - 1.0) + pair.squares / pair.count / k
     };
     Some(within / pairs.iter().map(spread).sum::<f64>()).filter(|share| share.is_finite())
+}
+
+/// The sampling variance of ν for `pairs` that are alike. Their means then hold a share of about
+/// 1/n of the variance, so the more they have been tried, the less ν can stray.
+fn variance_of_share(pairs: &[Moments]) -> f64 {
+    let k = pairs.len() as f64;
+    let in_means = pairs.iter().map(|pair| 1.0 / pair.count).sum::<f64>() / k;
+    let freedom_within: f64 = pairs.iter().map(|pair| pair.count - 1.0).sum();
+    2.0 * in_means * in_means * (1.0 / (k - 1.0) + 1.0 / freedom_within)
 }

@@ -158,6 +158,9 @@ pub fn too_poor(log: &Log) -> Option<NoInterval> {
     if steps < FEWEST_STEPS {
         return Some(NoInterval::FewSteps);
     }
-    // The log may have missed a rare reward, and says nothing of its size.
-    log.logged.steps.iter().all(|step| step.reward == 0.0).then_some(NoInterval::NoReward)
+    // The log may have missed a rare reward or a rare ending, and says nothing of its worth.
+    if log.logged.steps.iter().all(|step| step.reward == 0.0) {
+        return Some(NoInterval::NoReward);
+    }
+    log.has_one_return().then_some(NoInterval::SameReturns)
 }

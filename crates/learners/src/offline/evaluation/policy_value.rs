@@ -9,7 +9,7 @@ use crate::offline::chain::Chain;
 use crate::offline::fitting::Fitter;
 use crate::offline::held_out::CrossFit;
 use crate::offline::sample::Sample;
-use crate::offline::smoothing::{PSEUDO_COUNT, Smoothing, prior_visits};
+use crate::offline::smoothing::{Smoothing, prior_visits};
 use crate::offline::valuation::Valuation;
 use crate::offline::{
     Comparison, Error, Estimate, Fit, FitOptions, Log, Method, PathCoverage, TargetPolicy,
@@ -88,8 +88,7 @@ pub fn evaluate_with(
     let strict = Valuation::new(strict, gamma, unseen_value.unwrap_or(0.0))?;
     let whole = Sample::whole(log);
     let prior_visits = prior_visits(&fitter.logger);
-    let smoothing =
-        Smoothing { main: whole, spare: whole, pseudo_count: PSEUDO_COUNT, prior_visits };
+    let smoothing = Smoothing { main: whole, spare: whole, prior_visits };
     let smoothed =
         Valuation::new(smoothing.chain(policy), gamma, fitter.unseen_value.unwrap_or(0.0))?;
     // Past the data, the strict chain gives bounds and the smoothed one a guess.

@@ -185,6 +185,14 @@ fn with_nothing_to_tell_actions_apart_the_policy_follows_the_logger() {
     assert_eq!(found.held_out.interval, Err(NoInterval::NoReward));
 }
 
+#[test]
+fn a_log_that_never_reaches_the_goal_gets_no_interval() {
+    let rows = format!("{HEADER}{}", "a,on,-1,b,false\nb,back,-1,a,false\n".repeat(50));
+    let found = report(&rows, ReportOptions::default());
+    let intervals = [found.held_out, found.behavior, found.improvement].map(|e| e.interval);
+    assert_eq!(intervals, [Err(NoInterval::SameReturns); 3]);
+}
+
 const OFFERS: &str = "state,action,reward,next_state,terminated,count\n\
     s,offer,100,won,true,500\ns,offer,0,lost,true,500\ns,skip,20,done,true,1000\n";
 
@@ -206,9 +214,16 @@ fn a_table_of_counts_gets_the_textbook_intervals() {
 fn with_costs_the_improvement_is_the_saving() {
     let found = report(OFFERS, ReportOptions { minimize: true, ..ReportOptions::default() });
     let values = [found.held_out, found.behavior, found.improvement].map(|estimate| estimate.value);
-    // Half a pseudo-count of the logger, among 500 steps, moves the first by up to 0.015.
-    assert_near(&values, &[20.0, 35.0, 15.0], 0.016, "costs");
+    assert_near(&values, &[20.0, 35.0, 15.0], 1e-6, "costs");
     assert!(limits(found.behavior)[0] < 35.0 && found.verdict == Verdict::Gain);
+}
+
+#[test]
+fn a_lone_action_is_worth_what_the_logger_earns() {
+    let rows = (0..200).map(|row| format!("{},go,{},{},false\n", row % 7, row % 11, (row + 1) % 7));
+    let found = report(&(HEADER.to_owned() + &rows.collect::<String>()), ReportOptions::default());
+    assert_near(&[found.improvement.value], &[0.0], 1e-9, "improvement");
+    assert_eq!(found.verdict, Verdict::Unclear);
 }
 
 #[test]

@@ -14,6 +14,7 @@ struct Record {
     covered: f64,
     error: f64,
     absolute_error: f64,
+    squared_error: f64,
 }
 
 impl Record {
@@ -32,8 +33,10 @@ impl Records {
         record.intervals += f64::from(estimate.interval.is_ok());
         record.covered +=
             f64::from(estimate.interval.is_ok_and(|interval| interval.contains(exact)));
-        record.error += (estimate.value - exact) / scale;
-        record.absolute_error += (estimate.value - exact).abs() / scale;
+        let error = (estimate.value - exact) / scale;
+        record.error += error;
+        record.absolute_error += error.abs();
+        record.squared_error += error * error;
     }
 
     fn add_headline(&mut self, case: &Case) {
@@ -64,8 +67,10 @@ impl Records {
     fn print(&self, what: &str) {
         for (name, record) in &self.0 {
             let Record { estimates, intervals, covered, .. } = record;
-            let [error, absolute] = [record.error, record.absolute_error].map(|e| e / estimates);
-            println!("{what} {name} {estimates} {intervals} {covered} {error:.4} {absolute:.4}");
+            let sums = [record.error, record.absolute_error, record.squared_error];
+            let [error, absolute, squared] = sums.map(|sum| sum / estimates);
+            let errors = format!("{error:.4} {absolute:.4} {:.4}", squared.sqrt());
+            println!("{what} {name} {estimates} {intervals} {covered} {errors}");
         }
     }
 }
@@ -102,6 +107,14 @@ fn luck_does_not_leak_where_most_pairs_are_tried_once_or_twice() {
     // The claim is about twice the optimum.
     let record = &records.0["held_out"];
     assert!(record.covered >= 10.0 && record.error.abs() < 0.1 * 12.0, "{record:?}");
+}
+
+#[test]
+fn the_interval_holds_where_half_the_log_has_too_few_rewards_to_learn_from() {
+    // A random walker crosses the lake about five times in these logs.
+    let mut records = Records::default();
+    (100..160).for_each(|seed| records.add_headline(&Case::new("frozenlake", 1.0, 3000, seed)));
+    assert!(records.0["held_out"].coverage() >= 0.85, "{:?}", records.0);
 }
 
 #[test]
@@ -142,7 +155,7 @@ fn off_policy_intervals_hold_wherever_they_are_given() {
 }
 
 #[test]
-#[ignore = "prints the study that docs/offline.md sums up, which takes a minute or two"]
+#[ignore = "prints the study that docs/offline.md sums up, which takes several minutes"]
 fn study() {
     let models = [
         "ring",
@@ -158,16 +171,28 @@ fn study() {
         "gambler",
         "blackjack",
         "taxi",
+        "garnet",
+        "four-rooms",
+        "frozenlake:size=8",
+        "noisy-grid",
+        "access-control",
+        "grid-5x5",
+        "dyna-maze:slip=0.1",
+        "windy:slip=0.1,gamma=0.95",
+        "gridworld:rows=6,cols=6,slip=0.2",
+        "grid-4x4:slip=0.2,gamma=0.95",
+        "garnet:states=30,actions=8,branching=5,seed=1",
     ];
-    println!("model epsilon steps estimate estimates intervals covered error absolute_error");
+    println!("model epsilon steps estimate estimates intervals covered error absolute rms");
     for (name, epsilon) in models.into_iter().flat_map(|name| [1.0, 0.5, 0.2].map(|e| (name, e))) {
         for steps in [1000, 10_000, 100_000] {
             let mut records = Records::default();
-            for case in (200..220).map(|seed| Case::new(name, epsilon, steps, seed)) {
+            for seed in 2000..2050 {
+                let case = Case::new(name, epsilon, steps, seed);
                 records.add_headline(&case);
-                [0.1, 0.4, 0.8]
-                    .into_iter()
-                    .for_each(|epsilon| records.add_evaluation(&case, epsilon));
+                if seed < 2010 {
+                    [0.1, 0.4, 0.8].into_iter().for_each(|e| records.add_evaluation(&case, e));
+                }
             }
             records.print(&format!("{name} {epsilon} {steps}"));
         }
