@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use mdp_core::formats::END;
 use mdp_core::{Labels, Mdp};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -23,8 +24,8 @@ pub fn labels<'py>(py: Python<'py>, labels: &Labels, count: usize) -> PyResult<O
     if let Some(numbers) = labels.whole_numbers(count) {
         return Ok(array(py, numbers));
     }
-    // A log with no next state gains a last state, `(end)`, which must not turn its ids into text.
-    let gained = count.checked_sub(1).filter(|&last| labels.get(last) == "(end)");
+    // A log with no next state gains a last state, `END`, which must not turn its ids into text.
+    let gained = count.checked_sub(1).filter(|&last| labels.get(last) == END);
     let given = gained.map(|last| (Labels::named((0..last).map(|index| labels.get(index))), last));
     let numbers = given.and_then(|(given, count)| given.whole_numbers(count)).unwrap_or_default();
     let names = (0..count).map(|index| match numbers.get(index) {

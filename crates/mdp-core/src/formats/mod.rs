@@ -31,7 +31,7 @@ pub use gymnasium::{GymnasiumTable, write_json};
 pub use input::MAX_UNPACKED_BYTES;
 pub use log::{EpisodeWriter, LoggedEpisodes, LoggedStep, read_episodes};
 pub use notice::Notice;
-pub use numbering::MAX_LABEL_BYTES;
+pub use numbering::{END, MAX_LABEL_BYTES};
 pub use output::{CsvWriter, guard_label, unguard_label};
 pub use policy::{
     ANY, PolicyTable, policy_from_array, read_policy, read_policy_with_notices, write_policy,

@@ -13,7 +13,7 @@ use crate::{Label, Labels, MAX_STATES, ModelError};
 pub const MAX_LABEL_BYTES: usize = 1024;
 
 /// The label of the next state where an outcome that terminates leaves it out.
-const END: &str = "(end)";
+pub const END: &str = "(end)";
 
 /// A set of labels in their final order: numerical if all are numbers, and else that of first sight.
 #[derive(Debug, Default)]
