@@ -61,3 +61,9 @@ def test_a_fitted_policy_is_evaluated_on_the_true_model() -> None:
 def test_a_missing_cell_is_a_value_error() -> None:
     with pytest.raises(ValueError, match="action"):
         tabrl.fit(events().assign(action=None), gamma=0.5, columns="episode=id")
+
+
+def test_the_average_reward_is_refused_before_the_log_is_read() -> None:
+    options: dict[str, Any] = {"average": True}
+    with pytest.raises(ValueError, match="discounted or total reward"):
+        tabrl.fit("no-such-log.csv", **options)

@@ -33,7 +33,7 @@ pub fn fit<'py>(
     let (py, mut arguments) = (options.py(), Arguments::new(options));
     let (task, renames) = (arguments.task("")?, arguments.renames("columns")?);
     let options = ReportOptions {
-        gamma: task.gamma,
+        gamma: task.gamma.or(model.map(|model| model.mdp.gamma())),
         method: arguments.parsed("method")?.unwrap_or_default(),
         unseen_value: arguments.parsed("unseen_value")?,
         caution: arguments.parsed("caution")?,
@@ -42,14 +42,13 @@ pub fn fit<'py>(
         start: task.start.or_else(|| model?.source.start.clone()),
         horizon: task.horizon.or_else(|| model?.source.horizon),
         minimize: task.minimize,
+        average: task.average,
         ..ReportOptions::default()
     };
     let (out, worker): (Option<PathBuf>, _) =
         (arguments.parsed("out")?, Worker::read(&mut arguments)?);
     arguments.finish()?;
-    if task.average {
-        return Err(invalid(offline::Error::Average));
-    }
+    options.check().map_err(invalid)?;
 
     let mut inputs: Vec<String> = model.map(|model| model.name.clone()).into_iter().collect();
     let episodes = match &log {
@@ -97,7 +96,8 @@ pub fn fit<'py>(
 
 /// The keys of `--json`, with arrays in place of its lists.
 fn attributes<'py>(py: Python<'py>, report: &Report) -> PyResult<Object<'py>> {
-    let attributes = outputs::from_json(py, &serde_json::to_value(report).map_err(invalid)?)?;
+    let attributes =
+        outputs::from_json(py, &serde_json::to_value(report.without_lists()).map_err(invalid)?)?;
     let (labels, states) = (report.state_labels(), 0..report.states());
     let (mut ids, mut actions) = (HashMap::new(), Vec::new());
     let mut id = |action: String| {

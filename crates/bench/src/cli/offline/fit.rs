@@ -70,8 +70,7 @@ impl Args {
 
     /// `--columns` is about the log, and the other flags that a log has no use for need a model.
     fn load_model(&self) -> Result<Option<Mdp>> {
-        ensure!(!self.flags.average, offline::Error::Average);
-        let flags = ModelFlags { columns: None, ..self.flags.clone() };
+        let flags = ModelFlags { columns: None, average: false, ..self.flags.clone() };
         if let Some(name) = &self.model {
             // The model's states may stand in the same columns as the log's.
             let columns = self.flags.columns.as_ref().map(|columns| columns.only("state"));
@@ -100,6 +99,7 @@ impl Args {
             start: self.flags.start.clone(),
             horizon: self.flags.horizon,
             minimize: self.flags.minimize,
+            average: self.flags.average,
             model,
             policy: self.policy.as_deref().map(PolicySource::named),
         };

@@ -6,18 +6,14 @@ use serde::{Serialize, Serializer};
 use super::findings::{PolicyReport, Report, Verdict};
 use crate::offline::{Coverage, Estimate, Evaluation, Method, StartSource};
 
-/// The lists that grow with the states are streamed.
 #[derive(Serialize)]
-struct Object<'a, Values, Actions, Visits, TrueValues> {
+struct Object<'a, Lists> {
     verdict: Verdict,
     held_out: Estimate,
     behavior: Estimate,
     improvement: Estimate,
     #[serde(flatten)]
-    states: States<'a>,
-    values: Values,
-    policy: Actions,
-    visits: Visits,
+    lists: Option<Lists>,
     start_value: Number,
     penalised_start_value: Option<Number>,
     unseen_value: Option<Number>,
@@ -28,15 +24,26 @@ struct Object<'a, Values, Actions, Visits, TrueValues> {
     start_from: StartSource,
     coverage: &'a Coverage,
     #[serde(flatten)]
-    truth: Option<TruthObject<TrueValues>>,
+    truth: Option<TruthObject>,
     #[serde(skip_serializing_if = "Option::is_none")]
     evaluation: &'a Option<PolicyReport>,
     seconds: f64,
 }
 
+/// The lists that grow with the states, which are streamed.
 #[derive(Serialize)]
-struct TruthObject<Values> {
-    true_values: Values,
+struct ByState<'a, Values, Actions, Visits, TrueValues> {
+    #[serde(flatten)]
+    states: States<'a>,
+    values: Values,
+    policy: Actions,
+    visits: Visits,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    true_values: Option<TrueValues>,
+}
+
+#[derive(Serialize)]
+struct TruthObject {
     true_start_value: Number,
     optimal_start_value: Number,
 }
@@ -51,20 +58,35 @@ struct PolicyObject<'a> {
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let truth = self.truth.as_ref().map(|truth| TruthObject {
-            true_values: List(truth.values.iter().map(|value| value.map(Number))),
-            true_start_value: Number(truth.start_value),
-            optimal_start_value: Number(truth.optimal_start_value),
-        });
-        let object = Object {
-            verdict: self.verdict,
-            held_out: self.held_out,
-            behavior: self.behavior,
-            improvement: self.improvement,
+        let lists = ByState {
             states: States(self.state_labels(), self.states()),
             values: List(self.values.iter().copied().map(Number)),
             policy: List((0..self.states()).map(|state| self.action(state))),
             visits: List((0..self.states()).map(|state| self.visits(state))),
+            true_values: (self.truth.as_ref())
+                .map(|truth| List(truth.values.iter().map(|value| value.map(Number)))),
+        };
+        self.object(Some(lists)).serialize(serializer)
+    }
+}
+
+impl Report {
+    /// The report's JSON, but for the lists that have an entry for each state.
+    pub fn without_lists(&self) -> impl Serialize {
+        self.object(None::<()>)
+    }
+
+    fn object<Lists>(&self, lists: Option<Lists>) -> Object<'_, Lists> {
+        let truth = self.truth.as_ref().map(|truth| TruthObject {
+            true_start_value: Number(truth.start_value),
+            optimal_start_value: Number(truth.optimal_start_value),
+        });
+        Object {
+            verdict: self.verdict,
+            held_out: self.held_out,
+            behavior: self.behavior,
+            improvement: self.improvement,
+            lists,
             start_value: Number(self.start_value),
             penalised_start_value: self.penalised_start_value.map(Number),
             unseen_value: self.unseen_value.map(Number),
@@ -77,8 +99,7 @@ impl Serialize for Report {
             truth,
             evaluation: &self.evaluation,
             seconds: self.seconds,
-        };
-        object.serialize(serializer)
+        }
     }
 }
 

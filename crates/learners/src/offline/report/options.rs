@@ -28,6 +28,8 @@ pub struct ReportOptions<'a> {
     pub horizon: Option<usize>,
     /// Whether the rewards are costs, even if neither the log nor the model says so.
     pub minimize: bool,
+    /// Whether the average reward was asked for, which is refused.
+    pub average: bool,
     /// The true model, with the same horizon, to set each estimate beside the exact value.
     pub model: Option<&'a Mdp>,
     /// A policy to evaluate as well.
@@ -99,7 +101,7 @@ impl ReportOptions<'_> {
     }
 
     pub(super) fn fit_options(&self, sense: Sense) -> Result<FitOptions, Error> {
-        if self.model.is_some_and(|mdp| mdp.criterion() == Criterion::Average) {
+        if self.average || self.model.is_some_and(|mdp| mdp.criterion() == Criterion::Average) {
             return Err(Error::Average);
         }
         let settings = [
