@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -186,3 +187,11 @@ def test_an_unused_column_is_a_warning_at_the_callers_line() -> None:
 def test_bad_input_is_a_value_error(call: Callable[[], object], named: str) -> None:
     with pytest.raises(ValueError, match=named):
         call()
+
+
+def test_a_policy_file_that_was_read_is_not_overwritten(tmp_path: Path) -> None:
+    tabrl.solve("gridworld", out=tmp_path)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(ValueError, match="policy.csv"):
+        tabrl.evaluate("gridworld", tmp_path / "policy.csv", out=tmp_path)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
