@@ -11,9 +11,6 @@
 //! range. It is dropped for a pair that is not thin if nothing in the log is random, so a
 //! deterministic world gets its exact answer.
 //!
-//! V is the optimum of the empirical model or the logger's value, whichever gives the larger b. On
-//! thin data the optimum finds a lucky path from every state, so that no step seems to risk anything.
-//!
 //! Subtracting b at each step would make a quick end, or an idle loop, look better than any long
 //! path. So the penalty instead moves Q a share w = b / (Q − L) of the way to a floor L, which is
 //! just below the lowest target that the logger's own values give:
@@ -25,6 +22,10 @@
 //! This is a robust MDP (Iyengar, 2005), in which an adversary may end the episode for L with
 //! chance w. It does so only where that lowers Q, so a penalty never raises a value. An idle loop
 //! keeps its own poor worth, and no sum of penalties can sink a path to a reward beneath L.
+//!
+//! w is worked out from the empirical optimum and from the logger's values, and the larger one holds.
+//! Luck flatters the optimum twice: on thin data it finds a lucky path from every state, so that b
+//! seems small, and a lucky loop is paid for ever, so that Q − L seems large.
 
 use std::ops::Range;
 
@@ -75,24 +76,21 @@ impl<'a> RobustModel<'a> {
 
         let mut shares = vec![0.0; shape.pairs()];
         for state in 0..shape.states() {
-            let penalty_by = |values| {
+            let share_by = |values| {
                 let (low, high) = extreme_targets(sample, shape.pairs_of(state), gamma, values);
                 move |pair: usize| {
-                    let Moments { count: n, squares, .. } =
+                    let Moments { count: n, mean, squares, .. } =
                         sample.moments(pair..pair + 1, gamma, values);
                     let unseen =
                         if is_random || n < THIN as f64 { 3.0 * (high - low) } else { 0.0 };
-                    caution * (squares.sqrt() + unseen) / n
+                    let penalty = caution * (squares.sqrt() + unseen) / n;
+                    if mean > floor { penalty / (mean - floor) } else { 0.0 }
                 }
             };
-            let [by_optimum, by_logger] = [&optimal, logger].map(penalty_by);
+            let [by_optimum, by_logger] = [&optimal, logger].map(share_by);
             for pair in sample.tried(state) {
-                let (n, lead) = (sample.visits(pair), sample.mean(pair, gamma, &optimal) - floor);
-                let penalty = f64::max(by_optimum(pair), by_logger(pair));
-                let trust = n / (n + TRUSTED_VISITS);
-                if lead > 0.0 {
-                    shares[pair] = (penalty / lead).min(1.0 - trust * trust);
-                }
+                let trust = sample.visits(pair) / (sample.visits(pair) + TRUSTED_VISITS);
+                shares[pair] = f64::max(by_optimum(pair), by_logger(pair)).min(1.0 - trust * trust);
             }
         }
         Self { sample, gamma, floor, shares }

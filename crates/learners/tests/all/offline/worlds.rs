@@ -15,6 +15,7 @@ pub fn world(name: &str, seed: u64) -> Mdp {
         "ring-with-end" => ring(seed, true),
         "random" | "one-long-episode" => random(seed, false),
         "random-with-ends" => random(seed, true),
+        "noisy-loops" => noisy_loops(seed),
         "fair-coins" => {
             let coin = vec![Outcome::ending_in(0, 0.5, 1.0), Outcome::ending_in(0, 0.5, 0.0)];
             model(1.0, &[&vec![coin; 40]])
@@ -55,6 +56,24 @@ fn random(seed: u64, ends: bool) -> Mdp {
         (0..4).for_each(|action| _ = builder.action(action, [(); 4].map(|()| outcome())));
     }
     builder.normalize(true).start((0..states).map(|state| f64::from(state == 0)).collect());
+    builder.build().unwrap()
+}
+
+/// A corridor to a prize, in which every step is a gamble with a small mean cost. One may go on, go
+/// back or wait, and the start is halfway, so a good logger seldom sees the far end.
+fn noisy_loops(seed: u64) -> Mdp {
+    let mut generator = Seed::new(9, seed).generator(Role::Model);
+    let (states, stake) = (generator.random_range(5..12), generator.random_range(1.0..15.0));
+    let gamble = |next| [-1.0 - stake, -1.0 + stake].map(|reward| Outcome::to(next, 0.5, reward));
+    let mut builder = MdpBuilder::new(if seed.is_multiple_of(2) { 0.95 } else { 0.99 });
+    for state in 0..states {
+        builder.state().action(0, gamble(state)).action(1, gamble(state.saturating_sub(1)));
+        match state + 1 {
+            next if next < states => builder.action(2, gamble(next)),
+            _ => builder.action(2, [Outcome::ending_in(0, 1.0, 20.0)]),
+        };
+    }
+    builder.start((0..states).map(|state| f64::from(state == states / 2)).collect());
     builder.build().unwrap()
 }
 
