@@ -175,6 +175,7 @@ fn study() {
         "four-rooms",
         "frozenlake:size=8",
         "noisy-grid",
+        "noisy-loops",
         "access-control",
         "grid-5x5",
         "dyna-maze:slip=0.1",

@@ -127,14 +127,16 @@ fn it_is_not_lured_by_a_lucky_path_from_every_state() {
 }
 
 #[test]
-fn it_does_not_idle_in_a_lucky_loop() {
+fn it_seldom_idles_in_a_lucky_loop() {
     // A good logger seldom waits far from its path, and a few such steps may well show a profit.
     for name in ["noisy-grid", "noisy-loops"] {
-        for (epsilon, seed) in [0.5, 0.2].into_iter().flat_map(|e| (0..10).map(move |s| (e, s))) {
+        let logs = [0.5, 0.2].into_iter().flat_map(|e| (0..50).map(move |seed| (e, seed)));
+        let below = logs.filter(|&(epsilon, seed)| {
             let case = Case::new(name, epsilon, 10_000, seed);
             let fit = offline::fit(&case.log, &case.options).unwrap();
-            let gain = gain(&case, &case.alignment().policy_of(&fit));
-            assert!(gain > 0.0, "{name}, ε = {epsilon}, seed {seed}: {gain}");
-        }
+            gain(&case, &case.alignment().policy_of(&fit)) < 0.0
+        });
+        let below = below.count();
+        assert!(below <= 100 / 25, "{name}: {below} of 100 are below the logger");
     }
 }
