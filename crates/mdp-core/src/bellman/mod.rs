@@ -73,15 +73,21 @@ fn expected_in(mdp: &Mdp, next: &[u32], probability: &[f64], values: &[f64]) -> 
     }
 }
 
-/// Where the next states are consecutive, as in dense and banded models, they need not be read.
 #[inline(never)]
 fn expected_in_long(mdp: &Mdp, next: &[u32], probability: &[f64], values: &[f64]) -> f64 {
-    let (first, last) = (next[0] as usize, next[next.len() - 1] as usize);
-    if mdp.rows.long_rows_ascend && last - first + 1 == next.len() {
-        dot(probability, &values[first..=last])
-    } else {
-        expected(next, probability, values)
+    match consecutive(mdp, next) {
+        Some(states) => dot(probability, &values[states]),
+        None => expected(next, probability, values),
     }
+}
+
+/// The `next` states of a long row of `mdp`, if they are consecutive, as in dense and banded models.
+/// They then need not be read.
+#[inline(always)]
+pub fn consecutive(mdp: &Mdp, next: &[u32]) -> Option<Range<usize>> {
+    let states = *next.first()? as usize..*next.last()? as usize + 1;
+    let ascends = mdp.rows.long_rows_ascend && next.len() >= Rows::LONG;
+    (ascends && states.len() == next.len()).then_some(states)
 }
 
 /// Σ p V(s′), over next states and their probabilities.

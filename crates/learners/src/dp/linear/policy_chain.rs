@@ -117,7 +117,12 @@ impl<'a> PolicyChain<'a> {
             // Actions that tie often lead to the same states.
             (_, true) if mdp.states() <= 8 * mdp.most_outcomes() => {
                 for (next, weights) in choices.iter().map(terms) {
-                    next.iter().zip(weights).for_each(|(&next, w)| dense[next as usize] += w);
+                    match bellman::consecutive(mdp, next) {
+                        Some(span) => {
+                            dense[span].iter_mut().zip(weights).for_each(|(d, w)| *d += w)
+                        }
+                        None => next.iter().zip(weights).for_each(|(&n, w)| dense[n as usize] += w),
+                    }
                 }
                 let sums = (0..).zip(dense.iter_mut().map(std::mem::take));
                 sums.filter(|sum| sum.1 > 0.0).for_each(|(next, weight)| chain.push(next, weight));
