@@ -26,7 +26,8 @@ pub struct Tabular<M> {
     criteria: Criteria,
     make: Box<Make<M>>,
     memory: Box<Memory>,
-    most_runs: usize,
+    /// The fastest number of runs in a batch, by the bytes of one.
+    most_runs: fn(usize) -> usize,
     advance: Advance<M>,
     /// A batch has a multiple of this many methods.
     together: usize,
@@ -45,7 +46,7 @@ impl<M: Method> Tabular<M> {
             criteria: Criteria::DISCOUNTED,
             make: Box::new(make),
             memory: Box::new(|_| 0),
-            most_runs: MOST_RUNS,
+            most_runs: |_| MOST_RUNS,
             advance: |lockstep, methods, steps| lockstep.advance(methods, steps),
             together: 1,
         }
@@ -59,7 +60,12 @@ impl<M: Method> Tabular<M> {
     /// Says that the method spends most of its time in memory of its own, so that its runs are faster
     /// one at a time, each with the whole cache.
     pub fn alone(self) -> Self {
-        Self { most_runs: 1, ..self }
+        self.in_batches_of(|_| 1)
+    }
+
+    /// Limits a batch to `most_runs`, which is given the bytes of one run.
+    pub(crate) fn in_batches_of(self, most_runs: fn(usize) -> usize) -> Self {
+        Self { most_runs, ..self }
     }
 
     /// Gives each agent so many tables, one after another in its values.
@@ -112,7 +118,7 @@ impl<M: Method> Algorithm for Tabular<M> {
         // A value and a count for each pair.
         let numbers = 2 * self.settings.tables * world.shape().pairs();
         let bytes = numbers * size_of::<f64>() + (self.memory)(world);
-        match (MOST_BYTES / bytes).clamp(1, self.most_runs) {
+        match (MOST_BYTES / bytes).clamp(1, (self.most_runs)(bytes)) {
             runs @ ..GROUP => runs,
             runs => runs / GROUP * GROUP,
         }

@@ -76,8 +76,8 @@ impl Choices {
         with_columns!(simd, agents.width(), columns => for g in groups(simd, episodes.runs()) {
             if g.any_of(lanes) {
                 let row = agents.rows(g, rows, g.ints(&episodes.actions), columns);
-                let action = self.epsilon_greedy(g, &row);
-                let action = episodes.act(g, g.mask(lanes).select(action, g.ints(&episodes.action)));
+                let (chosen, kept) = (self.epsilon_greedy(g, &row), g.ints(&episodes.action));
+                let action = episodes.act(g, g.mask(lanes).select(chosen, kept));
                 g.put(&mut self.value, episodes.terminated(g).select(g.float(0.0), row.at(action)));
             }
         });

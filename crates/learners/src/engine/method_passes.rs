@@ -142,7 +142,9 @@ impl Lockstep<'_> {
         #[inline(never)]
         fn greedily(runs: &mut Lockstep, lanes: u64) {
             let Lockstep { level, choices, episodes, agents, rows, .. } = runs;
-            vectorize!(*level, simd => choices.choose_greedily(simd, lanes, episodes, agents, rows));
+            vectorize!(*level, simd => {
+                choices.choose_greedily(simd, lanes, episodes, agents, rows);
+            });
         }
         #[inline(never)]
         fn softly(runs: &mut Lockstep, lanes: u64, temperature: f64) {

@@ -133,7 +133,8 @@ impl<'a, S: Simd> Columns<'a, S> {
     #[inline(always)]
     pub fn new(columns: &'a mut [Floats<S>], lengths: Ints<S>, are_full: bool) -> Self {
         if !are_full {
-            // Taking off 0 changes no value. A selection would become a masked store, which is slow to read back.
+            // Taking off 0 changes no value. A selection would become a masked store, which is slow
+            // to read back.
             let (zero, missing) =
                 (Floats::splat(lengths.simd, 0.0), Floats::splat(lengths.simd, f64::NAN));
             for (action, column) in (0..).zip(&mut *columns) {

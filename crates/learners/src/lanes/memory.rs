@@ -4,6 +4,7 @@
 //! # Soundness
 //! A lane's place is clamped to a limit whenever it is set, and only this module can set one. Each
 //! access first asserts that the limit, plus all that is read after a place, lies within the table.
+//! The rest needs no condition: a volatile read of a reference, and a prefetch, which never faults.
 #![allow(unsafe_code)]
 
 use std::ops::{Deref, DerefMut};

@@ -19,6 +19,8 @@ use crate::target::Aim;
 
 /// With more draws after each step than this, those of all the runs would not stay in the cache.
 const MOST_IN_LANES: usize = 256;
+/// Two vectors of runs that each keep fewer bytes than this stay near the core.
+const SMALL_RUN: usize = 1 << 19;
 
 /// What stands in for the world: a memory of steps, or a model.
 pub trait SampleModel: 'static {
@@ -70,7 +72,10 @@ impl<P: SampleModel> QPlanning<P> {
             stream: seed.stream(Role::Planning),
             updates: 0,
         };
-        Tabular::new(control, Aim::OffPolicy, make).in_lanes(QPlanningLanes::advance)
+        // The draws of one run already overlap their waits, so more runs only crowd the cache.
+        Tabular::new(control, Aim::OffPolicy, make)
+            .in_lanes(QPlanningLanes::advance)
+            .in_batches_of(|bytes| if bytes < SMALL_RUN { 2 * GROUP } else { GROUP })
     }
 }
 
