@@ -35,9 +35,11 @@ use super::sample::{Moments, Sample, made_finite, target};
 use super::{Error, THIN};
 use crate::dp;
 
-/// How far L lies below the lowest target, as a share of their range. It makes an action about which
-/// nothing is known lose even to the worst one that is well measured.
-const MARGIN: f64 = 0.01;
+/// How far L lies below the lowest target, as a share of their range. Any further, and a doubted path
+/// to a rare reward would lose to an idle loop.
+const MARGIN: f64 = 1e-6;
+/// The same for a pair that was tried once, which must lose even to the worst that is well measured.
+const MARGIN_OF_ONE_TRY: f64 = 0.01;
 /// However large its penalty, a pair keeps (n / (n + this))² of its lead over L. Among such pairs
 /// the more tried then wins, and one lucky try never beats 15 steady ones.
 const TRUSTED_VISITS: f64 = 30.0;
@@ -46,8 +48,8 @@ const TRUSTED_VISITS: f64 = 30.0;
 pub struct RobustModel<'a> {
     sample: Sample<'a>,
     gamma: f64,
-    /// L
-    floor: f64,
+    /// The lowest and the highest target.
+    extremes: (f64, f64),
     /// w, by pair. It is 0 where the adversary declines.
     shares: Vec<f64>,
 }
@@ -71,7 +73,7 @@ impl<'a> RobustModel<'a> {
     ) -> Self {
         let (shape, optimal) = (sample.log.shape(), made_finite(optimal));
         let (lowest, highest) = extreme_targets(sample, 0..shape.pairs(), gamma, logger);
-        let floor = if lowest <= highest { lowest - MARGIN * (highest - lowest) } else { 0.0 };
+        let extremes = if lowest <= highest { (lowest, highest) } else { (0.0, 0.0) };
         let is_random = sample.is_random();
 
         let mut shares = vec![0.0; shape.pairs()];
@@ -84,7 +86,8 @@ impl<'a> RobustModel<'a> {
                     let unseen =
                         if is_random || n < THIN as f64 { 3.0 * (high - low) } else { 0.0 };
                     let penalty = caution * (squares.sqrt() + unseen) / n;
-                    if mean > floor { penalty / (mean - floor) } else { 0.0 }
+                    let lead = mean - floor(extremes, n);
+                    if lead > 0.0 { penalty / lead } else { 0.0 }
                 }
             };
             let [by_optimum, by_logger] = [&optimal, logger].map(share_by);
@@ -93,7 +96,7 @@ impl<'a> RobustModel<'a> {
                 shares[pair] = f64::max(by_optimum(pair), by_logger(pair)).min(1.0 - trust * trust);
             }
         }
-        Self { sample, gamma, floor, shares }
+        Self { sample, gamma, extremes, shares }
     }
 
     /// Solves it by policy iteration for the adversary (Hoffman and Karp, 1966). The adversary
@@ -107,8 +110,11 @@ impl<'a> RobustModel<'a> {
             let (values, error_bound) = (solution.values(), solution.error_bound());
             let actions = sample.logged_actions(&model, solution.policy());
             // At γ = 1 a free loop is worth exactly L, for the adversary's ending alone.
-            let tie = 2.0 * error_bound + 4.0 * f64::EPSILON * self.floor.abs();
-            let is_raised = |pair: usize| sample.mean(pair, self.gamma, values) <= self.floor + tie;
+            let is_raised = |pair: usize| {
+                let floor = floor(self.extremes, sample.visits(pair));
+                let tie = 2.0 * error_bound + 4.0 * f64::EPSILON * floor.abs();
+                sample.mean(pair, self.gamma, values) <= floor + tie
+            };
             let mut chosen =
                 actions.iter().enumerate().filter_map(|(s, a)| Some(shape.pair(s, (*a)?)));
             if !chosen.any(|pair| self.shares[pair] > 0.0 && is_raised(pair)) {
@@ -135,12 +141,17 @@ impl<'a> RobustModel<'a> {
             pairs
         };
         sample.model(self.gamma, past_data, by_visits, |pair| {
-            let share = self.shares[pair];
+            let (share, floor) = (self.shares[pair], floor(self.extremes, sample.visits(pair)));
             let kept =
                 move |o: Outcome| Outcome { probability: (1.0 - share) * o.probability, ..o };
-            sample.outcomes(pair).map(kept).chain([Outcome::ending_in(0, share, self.floor)])
+            sample.outcomes(pair).map(kept).chain([Outcome::ending_in(0, share, floor)])
         })
     }
+}
+
+/// L, for a pair that was tried `n` times.
+fn floor((lowest, highest): (f64, f64), n: f64) -> f64 {
+    lowest - (highest - lowest) * if n > 1.0 { MARGIN } else { MARGIN_OF_ONE_TRY }
 }
 
 /// The lowest and the highest target of `pairs`. A noisy reward reaches one deviation each way.

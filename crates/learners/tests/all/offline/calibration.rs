@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use learners::offline::{self, Estimate, FitOptions, Method, NoSampling, TargetPolicy};
+use rayon::prelude::*;
 
 use super::worlds::Case;
 
@@ -185,7 +186,8 @@ fn study() {
         "garnet:states=30,actions=8,branching=5,seed=1",
     ];
     println!("model epsilon steps estimate estimates intervals covered error absolute rms");
-    for (name, epsilon) in models.into_iter().flat_map(|name| [1.0, 0.5, 0.2].map(|e| (name, e))) {
+    let loggers = models.into_iter().flat_map(|name| [1.0, 0.5, 0.2].map(|e| (name, e)));
+    loggers.par_bridge().for_each(|(name, epsilon)| {
         for steps in [1000, 10_000, 100_000] {
             let mut records = Records::default();
             for seed in 2000..2050 {
@@ -197,5 +199,5 @@ fn study() {
             }
             records.print(&format!("{name} {epsilon} {steps}"));
         }
-    }
+    });
 }

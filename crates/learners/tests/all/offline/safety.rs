@@ -126,17 +126,28 @@ fn it_is_not_lured_by_a_lucky_path_from_every_state() {
     }
 }
 
+/// Checks that no more than 4% of 100 logs give a policy that is worse than their logger.
+#[track_caller]
+fn assert_seldom_below(name: &str, epsilons: [f64; 2], steps: u64) {
+    let logs = epsilons.into_iter().flat_map(|epsilon| (0..50).map(move |seed| (epsilon, seed)));
+    let is_below = |&(epsilon, seed): &(f64, u64)| {
+        let case = Case::new(name, epsilon, steps, seed);
+        let fit = offline::fit(&case.log, &case.options).unwrap();
+        gain(&case, &case.alignment().policy_of(&fit)) < 0.0
+    };
+    let below = logs.filter(is_below).count();
+    assert!(below <= 4, "{name}: {below} of 100 are below the logger");
+}
+
 #[test]
 fn it_seldom_idles_in_a_lucky_loop() {
     // A good logger seldom waits far from its path, and a few such steps may well show a profit.
-    for name in ["noisy-grid", "noisy-loops"] {
-        let logs = [0.5, 0.2].into_iter().flat_map(|e| (0..50).map(move |seed| (e, seed)));
-        let below = logs.filter(|&(epsilon, seed)| {
-            let case = Case::new(name, epsilon, 10_000, seed);
-            let fit = offline::fit(&case.log, &case.options).unwrap();
-            gain(&case, &case.alignment().policy_of(&fit)) < 0.0
-        });
-        let below = below.count();
-        assert!(below <= 100 / 25, "{name}: {below} of 100 are below the logger");
-    }
+    assert_seldom_below("noisy-grid", [0.5, 0.2], 10_000);
+    assert_seldom_below("noisy-loops", [0.5, 0.2], 10_000);
+}
+
+#[test]
+fn it_seldom_idles_where_the_goal_has_been_reached_a_few_times() {
+    // Pushing against the lake's top edge is safe, and earns nothing.
+    assert_seldom_below("frozenlake", [1.0, 0.9], 3000);
 }
