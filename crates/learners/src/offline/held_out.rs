@@ -19,7 +19,7 @@
 use mdp_core::random::Seed;
 use rayon::prelude::*;
 
-use super::chain;
+use super::chain::{self, Chain};
 use super::estimate::{Estimate, NoInterval, SamplingError};
 use super::fitting::Fitter;
 use super::halves::halves;
@@ -37,6 +37,8 @@ const OUTCOME_COST: usize = 50;
 /// The trials give the mean worth of such policies. The more of its claim is luck, the further this
 /// one may fall below that mean: by this share of the luck.
 const POLICY_SHORTFALL: f64 = 0.3;
+/// Growth of the claim by less than this share of its gain is not worth solving for its error.
+const NEGLIGIBLE_GROWTH: f64 = 0.05;
 
 /// The fitted policy beside the logger.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,7 +56,7 @@ pub struct Comparison {
 /// Compares the policy of `fit`, which was made from `log` with `options`, with the logger.
 pub fn held_out(log: &Log, fit: &Fit, options: &FitOptions) -> Result<Comparison, Error> {
     let fitter = Fitter::new(log, options)?;
-    Ok(CrossFit::new(&fitter, options)?.compare(&fitter, fit))
+    CrossFit::new(&fitter, options)?.compare(&fitter, fit)
 }
 
 /// What one half makes of the policy that the other chose.
@@ -100,13 +102,13 @@ impl CrossFit {
         Ok(Self { trials: trials.collect::<Result<_, _>>()?, prior_visits, lowest })
     }
 
-    pub fn compare(&self, fitter: &Fitter, fit: &Fit) -> Comparison {
+    pub fn compare(&self, fitter: &Fitter, fit: &Fit) -> Result<Comparison, Error> {
         let (log, logger) = (fitter.log, &fitter.logger);
         let (behavior, claim) = (logger.estimate(), fit.exact_claim);
         if self.trials.is_empty() || !claim.is_finite() {
             let [held_out, improvement] = [claim, claim - behavior.value]
                 .map(|value| Estimate::without_interval(value, NoInterval::Endless));
-            return Comparison { held_out, behavior, improvement, optimism: 0.0 };
+            return Ok(Comparison { held_out, behavior, improvement, optimism: 0.0 });
         }
         let (judged, claimed) = (self.mean(|trial| trial.value), self.mean(|trial| trial.claim));
         let in_known_states = extrapolate(judged, claimed, claim, behavior.value);
@@ -120,8 +122,7 @@ impl CrossFit {
         // The halves bear out H and no more, so the interval allows for the whole step from it.
         let step = (in_known_states - judged).max(0.0);
         let below = step + POLICY_SHORTFALL * optimism + greatest - expected;
-        // A claim that grows with the data, as where rewards are few, is beyond the halves to refute.
-        let untested = (claim - claimed).min(optimism).max(0.0);
+        let untested = untested_gain(fitter, fit, claim - claimed, optimism)?;
         let above = untested + expected + self.mean(|trial| trial.unseen_gain);
         let (error, error_of_gain) = self.errors(logger);
         let held_out = Estimate::new(value, error).widened(below, above);
@@ -130,7 +131,7 @@ impl CrossFit {
         let reason = too_poor(log).or(greatest.is_infinite().then_some(NoInterval::NewStates));
         let [held_out, improvement] =
             [held_out, improvement].map(|estimate| estimate.unless(reason));
-        Comparison { held_out, behavior, improvement, optimism }
+        Ok(Comparison { held_out, behavior, improvement, optimism })
     }
 
     /// The sampling errors of H, and of H − B.
@@ -172,6 +173,20 @@ fn extrapolate(judged: f64, claimed_by_halves: f64, claimed: f64, logger: f64) -
         claimed - (claimed_by_halves - judged)
     };
     estimate.max(judged).min(claimed)
+}
+
+/// How far the policy may be above its estimate, where the whole log claims `growth` more than the
+/// halves do, as when rewards are few. They can neither refute that part, nor measure its error.
+fn untested_gain(fitter: &Fitter, fit: &Fit, growth: f64, optimism: f64) -> Result<f64, Error> {
+    let (log, unrefuted) = (fitter.log, growth.min(optimism).max(0.0));
+    let share = growth / (fit.exact_claim - fitter.logger.start_value).abs();
+    if growth <= 0.0 || share < NEGLIGIBLE_GROWTH {
+        return Ok(unrefuted);
+    }
+    let chain = Chain::of_policy(log, &TargetPolicy::taking(log, &fit.actions)).reachable();
+    let claim = Valuation::new(chain, fitter.gamma, fitter.unseen_value.unwrap_or(0.0))?;
+    let high = claim.estimate().interval.map_or(claim.start_value, |interval| interval.high);
+    Ok(unrefuted + share.min(1.0) * (high.min(claim.highest()) - claim.start_value).max(0.0))
 }
 
 fn trial(

@@ -67,11 +67,15 @@ impl<'a> Valuation<'a> {
         if leaves == 0.0 {
             return 0.0;
         }
-        let highest = match self.chain.log.highest_return(self.gamma) {
+        leaves * (self.highest() - self.unseen_value).max(0.0)
+    }
+
+    /// The highest return that the log's rewards allow, or where there is none, the highest value.
+    pub fn highest(&self) -> f64 {
+        match self.chain.log.highest_return(self.gamma) {
             f64::INFINITY => self.values.iter().copied().fold(0.0, f64::max),
             highest => highest,
-        };
-        leaves * (highest - self.unseen_value).max(0.0)
+        }
     }
 
     pub fn error_by_state(&self) -> ErrorByState {

@@ -163,7 +163,7 @@ fn nearest_fit(
     }
     let comparison = match known.filter(|_| its_options == *options) {
         Some((_, comparison)) => comparison,
-        None => CrossFit::new(fitter, &its_options)?.compare(fitter, &fit),
+        None => CrossFit::new(fitter, &its_options)?.compare(fitter, &fit)?,
     };
     Ok(Some((agreement, comparison)))
 }

@@ -34,7 +34,7 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
     };
     let (fit, cross_fit) = rayon::join(fit_and_cover, || CrossFit::new(&fitter, &options));
     let (fit, coverage) = fit?;
-    let comparison = cross_fit?.compare(&fitter, &fit);
+    let comparison = cross_fit?.compare(&fitter, &fit)?;
 
     let evaluate = |(source, (target, policy)): (&PolicySource, (TargetPolicy, Option<Policy>))| {
         let estimates = match source {

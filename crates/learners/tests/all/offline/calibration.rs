@@ -119,6 +119,14 @@ fn the_interval_holds_where_half_the_log_has_too_few_rewards_to_learn_from() {
 }
 
 #[test]
+fn the_interval_allows_for_a_prize_that_only_the_whole_log_can_find() {
+    // A random swimmer is paid at the far bank a few times at most, and often in one half only.
+    let mut records = Records::default();
+    (0..60).for_each(|seed| records.add_headline(&Case::new("river-swim", 1.0, 100_000, seed)));
+    assert!(records.0["held_out"].coverage() >= 0.85, "{:?}", records.0);
+}
+
+#[test]
 fn luck_is_claimed_but_not_held_out() {
     let (mut records, mut claimed, mut refused) = (Records::default(), 0.0, 0);
     for case in (0..200).map(|seed| Case::new("fair-coins", 1.0, 200, seed)) {
