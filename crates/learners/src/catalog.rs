@@ -89,7 +89,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "q-lambda",
         description: "Watkins's Q-learning with eligibility traces",
-        build: |s, _| with_traces(Control::read(s)?, s, Aim::OffPolicy, WatkinsLambda),
+        build: |s, _| with_traces(traced_control(s)?, s, Aim::OffPolicy, WatkinsLambda),
     },
     Entry {
         name: "sarsa",
@@ -109,7 +109,7 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "sarsa-lambda",
         description: "SARSA with eligibility traces",
-        build: |s, _| with_traces(Control::read(s)?, s, Aim::OnPolicy, OnPolicyLambda),
+        build: |s, _| with_traces(traced_control(s)?, s, Aim::OnPolicy, OnPolicyLambda),
     },
     Entry {
         name: "mc",
@@ -179,7 +179,9 @@ const ENTRIES: &[Entry] = &[
     Entry {
         name: "mc-prediction",
         description: "Monte Carlo prediction of a policy's values",
-        build: |s, policy| mc_prediction(prediction(s, policy)?, s),
+        build: |s, policy| {
+            monte_carlo(looking_ahead(prediction(s, policy)?, f64::INFINITY, false), s)
+        },
     },
 ];
 
@@ -219,8 +221,10 @@ pub fn scaled(spec: &Spec, time_limit: u32, horizon: impl FnOnce() -> Option<f64
         "mc-prediction" => Some(f64::INFINITY),
         _ => None,
     };
-    let alpha = lookahead
-        .and_then(|rewards| Some(StepSize::for_lookahead(rewards, time_limit, horizon()?)));
+    let accumulates = spec.settings.get("traces").is_some_and(|traces| traces == "accumulating");
+    let alpha = lookahead.and_then(|rewards| {
+        Some(StepSize::for_lookahead(rewards, accumulates, time_limit, horizon()?))
+    });
     let mut spec = spec.clone();
     spec.settings.extend(alpha.map(|alpha| ("alpha".to_owned(), alpha.to_string())));
     spec
@@ -232,7 +236,24 @@ pub fn accepts(spec: &Spec, key: &str) -> bool {
 }
 
 fn prediction(s: &mut Settings, policy: &Arc<Policy>) -> Result<AgentSettings, SettingError> {
-    AgentSettings::read_prediction(s, policy, StepSize::Scaled { lookahead: 1.0 })
+    AgentSettings::read_prediction(
+        s,
+        policy,
+        StepSize::Scaled { lookahead: 1.0, accumulates: false },
+    )
+}
+
+/// `agent`, whose step size is scaled, if at all, for a target of `lookahead` rewards.
+fn looking_ahead(
+    agent: impl Into<AgentSettings>,
+    lookahead: f64,
+    accumulates: bool,
+) -> AgentSettings {
+    let mut agent = agent.into();
+    if matches!(agent.alpha, StepSize::Scaled { .. }) {
+        agent.alpha = StepSize::Scaled { lookahead, accumulates };
+    }
+    agent
 }
 
 /// The memory of a method that keeps so many bytes for each pair, and for each step of an episode.
@@ -266,13 +287,6 @@ fn monte_carlo(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
     Ok(Box::new(algorithm.keeping(bytes(0, 24))))
 }
 
-fn mc_prediction(mut agent: AgentSettings, s: &mut Settings) -> Built {
-    if let StepSize::Scaled { lookahead } = &mut agent.alpha {
-        *lookahead = f64::INFINITY;
-    }
-    monte_carlo(agent, s)
-}
-
 fn off_policy_monte_carlo(s: &mut Settings) -> Built {
     let control = Control::read_with(s, FOR_RETURNS)?;
     let algorithm = Tabular::new(control, Aim::OffPolicy, |q, _| OffPolicyMonteCarlo::new(q));
@@ -281,8 +295,19 @@ fn off_policy_monte_carlo(s: &mut Settings) -> Built {
 
 fn n_step(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
     let n = s.number("n", 4, 1..=100_000)?;
+    let agent = looking_ahead(agent, n as f64, false);
     let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| NStep::new(n));
     Ok(Box::new(algorithm.in_lanes(NStepLanes::advance)))
+}
+
+fn revisit(s: &mut Settings) -> Result<Revisit, SettingError> {
+    s.choice("traces", &[("replacing", Revisit::Replace), ("accumulating", Revisit::Accumulate)])
+}
+
+/// Traces that add up multiply the step size, so one that begins at 1 overshoots.
+fn traced_control(s: &mut Settings) -> Result<Control, SettingError> {
+    let accumulates = revisit(s)? == Revisit::Accumulate;
+    Control::read_with(s, if accumulates { StepSize::Gentle } else { StepSize::Auto })
 }
 
 /// A learner with eligibility traces, of which `method` makes use.
@@ -292,8 +317,8 @@ fn with_traces<M: Method>(
     aim: Aim,
     method: fn(Traces) -> M,
 ) -> Built {
-    let kinds = [("replacing", Revisit::Replace), ("accumulating", Revisit::Accumulate)];
-    let (lambda, revisit) = (s.number("lambda", 0.8, 0.0..=1.0)?, s.choice("traces", &kinds)?);
+    let (lambda, revisit) = (s.number("lambda", 0.8, 0.0..=1.0)?, revisit(s)?);
+    let agent = looking_ahead(agent, 1.0 / (1.0 - lambda), revisit == Revisit::Accumulate);
     let make = move |agent: &Agent, _| method(Traces::new(agent, lambda, revisit));
     Ok(Box::new(Tabular::new(agent, aim, make).keeping(bytes(16, 0))))
 }

@@ -27,6 +27,8 @@ pub enum StepSize {
     Scaled {
         /// The rewards that a target holds, if its episode is not cut first.
         lookahead: f64,
+        /// Whether the traces of so many visits add up.
+        accumulates: bool,
     },
     /// This schedule, whatever the task.
     Given(Schedule),
@@ -49,7 +51,9 @@ impl StepSize {
         match self {
             Self::Given(schedule) => schedule,
             Self::Auto => Schedule::harmonic(horizon, Clock::Visits),
-            Self::Scaled { lookahead } => Self::for_lookahead(lookahead, hints.time_limit, horizon),
+            Self::Scaled { lookahead, accumulates } => {
+                Self::for_lookahead(lookahead, accumulates, hints.time_limit, horizon)
+            }
             Self::Gentle => {
                 let h = (2.0 * horizon).max(30.0);
                 Schedule::polynomial(h, 5.0 * h - 1.0, 1.0, Clock::Visits)
@@ -69,19 +73,28 @@ impl StepSize {
     /// discounted steps.
     ///
     /// The target keeps (1 − 1/horizon)^lookahead of the table's own error, and h is 1 over the rest.
-    /// The initial error then falls like 1/n, and any larger h only adds noise.
+    /// The initial error then falls like 1/n, and any larger h only adds noise. A trace that
+    /// `accumulates` may reach `lookahead`, so α then begins at its reciprocal, and cannot overshoot.
     ///
     /// ```
     /// use learners::StepSize;
     ///
-    /// assert_eq!(StepSize::for_lookahead(1.0, 100, 20.0).to_string(), "20/(19+n)");
-    /// assert_eq!(StepSize::for_lookahead(f64::INFINITY, 100, 10.0).to_string(), "1/n");
+    /// assert_eq!(StepSize::for_lookahead(1.0, false, 100, 20.0).to_string(), "20/(19+n)");
+    /// assert_eq!(StepSize::for_lookahead(5.0, true, 100, 98.0).to_string(), "20/(99+n)");
+    /// assert_eq!(StepSize::for_lookahead(f64::INFINITY, false, 100, 10.0).to_string(), "1/n");
     /// ```
-    pub fn for_lookahead(lookahead: f64, time_limit: u32, horizon: f64) -> Schedule {
+    pub fn for_lookahead(
+        lookahead: f64,
+        accumulates: bool,
+        time_limit: u32,
+        horizon: f64,
+    ) -> Schedule {
         // No target looks past the cut of its episode, which is half the time limit away on average.
         let lookahead = lookahead.min(f64::from(time_limit) / 2.0).max(1.0);
         let shed = -libm::expm1(lookahead * libm::log1p(-1.0 / horizon.max(1.0)));
-        Schedule::harmonic(shed.recip().round(), Clock::Visits)
+        let h = shed.recip().round();
+        let gentler = Schedule::polynomial(h, (h * lookahead).round() - 1.0, 1.0, Clock::Visits);
+        gentler.ok().filter(|_| accumulates).unwrap_or(Schedule::harmonic(h, Clock::Visits))
     }
 }
 
@@ -98,7 +111,7 @@ impl FromStr for StepSize {
         match text {
             "auto" => Ok(Self::Auto),
             "gentle" => Ok(Self::Gentle),
-            "scaled" => Ok(Self::Scaled { lookahead: 1.0 }),
+            "scaled" => Ok(Self::Scaled { lookahead: 1.0, accumulates: false }),
             _ => text.parse().map(Self::Given),
         }
     }

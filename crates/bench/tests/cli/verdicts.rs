@@ -48,6 +48,15 @@ fn prediction_converges_where_episodes_are_long_and_undiscounted() {
 }
 
 #[test]
+fn accumulating_traces_converge_where_the_policy_often_stays_put() {
+    for (model, learner) in [("windy", "td-lambda"), ("cliff", "sarsa-lambda")] {
+        let flags = format!("compare {model} --learners {learner}:traces=accumulating,lambda=0.95");
+        let found = Tabrl::new().json(&format!("{flags} --seeds 2"));
+        assert_near(&found["learners"][0]["relative_error"], 0.0, 0.1);
+    }
+}
+
+#[test]
 fn a_question_about_the_real_task_gets_the_models_own_starts() {
     let tabrl = Tabrl::new();
     tabrl.write("e.toml", "model = { name = 'gridworld', horizon = 1e1 }\nsteps = 1e1");
