@@ -50,9 +50,9 @@ fn prediction_converges_where_episodes_are_long_and_undiscounted() {
 #[test]
 fn accumulating_traces_do_not_diverge_where_the_policy_often_stays_put() {
     // The error begins at 1. On `windy`, the noise of such long returns leaves about 0.1.
-    for (model, learner) in [("windy", "td-lambda"), ("cliff", "sarsa-lambda")] {
-        let flags = format!("compare {model} --learners {learner}:traces=accumulating,lambda=0.95");
-        let found = Tabrl::new().json(&format!("{flags} --seeds 2"));
+    for (model, learner) in [("windy", "td-lambda"), ("taxi --steps 1e6", "q-lambda")] {
+        let learner = format!("{learner}:traces=accumulating,lambda=0.95");
+        let found = Tabrl::new().json(&format!("compare {model} --learners {learner} --seeds 2"));
         assert_near(&found["learners"][0]["relative_error"], 0.0, 0.25);
     }
 }
