@@ -20,7 +20,8 @@ pub enum StepSize {
     Auto,
     /// h/(5h−1+n), where h is twice the effective horizon, and at least 30. It begins at 0.2.
     ///
-    /// With large first steps, the two tables of Double Q-learning drift apart and can stay so.
+    /// With large first steps, the two tables of Double Q-learning drift apart and can stay so, and
+    /// accumulating traces overshoot.
     Gentle,
     /// For prediction: as [`StepSize::for_lookahead`] gives it. The h of [`StepSize::Auto`] stands in
     /// for the horizon of the policy, unless [`catalog::scaled`](crate::catalog::scaled) is told it.
@@ -93,8 +94,10 @@ impl StepSize {
         let lookahead = lookahead.min(f64::from(time_limit) / 2.0).max(1.0);
         let shed = -libm::expm1(lookahead * libm::log1p(-1.0 / horizon.max(1.0)));
         let h = shed.recip().round();
-        let gentler = Schedule::polynomial(h, (h * lookahead).round() - 1.0, 1.0, Clock::Visits);
-        gentler.ok().filter(|_| accumulates).unwrap_or(Schedule::harmonic(h, Clock::Visits))
+        match Schedule::polynomial(h, (h * lookahead).round() - 1.0, 1.0, Clock::Visits) {
+            Ok(gentler) if accumulates => gentler,
+            _ => Schedule::harmonic(h, Clock::Visits),
+        }
     }
 }
 

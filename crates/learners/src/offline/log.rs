@@ -191,6 +191,11 @@ impl Log {
         OutcomeTally::new(step.next as usize, step.ending == Ending::Terminated, step.reward, 1.0)
     }
 
+    /// Whether every step pays 0.
+    pub(super) fn has_no_reward(&self) -> bool {
+        self.reward_ranges.iter().all(|&(lowest, highest)| lowest >= 0.0 && highest <= 0.0)
+    }
+
     /// Whether every step pays the same and none terminates, as before a goal is first reached.
     pub(super) fn has_one_return(&self) -> bool {
         let [(lowest, highest), ending] = self.reward_ranges;

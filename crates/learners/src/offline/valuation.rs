@@ -163,7 +163,7 @@ pub fn too_poor(log: &Log) -> Option<NoInterval> {
         return Some(NoInterval::FewSteps);
     }
     // The log may have missed a rare reward or a rare ending, and says nothing of its worth.
-    if log.logged.steps.iter().all(|step| step.reward == 0.0) {
+    if log.has_no_reward() {
         return Some(NoInterval::NoReward);
     }
     log.has_one_return().then_some(NoInterval::SameReturns)
