@@ -273,4 +273,8 @@ impl Batch for Attached<'_> {
     fn visits(&self, run: usize) -> Option<PairTable<u64>> {
         self.0.visits(run)
     }
+
+    fn chosen_visits(&self, run: usize) -> Option<PairTable<u64>> {
+        self.0.chosen_visits(run)
+    }
 }

@@ -36,6 +36,9 @@ pub trait Batch {
 
     /// Those counts, if they were asked for.
     fn visits(&self, run: usize) -> Option<PairTable<u64>>;
+
+    /// The same counts, without the first actions that exploring starts forced on the learner.
+    fn chosen_visits(&self, run: usize) -> Option<PairTable<u64>>;
 }
 
 /// The learners of a batch, one for each run.
@@ -136,13 +139,25 @@ impl Batch for Engine<'_> {
     }
 
     fn count_visits(&mut self) {
-        let entries = self.world.indexing.entries();
+        let entries = self.world.forced_offset() + self.world.indexing.entries();
         self.runs.iter_mut().for_each(|run| run.visits.resize(entries, 0));
     }
 
     fn visits(&self, run: usize) -> Option<PairTable<u64>> {
+        let forced = self.world.forced_offset();
+        self.by_pair(run, |visits| visits[0] + if forced > 0 { visits[forced] } else { 0 })
+    }
+
+    fn chosen_visits(&self, run: usize) -> Option<PairTable<u64>> {
+        self.by_pair(run, |visits| visits[0])
+    }
+}
+
+impl Engine<'_> {
+    /// A table of what `count` reads from the visits of `run`, when they begin at each pair's entry.
+    fn by_pair(&self, run: usize, count: impl Fn(&[u64]) -> u64) -> Option<PairTable<u64>> {
         let (visits, rows) = (&self.runs[run].visits, self.world.rows());
-        let count = |state, action| visits[rows.of(state).start + action];
+        let count = |state, action| count(&visits[rows.of(state).start + action..]);
         (!visits.is_empty()).then(|| PairTable::from_fn(self.world.simulator.shape(), count))
     }
 }

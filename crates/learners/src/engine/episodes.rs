@@ -63,7 +63,7 @@ pub(crate) struct Episodes {
     /// The draw for this episode's first action.
     first_draw: Draw,
     pub(super) tally: Tally,
-    /// By entry; empty unless they are counted.
+    /// By entry, with the forced ones after [`World::forced_offset`]. Empty unless they are counted.
     pub(super) visits: Vec<u64>,
 }
 
@@ -108,7 +108,8 @@ impl Episodes {
                     if outcomes.are_far() {
                         outcomes.prefetch(rows.of(link.next()).start);
                     }
-                    if let Some(visits) = visits.get_mut(row.start + action) {
+                    let offset = if tally.steps == imposed { world.forced_offset() } else { 0 };
+                    if let Some(visits) = visits.get_mut(offset + row.start + action) {
                         *visits += 1;
                     }
                 }
@@ -282,17 +283,18 @@ impl<'a> EpisodeLanes<'a> {
         if self.outcomes.padding != 1 || self.has_starts {
             self.streams.draw(simd);
         }
-        let timed_out = match self.outcomes.padding {
+        if self.counts_visits {
+            let forced = self.world.forced_offset();
+            for (lane, run) in (0..MOST_RUNS).zip(&mut *self.runs) {
+                let offset = forced * usize::from(self.steps_left[lane] == self.time_limit);
+                run.visits[offset + (self.row[lane] + self.action[lane]) as usize] += 1;
+            }
+        }
+        match self.outcomes.padding {
             1 => self.step_by(simd, self.outcomes.with_padding(1), &mut arrived),
             3 => self.step_by(simd, self.outcomes.with_padding(3), &mut arrived),
             _ => self.step_by(simd, self.outcomes, &mut arrived),
-        };
-        if self.counts_visits {
-            for (run, &entry) in self.runs.iter_mut().zip(&*self.entry) {
-                run.visits[entry as usize] += 1;
-            }
         }
-        timed_out
     }
 
     #[inline(always)]

@@ -65,6 +65,13 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
+    /// Where a run's counts of forced first actions begin, after those of its own choices. It is 0
+    /// if no action is forced.
+    #[inline(always)]
+    pub fn forced_offset(&self) -> usize {
+        if self.draws_first_action { self.indexing.entries() } else { 0 }
+    }
+
     pub(super) fn new(simulator: &'a Simulator, draws_first_action: bool) -> Self {
         let shape = simulator.shape();
         let indexing = Indexing::by_pair(shape);

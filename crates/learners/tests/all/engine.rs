@@ -33,6 +33,21 @@ fn exploring_starts_are_uniform_over_reachable_states_and_their_actions() {
 }
 
 #[test]
+fn a_forced_first_action_is_a_visit_but_not_a_choice() {
+    let world = Simulator::with_starts(&side_door(), 2, Starts::Exploring).unwrap();
+    // One run goes alone, and several go in lockstep.
+    for count in [1, 8] {
+        let mut batch = runs("q-learning", &world, count);
+        batch.advance_to(Budget::episodes(1000)).unwrap();
+        let (all, chosen) = (batch.visits(0).unwrap(), batch.chosen_visits(0).unwrap());
+        // The learner chooses only in state 1, after it was forced through the side door.
+        assert_eq!(chosen.row(0), [0, 0]);
+        assert_eq!(chosen.row(1).iter().sum::<u64>(), all[(0, 1)]);
+        assert_eq!(all.entries().iter().sum::<u64>(), 1000 + all[(0, 1)]);
+    }
+}
+
+#[test]
 fn a_greedy_learner_learns_every_pair_from_first_actions_that_it_did_not_choose() {
     let mdp = side_door();
     let world = Simulator::with_starts(&mdp, 10, Starts::Exploring).unwrap();
