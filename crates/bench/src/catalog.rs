@@ -1,15 +1,14 @@
 //! The models and learners that an experiment can name.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
-use learners::Algorithm;
+use learners::{Algorithm, dp};
 use mdp_core::formats::{Loaded, ModelSource};
 use mdp_core::settings::{SettingError, Settings, Spec};
-use mdp_core::{Mdp, Policy, Shape};
+use mdp_core::{Mdp, Policy, Shape, envs};
 
-use crate::{ModelEntry, Result};
+use crate::Result;
 
 type Built = Result<Box<dyn Algorithm>, SettingError>;
 type Build = dyn Fn(&mut Settings, &Arc<Policy>) -> Built + Send + Sync;
@@ -65,6 +64,14 @@ impl Catalog {
             None if built_in().any(|name| name == spec.name) => {
                 learners::catalog::build(spec, policy)
             }
+            None if is_dynamic_programming(&spec.name) => Err(SettingError::Unknown {
+                what: "learner".to_owned(),
+                name: spec.name.clone(),
+                hint: "dynamic programming reads the model and takes no steps, so every comparison \
+                       has a table and a plot for its methods. Leave it out of the learners, or run \
+                       one alone, as in `tabrl solve MODEL --method value-iteration`"
+                    .to_owned(),
+            }),
             None => {
                 let known = self
                     .learners
@@ -94,16 +101,18 @@ impl Catalog {
         })
     }
 
+    /// What `source` is, in one line, if it is a built-in model.
+    pub(crate) fn summary(&self, source: &ModelSource) -> Option<&'static str> {
+        let name = source.name.split(':').next().filter(|_| !self.has_model(&source.name))?;
+        envs::list().iter().find(|model| model.name == name).map(|model| model.summary)
+    }
+
     pub(crate) fn is_file(&self, source: &ModelSource) -> bool {
         !self.has_model(&source.name) && source.is_file()
     }
+}
 
-    /// Makes the relative paths in `entry` start from `folder`.
-    pub(crate) fn relocate(&self, entry: &mut ModelEntry, folder: &Path) {
-        let relocate = |path: &mut String| *path = folder.join(&*path).display().to_string();
-        if self.is_file(&entry.source) {
-            relocate(&mut entry.source.name);
-        }
-        entry.policy_file().map(relocate);
-    }
+fn is_dynamic_programming(name: &str) -> bool {
+    let others = ["policy-evaluation", "dynamic-programming", "dp"];
+    dp::Method::TEXTBOOK.map(dp::Method::name).contains(&name) || others.contains(&name)
 }

@@ -38,6 +38,7 @@ mod python;
 mod request;
 mod run;
 mod store;
+mod words;
 
 pub use catalog::Catalog;
 pub use error::{Error, Result};
@@ -49,6 +50,6 @@ pub use metric::Metric;
 pub use request::Request;
 pub use run::{Event, Plan, merge};
 pub use store::{
-    Arm, Difference, Manifest, ModelFacts, Reference, Results, RunColumns, Shard, Stage, Standing,
-    Sweep, TableEntry, Trial,
+    Arm, Difference, DpCurve, Manifest, ModelFacts, OptimalState, Reference, Results, RunColumns,
+    Shard, Stage, Standing, Sweep, TableEntry, Trial,
 };

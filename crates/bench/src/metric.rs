@@ -102,7 +102,7 @@ metrics! {
     /// The mean steps of the whole episodes that ended since the last checkpoint.
     EpisodeLength("episode_length", "steps per episode", Length) =
         |run| run.tally.mean_episode_length(&run.before);
-    /// The sum of V\*(s) − Q\*(s,a) over all steps taken.
+    /// The sum of V\*(s) − Q\*(s,a) over the actions that the learner chose.
     Regret("regret", "regret", Regret) = |run| run.regret;
     /// The pairs, or for prediction the states, that count in an error and have under 100 visits.
     RarelyTried("rarely_tried", "rarely tried entries", Count) = |run| Some(run.rarely_tried? as f64);
@@ -142,9 +142,9 @@ impl Metric {
         }
     }
 
-    /// Whether it is an error, a loss or a regret: never negative, and 0 at best.
+    /// Whether it measures how far a learner is from the exact answer: never negative, and 0 at best.
     pub fn is_error(self) -> bool {
-        matches!(self.column().kind, Kind::Error | Kind::Regret)
+        self.column().kind == Kind::Error
     }
 
     /// Whether it is a reward, or a cost if the model's rewards are costs.
@@ -157,8 +157,8 @@ impl Metric {
         self.column().kind == Kind::Count
     }
 
-    /// What stands for all seeds. A few seeds miss the rare large errors that rule a mean, so no
-    /// interval for the mean of an error can be trusted.
+    /// What stands for all seeds. An agent aims at its mean reward, so what it does while learning
+    /// is judged by the mean. One diverged run would rule the mean of an error, so that has the median.
     pub fn statistic(self) -> Statistic {
         if self.is_error() { Statistic::Median } else { Statistic::Mean }
     }

@@ -68,7 +68,9 @@ impl Request {
             let pick = |spec: &Spec| {
                 let labelled =
                     experiment.learners.iter().filter(|e| e.shown_as() == spec.to_string());
-                let labelled: Vec<LearnerEntry> = labelled.cloned().collect();
+                let named =
+                    |entry: &LearnerEntry| LearnerEntry { by_default: false, ..entry.clone() };
+                let labelled: Vec<LearnerEntry> = labelled.map(named).collect();
                 if labelled.is_empty() { vec![spec.clone().into()] } else { labelled }
             };
             experiment.learners = specs.iter().flat_map(pick).collect();

@@ -18,6 +18,18 @@ pub enum Cell {
     Wall,
 }
 
+impl Cell {
+    /// The letter that marks a start, a goal or a hole.
+    pub fn letter(self) -> Option<char> {
+        match self {
+            Self::Start => Some('S'),
+            Self::Goal => Some('G'),
+            Self::Hole => Some('H'),
+            Self::Floor | Self::Wall => None,
+        }
+    }
+}
+
 /// The squares of a grid, by row. The states are the squares that are not walls, in that order.
 ///
 /// A grid's actions are labelled `up`, `right`, `down` and `left`.

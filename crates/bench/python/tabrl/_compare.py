@@ -43,8 +43,10 @@ class Results:
 
     learners: list[dict[str, Any]]
     """A row for each learner, with each metric's mean at the end."""
+    dp: list[dict[str, Any]]
+    """A row for each method of dynamic programming, with the sweeps that it took."""
     verdict: list[str]
-    """Which learners converged, and which was fastest."""
+    """Who leads, whose values have converged, and whose policy is optimal."""
 
     def __init__(self, native: _native.Results) -> None:
         self._native = native

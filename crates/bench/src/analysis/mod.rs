@@ -16,14 +16,12 @@ use scores::Scores;
 pub(crate) fn compare(manifest: &Manifest, runs: &Runs, folder: &Folder) -> Result<()> {
     let experiment = &manifest.experiment;
     let bootstrap = Bootstrap::new(experiment.seeds as usize, experiment.seed);
-    let (mut by_model, mut across_models) = (Vec::new(), Vec::new());
+    let mut across_models = Vec::new();
     let (mut summaries, mut curve_means) = (Vec::new(), Vec::new());
     for (index, arm) in manifest.arms.iter().enumerate() {
-        let scores =
-            |metric| Scores::of(manifest, index, runs, arm.ranked_by(metric), experiment.over);
-        by_model.push(scores(experiment.verdict_metric())?);
         if manifest.models.len() > 1 {
-            across_models.push(scores(Metric::PolicyLoss)?);
+            let metric = arm.ranked_by(Metric::PolicyLoss);
+            across_models.push(Scores::of(manifest, index, runs, metric, experiment.over)?);
         }
         let arrivals = Scores::of(manifest, index, runs, Metric::StepsToTarget, Over::Last)?;
         let found = curves::summarise(manifest, index, runs, &arrivals, &bootstrap)?;
@@ -34,7 +32,7 @@ pub(crate) fn compare(manifest: &Manifest, runs: &Runs, folder: &Folder) -> Resu
     folder.write(file::SUMMARY, |out| write_rows(out, &summaries))?;
     folder.write(file::CURVE_MEANS, |out| write_rows(out, &curve_means))?;
 
-    let (standings, differences) = ranking::on_each_model(&by_model, &bootstrap);
+    let (standings, differences) = ranking::within_groups(&groups(manifest, runs)?, &bootstrap);
     folder.write(file::RANKING, |out| write_rows(out, &standings))?;
     folder.write(file::DIFFERENCES, |out| write_rows(out, &differences))?;
     if manifest.models.len() > 1 {
@@ -42,4 +40,26 @@ pub(crate) fn compare(manifest: &Manifest, runs: &Runs, folder: &Folder) -> Resu
         folder.write(file::OVERALL, |out| write_rows(out, &overall))?;
     }
     Ok(())
+}
+
+/// The scores of the learners that are ranked together: control, then prediction, on each model.
+fn groups<'a>(manifest: &'a Manifest, runs: &Runs) -> Result<Vec<Vec<Scores<'a>>>> {
+    let (experiment, mut groups) = (&manifest.experiment, Vec::new());
+    for (model, predicts) in manifest.models.iter().flat_map(|m| [(m, false), (m, true)]) {
+        let by = |metric| -> Result<Vec<Scores>> {
+            let arms = manifest.arms.iter().enumerate();
+            arms.filter(|(_, arm)| arm.model == model.label && arm.predicts() == predicts)
+                .map(|(i, arm)| {
+                    Scores::of(manifest, i, runs, arm.ranked_by(metric), experiment.over)
+                })
+                .collect()
+        };
+        let mut group = by(experiment.verdict_metric())?;
+        // If no learner reaches the target error, what sets them apart is how near they get.
+        if group.iter().all(|s| s.metric == Metric::StepsToTarget && !s.is_mostly_finite()) {
+            group = by(manifest.error_metric(model))?;
+        }
+        groups.push(group);
+    }
+    Ok(groups)
 }

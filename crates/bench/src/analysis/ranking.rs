@@ -7,24 +7,30 @@ use rayon::prelude::*;
 
 use super::scores::{Scores, gap};
 use crate::stats::{
-    Bootstrap, Interval, SignTest, Statistic, Summary, holm, holm_level, interquartile_mean,
+    Bootstrap, Interval, SignTest, Statistic, Summary, TTest, holm, holm_level, interquartile_mean,
 };
 use crate::store::{Difference, Manifest, Standing};
 
 /// In a larger group, only the best is compared with the others. The correction still counts all pairs.
 const MOST_FOR_ALL_PAIRS: usize = 8;
 
-/// Ranks control and prediction apart on each model, and compares the learners of each group.
-pub fn on_each_model(all: &[Scores], bootstrap: &Bootstrap) -> (Vec<Standing>, Vec<Difference>) {
-    let mut groups = Vec::new();
-    for on_model in all.chunk_by(|a, b| a.arm.model == b.arm.model) {
-        for predicts in [false, true] {
-            let group = on_model.iter().filter(|s| s.applies() && s.arm.predicts() == predicts);
-            groups.push(by_mean_rank(group.collect()));
-        }
+/// Orders each of the `groups` by its scores, and compares its learners with one another.
+pub fn within_groups(
+    groups: &[Vec<Scores>],
+    bootstrap: &Bootstrap,
+) -> (Vec<Standing>, Vec<Difference>) {
+    let (mut standings, mut ordered) = (Vec::new(), Vec::new());
+    for group in groups {
+        let group = by_mean_rank(group.iter().filter(|scores| scores.applies()).collect());
+        let mut group: Vec<_> =
+            group.into_par_iter().map(|s| (standing(s, bootstrap), s)).collect();
+        // The sort is stable, so equal scores stay in the order of their mean ranks.
+        group.sort_by(|a, b| a.0.cost(a.1.model).total_cmp(&b.0.cost(b.1.model)));
+        let (own, scores): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+        standings.extend(own);
+        ordered.push(scores);
     }
-    let standings = groups.par_iter().flatten().map(|scores| standing(scores, bootstrap));
-    (standings.collect(), differences(&groups))
+    (standings, differences(&ordered))
 }
 
 /// Orders learners by their mean rank within each seed, as Friedman's test does.
@@ -73,32 +79,52 @@ fn differences(groups: &[Vec<&Scores>]) -> Vec<Difference> {
             pairs.extend(group[rank + 1..].iter().map(|second| (*first, *second)));
         }
     }
-    let test = |first: &Scores, second: &Scores| {
-        SignTest::of((0..first.values.len()).map(|seed| gap(first.cost(seed), second.cost(seed))))
-    };
-    let p_values: Vec<f64> = pairs.par_iter().map(|(a, b)| test(a, b).p_value()).collect();
+    let p_values: Vec<f64> = pairs.par_iter().map(|(a, b)| Paired::of(a, b).p_value()).collect();
     let corrected = holm(&p_values, family);
     let level = holm_level(&corrected, family);
     let difference = |((first, second), p_value): ((&Scores, &Scores), f64)| {
-        let test = test(first, second);
-        let (median, interval) = match first.sign() {
-            1.0 => (test.median(), test.interval(level)),
-            _ => (0.0 - test.median(), test.interval(level).negated()),
+        let Paired { signs, means } = Paired::of(first, second);
+        let (statistic, gap, interval) = match means {
+            Some(means) => (Statistic::Mean, means.mean(), means.interval(level)),
+            None => (Statistic::Median, signs.median(), signs.interval(level)),
         };
+        let interval = if first.sign() < 0.0 { interval.negated() } else { interval };
         Difference {
             first: first.arm.learner.clone(),
             second: second.arm.learner.clone(),
             model: first.arm.model.clone(),
             metric: first.metric,
-            difference: Some(median),
+            difference: Some(first.sign() * gap + 0.0),
             low: Some(interval.low),
             high: Some(interval.high),
             p_value,
-            wins: Some(test.below() as u64),
-            losses: Some(test.above() as u64),
+            wins: Some(signs.below() as u64),
+            losses: Some(signs.above() as u64),
+            statistic: Some(statistic),
         }
     };
     pairs.into_par_iter().zip(corrected).map(difference).collect()
+}
+
+/// The costs of two learners, compared seed by seed.
+struct Paired {
+    signs: SignTest,
+    /// The test that decides, if the metric is judged by its mean and no run has failed.
+    means: Option<TTest>,
+}
+
+impl Paired {
+    fn of(first: &Scores, second: &Scores) -> Self {
+        let seeds = 0..first.values.len();
+        let gaps: Vec<f64> = seeds.map(|seed| gap(first.cost(seed), second.cost(seed))).collect();
+        let has_failures = first.values.iter().any(|value| !value.is_finite());
+        let by_mean = first.metric.statistic() == Statistic::Mean && !has_failures;
+        Self { means: TTest::of(&gaps).filter(|_| by_mean), signs: SignTest::of(gaps) }
+    }
+
+    fn p_value(&self) -> f64 {
+        self.means.map_or_else(|| self.signs.p_value(), |means| means.p_value())
+    }
 }
 
 /// The interquartile mean of the scaled scores of each learner that ran on every model.

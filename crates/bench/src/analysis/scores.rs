@@ -42,16 +42,26 @@ impl<'a> Scores<'a> {
         score: impl Fn(&[Row]) -> f64,
     ) -> Result<Self> {
         let (index, arm) = (arm, &manifest.arms[arm]);
+        let (model, size) = (manifest.model_of(arm), arm.target_size.unwrap_or(1.0));
+        let rounding = match metric {
+            Metric::RmsError | Metric::MaxError | Metric::OptimalRmsError => model.rounding(size),
+            Metric::RelativeError => model.rounding(size) / size,
+            _ => 0.0,
+        };
         let (mut values, mut errors) = (Vec::new(), 0.0);
         runs.scan(index, |_, rows| {
             for run in rows.chunks(manifest.checkpoints.len()) {
-                values.push(score(run));
+                values.push(
+                    Some(score(run))
+                        .filter(|score| !(0.0..=rounding).contains(score))
+                        .unwrap_or(0.0),
+                );
                 errors += last(run, Metric::RmsError);
             }
             Ok(())
         })?;
-        let final_error = errors / values.len() as f64 / arm.target_size.unwrap_or(1.0);
-        let mut scores = Self { arm, model: manifest.model_of(arm), metric, values, final_error };
+        let final_error = errors / values.len() as f64 / size;
+        let mut scores = Self { arm, model, metric, values, final_error };
         // A run with no score, such as one that never finished an episode, ranks last.
         if scores.applies() {
             scores
@@ -69,20 +79,17 @@ impl<'a> Scores<'a> {
 
     /// −1 if a higher score is better, and otherwise 1.
     pub fn sign(&self) -> f64 {
-        if self.metric.is_reward() && !self.model.costs { -1.0 } else { 1.0 }
+        self.model.sign(self.metric)
     }
 
-    /// The score of `seed`, turned so that lower is better and a failure is last.
+    /// The score of `seed`, as [`ModelFacts::cost`] turns it.
     pub fn cost(&self, seed: usize) -> f64 {
-        let (value, size) = (self.values[seed], self.arm.target_size.unwrap_or(1.0));
-        // The exact values themselves are known no more closely than this.
-        let floor = self.model.error_bound.min(size * 1e-6) + size * 1e-12;
-        match self.metric {
-            _ if !value.is_finite() => f64::INFINITY,
-            Metric::RmsError | Metric::MaxError | Metric::OptimalRmsError if value <= floor => 0.0,
-            Metric::RelativeError if value <= floor / size => 0.0,
-            _ => self.sign() * value,
-        }
+        self.model.cost(self.metric, self.values[seed])
+    }
+
+    /// Whether most runs have a finite score.
+    pub fn is_mostly_finite(&self) -> bool {
+        2 * self.values.iter().filter(|value| value.is_finite()).count() > self.values.len()
     }
 
     /// The failed runs, and the mean of the others, turned so that lower is better.

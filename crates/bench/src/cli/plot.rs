@@ -42,7 +42,8 @@ struct PanelFlags {
     /// The metric to draw [default: the one that ranks the learners]
     #[arg(long, value_name = "METRIC")]
     y: Option<Metric>,
-    /// steps, episodes, updates, or a setting of the learners or of the models
+    /// steps, episodes, updates, a setting of the learners or of the models, or sweeps for
+    /// dynamic programming
     #[arg(long, value_name = "WHAT")]
     x: Option<String>,
     /// Draw a curve for each value of this setting
@@ -129,7 +130,8 @@ impl Args {
         }
         plot::warnings(&results.manifest, Some(&results)).iter().for_each(|text| warning(text));
         let mut names = report::redraw(&results)?;
-        names.extend(gallery::draw(&results)?);
+        let own = gallery::draw(&results)?.and_then(|lesson| lesson.picture);
+        names.extend(own.into_iter().flat_map(Format::files).map(|(name, _)| name));
         drew(&names, &self.folder)
     }
 }

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, Table, presets};
-use mdp_core::settings::respell;
+
+pub use crate::words::with_flags;
 
 /// The most states that are printed without `--all`, and how many are printed of more.
 const MOST_STATES: usize = 1000;
@@ -49,20 +50,6 @@ pub fn number(value: f64, noise: f64) -> String {
         size if (1e-4..1e9).contains(&size) => format!("{rounded}"),
         _ => format!("{rounded:e}"),
     }
-}
-
-/// A library's message, with each setting that it names spelt as a flag.
-pub fn with_flags(message: &str) -> String {
-    respell(message, |name, value| {
-        let (flag, value) = (name.replace('_', "-"), value.trim_matches('"'));
-        let needs_quotes =
-            value.contains(|c: char| !c.is_alphanumeric() && !"=,+-._/:^".contains(c));
-        Some(match value {
-            "" | "true" => format!("--{flag}"),
-            _ if needs_quotes => format!("--{flag} '{}'", value.replace('\'', r"'\''")),
-            _ => format!("--{flag} {value}"),
-        })
-    })
 }
 
 /// Tells the user something on the side, where it stays out of the result.

@@ -1,5 +1,7 @@
 //! An experiment, as flags, files and code describe it.
 
+use std::path::Path;
+
 use mdp_core::Starts;
 use mdp_core::formats::ModelSource;
 use mdp_core::settings::Whole;
@@ -104,9 +106,12 @@ impl ModelEntry {
         Self { source: ModelSource::new(model), ..Self::default() }
     }
 
-    /// The path of the policy, if it is a file.
-    pub(crate) fn policy_file(&mut self) -> Option<&mut String> {
-        self.policy.as_mut().filter(|policy| !matches!(policy.as_str(), "uniform" | "optimal"))
+    /// Makes the relative path of its policy start from `folder`, and that of its model if it `is_file`.
+    pub(crate) fn relocate(&mut self, folder: &Path, is_file: bool) {
+        let policy = self.policy.as_mut().filter(|p| !matches!(p.as_str(), "uniform" | "optimal"));
+        for path in policy.into_iter().chain(is_file.then_some(&mut self.source.name)) {
+            *path = folder.join(&*path).display().to_string();
+        }
     }
 }
 
@@ -123,6 +128,7 @@ impl Experiment {
             true => &["differential-q"],
             false => &learners::catalog::DEFAULT,
         };
+        let by_default = |&name| LearnerEntry { by_default: true, ..LearnerEntry::named(name) };
         Self {
             name: String::new(),
             title: None,
@@ -141,7 +147,7 @@ impl Experiment {
             tuning: None,
             models,
             figures: Vec::new(),
-            learners: learners.iter().copied().map(LearnerEntry::named).collect(),
+            learners: learners.iter().map(by_default).collect(),
         }
     }
 

@@ -25,7 +25,8 @@ pub struct FigureEntry {
     /// What is drawn. The default is the experiment's metric, or else the RMS error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub y: Option<Metric>,
-    /// `steps`, `episodes`, `updates`, or a setting of the learners or of the models.
+    /// `steps`, `episodes`, `updates`, or a setting of the learners or of the models. With `sweeps`,
+    /// the curves are those of dynamic programming.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub x: Option<String>,
     /// A setting, each of whose values gets a curve.
@@ -37,7 +38,7 @@ pub struct FigureEntry {
     /// The labels of the models to draw. The default is all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub models: Vec<String>,
-    /// What stands for the seeds. The default is the median of errors and losses, else the mean.
+    /// What stands for the seeds. The default is the median of errors, and else the mean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub statistic: Option<Statistic>,
     /// Along a setting: whether a run counts by its mean over the whole curve, or by its end.
@@ -135,6 +136,13 @@ impl FigureEntry {
             let Some([low, high]) = range else { continue };
             if !(low < high && (high - low).is_finite()) {
                 return invalid(format!("the range of {axis} must rise, between finite ends"));
+            }
+            let is_extreme = |end: f64| end != 0.0 && !(1e-100..=1e100).contains(&end.abs());
+            if is_extreme(low) || is_extreme(high) || high - low < 1e-6 * high.abs() {
+                return invalid(format!(
+                    "the range of {axis} cannot be drawn; each end must be 0 or from 1e-100 to 1e100 \
+                     in size, and the two must differ within six digits"
+                ));
             }
             if scale == Some(AxisScale::Log) && low <= 0.0 {
                 return invalid(format!("the range of {axis} must lie above 0, on a log scale"));

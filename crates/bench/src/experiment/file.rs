@@ -171,7 +171,7 @@ impl<'a> Source<'a> {
         if entry.source.name.is_empty() {
             return Err(self.error(span, "name the model, as in name = \"cliff\""));
         }
-        self.catalog.relocate(&mut entry, self.folder);
+        entry.relocate(self.folder, self.catalog.is_file(&entry.source));
         Ok(entry)
     }
 

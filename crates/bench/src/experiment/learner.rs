@@ -17,6 +17,10 @@ pub struct LearnerEntry {
     pub label: Option<String>,
     /// The label of the one model to run it on. The default is all.
     pub only: Option<String>,
+    /// Whether nobody named it. Such a learner is left out if it learns control, and no model
+    /// offers a choice.
+    #[serde(skip)]
+    pub by_default: bool,
     /// The values of each setting that is not left at its default.
     #[serde(flatten)]
     pub settings: BTreeMap<String, Choices>,

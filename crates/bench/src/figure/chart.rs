@@ -1,14 +1,15 @@
 //! Lines, points and bars on two axes.
 
 use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
 
 use super::axis::{Axis, Contents};
-use super::canvas::{Area, Drawn, FAINT, GREY, MARGIN, px, stroke};
-use super::clip::{Place, Window};
-use super::legend::{Entry, Legend};
+use super::canvas::{Area, Drawn, FAINT, GREY, MARGIN, at, px, stroke};
+use super::clip::{self, Place};
+use super::legend::{Legend, Sample};
 use super::pen::{Marker, Pen};
 use super::scale::{Context, Scale};
-use super::series::{Mark, Point, Series};
+use super::series::{Mark, Series};
 use super::text::Font;
 
 /// The size of a chart on a screen, without its heading.
@@ -16,8 +17,7 @@ pub const USUAL_SIZE: (f64, f64) = (420.0, 270.0);
 /// The room above the axes, and under them for the ticks and the label.
 const ABOVE: f64 = 7.0;
 const BELOW: f64 = 38.0;
-const FAILURE_ROW: f64 = 6.0;
-const MOST_FAILURE_ROWS: usize = 8;
+const SHADE: RGBColor = RGBColor(243, 243, 243);
 /// About how many markers a marked line has.
 const MARKERS: f64 = 6.0;
 
@@ -41,8 +41,8 @@ struct Layout {
     right: f64,
     /// The width and the height of the axes.
     size: (f64, f64),
-    /// Where values may lie.
-    window: Window,
+    /// The label of y, in as many lines as it needs.
+    y_label: Vec<String>,
 }
 
 impl Chart {
@@ -73,20 +73,13 @@ impl Chart {
         self
     }
 
-    /// Whether far-off values have been squeezed into a strip.
-    pub fn has_far_values(&self) -> bool {
-        self.layout(USUAL_SIZE.0, USUAL_SIZE.1).y.knots.len() > 2
-    }
-
-    /// The height that its legend needs under a body of this size.
-    pub(super) fn footer_height(&self, width: f64, height: f64) -> f64 {
-        let layout = self.layout(width, height);
-        self.legend(&layout).height_below(layout.left, width)
+    /// The height that its legend needs, in a panel of this width.
+    pub(super) fn legend_height(&self, width: f64) -> f64 {
+        self.legend(width).height()
     }
 
     pub(super) fn draw(&self, area: &Area, width: f64, height: f64) -> Drawn {
         let layout = self.layout(width, height);
-        let legend = self.legend(&layout);
         let (body, footer) = area.split_vertically(px(height));
         let mut chart = ChartBuilder::on(&body)
             .margin_left(px(MARGIN))
@@ -96,8 +89,11 @@ impl Chart {
             .y_label_area_size(px(layout.left - MARGIN))
             .x_label_area_size(px(BELOW - 2.0))
             .build_cartesian_2d(layout.x.clone(), layout.y.clone())?;
-        chart.draw_series(layout.y.strips.iter().map(|(shares, shade)| {
-            Rectangle::new([(0.0, shares.end), (1.0, shares.start)], shade.filled())
+        chart.draw_series(layout.y.strips.iter().map(|shares| {
+            Rectangle::new([(0.0, shares.end), (1.0, shares.start)], SHADE.filled())
+        }))?;
+        chart.draw_series(layout.x.strips.iter().map(|shares| {
+            Rectangle::new([(shares.start, 1.0), (shares.end, 0.0)], SHADE.filled())
         }))?;
         (chart.configure_mesh())
             .bold_line_style(stroke(FAINT, 0.7))
@@ -105,15 +101,19 @@ impl Chart {
             .set_all_tick_mark_size(px(3.0))
             .label_style(Font::LABEL.style())
             .x_desc(Font::LABEL.fit(&self.x.label, layout.size.0 + 2.0 * layout.right))
-            .y_desc(Font::LABEL.fit(&self.y.label, layout.size.1 + 2.0 * ABOVE))
             .draw()?;
+        let upright = Font::LABEL.aligned(HPos::Center).transform(FontTransform::Rotate270);
+        for (index, line) in (0..).zip(&layout.y_label) {
+            let x = MARGIN + (f64::from(index) + 0.5) * Font::LABEL.size * 1.2;
+            body.draw_text(line, &upright, at(x, ABOVE + layout.size.1 / 2.0))?;
+        }
 
         // Every band lies under every line.
         let bands = self.series.iter().flat_map(|series| layout.bands(series));
         chart.draw_series(bands.map(|(outline, colour)| Polygon::new(outline, colour.mix(0.2))))?;
         self.draw_bars(&mut chart, &layout)?;
-        for (_, pen, path) in self.level_lines(&layout) {
-            layout.draw_line(&mut chart, pen, &path)?;
+        for (_, pen, y) in self.level_lines() {
+            draw_line(&mut chart, pen, &[0.0, 1.0].map(|x| (x, layout.y.share(y))))?;
         }
         for (index, series) in self.series.iter().enumerate() {
             layout.draw_series(
@@ -122,9 +122,7 @@ impl Chart {
                 (index as f64 + 0.5) / self.series.len() as f64,
             )?;
         }
-        self.draw_failures(&mut chart, &layout)?;
-        legend.draw_inside(&mut chart)?;
-        legend.draw_below(&footer, layout.left, width)
+        self.legend(width).draw(&footer)
     }
 
     fn layout(&self, width: f64, height: f64) -> Layout {
@@ -132,23 +130,20 @@ impl Chart {
         let levels = self.levels.iter().map(|(_, y)| *y);
         let mut xs: Vec<f64> = points().map(|point| point.x).collect();
         let mut ys: Vec<f64> = points().map(|point| point.y).chain(levels).collect();
-        ys.retain(|y| y.is_finite());
         if self.bars().next().is_some() {
             xs = xs.into_iter().flat_map(|x| [x - 0.5, x + 0.5]).collect();
             ys.push(0.0);
         }
-        let labelled = self.series.iter().filter(|series| !series.label.is_empty());
-        let rows = self.failing_colours().len().min(MOST_FAILURE_ROWS);
         let upright = Contents {
             values: ys,
             edges: points().filter_map(|point| point.band).flat_map(<[f64; 2]>::from).collect(),
-            curves: labelled.map(|series| series.points.iter().map(|p| p.y).collect()).collect(),
             length: height - ABOVE - BELOW,
-            failure_room: if rows == 0 { 0.0 } else { FAILURE_ROW * rows as f64 + 14.0 },
             horizontal: false,
         };
         let y = self.y.fit(&upright);
-        let left = MARGIN + 26.0 + y.widest_label().clamp(20.0, width / 3.0);
+        let y_label = Font::LABEL.wrap(&self.y.label, upright.length + 2.0 * ABOVE, 4);
+        let label_room = y_label.len().max(1) as f64 * Font::LABEL.size * 1.2 + 12.0;
+        let left = MARGIN + label_room + y.widest_label().clamp(20.0, width / 3.0);
         let length = width - left - MARGIN;
         let x =
             self.x.fit(&Contents { values: xs, length, horizontal: true, ..Contents::default() });
@@ -156,38 +151,26 @@ impl Chart {
             Font::LABEL.width(label) / 2.0 - (1.0 - share) * length + 2.0
         };
         let right = x.ticks.iter().map(overhang).fold(MARGIN, f64::max).min(width / 6.0);
-        let window =
-            Window { x: (0.0, 1.0), y: (0.0, 1.0 - upright.failure_room / upright.length) };
-        Layout { x, y, left, right, size: (width - left - right, upright.length), window }
+        Layout { x, y, left, right, size: (width - left - right, upright.length), y_label }
     }
 
-    fn legend(&self, layout: &Layout) -> Legend {
-        let entry = |s: &Series| Entry::new(&s.label, s.pen, s.has_line(), s.mark != Mark::Line);
-        let series = self.series.iter().map(entry);
-        let levels =
-            self.level_lines(layout).map(|(label, pen, _)| Entry::new(label, pen, true, false));
-        let entries = series.chain(levels).filter(|entry| !entry.label.is_empty()).collect();
-
-        let mut paths: Vec<Vec<Place>> = self.level_lines(layout).map(|(.., path)| path).collect();
-        for series in &self.series {
-            paths.extend(series.stretches().map(|stretch| layout.path(stretch)));
-            paths.extend(layout.bands(series).map(|(outline, _)| outline));
-            paths.extend(series.points.iter().filter_map(|point| layout.whisker(point)));
-        }
-        for point in self.bars().flat_map(|series| series.stretches().flatten()) {
-            let corners = [(-0.4, 0.0), (-0.4, point.y), (0.4, point.y), (0.4, 0.0)];
-            paths.push(corners.map(|(dx, y)| layout.place(point.x + dx, y)).into());
-        }
-        let regular = (layout.y.knots[0].1, layout.window.y.1);
-        Legend::new(entries, layout.size, Window { y: regular, ..layout.window }, &paths)
+    fn legend(&self, width: f64) -> Legend {
+        let series = self.series.iter().map(|series| {
+            let (has_line, has_marker) = (series.has_line(), series.mark != Mark::Line);
+            (series.label.as_str(), Sample { pen: series.pen, has_line, has_marker })
+        });
+        let levels = self.level_lines();
+        let levels = levels
+            .map(|(label, pen, _)| (label, Sample { pen, has_line: true, has_marker: false }));
+        Legend::new(series.chain(levels), width)
     }
 
-    fn level_lines(&self, layout: &Layout) -> impl Iterator<Item = (&str, Pen, Vec<Place>)> {
+    fn level_lines(&self) -> impl Iterator<Item = (&str, Pen, f64)> {
         let dashes = [5.0, 1.5, 10.0].into_iter().cycle();
         self.levels.iter().zip(dashes).map(|((label, y), dash)| {
             let pen =
                 Pen { colour: GREY, width: 1.2, dash: Some((dash, 3.0)), marker: Marker::Dot };
-            (label.as_str(), pen, [0.0, 1.0].map(|x| (x, layout.y.share(*y))).into())
+            (label.as_str(), pen, *y)
         })
     }
 
@@ -198,7 +181,7 @@ impl Chart {
     fn draw_bars(&self, chart: &mut Context, layout: &Layout) -> Drawn {
         let width = 0.8 / self.bars().count() as f64;
         for (slot, series) in self.bars().enumerate() {
-            chart.draw_series(series.stretches().flatten().map(|point| {
+            chart.draw_series(series.points.iter().map(|point| {
                 let from = point.x - 0.4 + width * slot as f64;
                 let corners = [layout.place(from, 0.0), layout.place(from + width, point.y)];
                 Rectangle::new(corners, series.pen.colour.filled())
@@ -206,32 +189,10 @@ impl Chart {
         }
         Ok(())
     }
+}
 
-    /// Each colour that has failures gets a row for them.
-    fn failing_colours(&self) -> Vec<RGBColor> {
-        let mut colours = Vec::new();
-        for series in self.series.iter().filter(|series| series.failures().next().is_some()) {
-            colours.extend((!colours.contains(&series.pen.colour)).then_some(series.pen.colour));
-        }
-        colours
-    }
-
-    fn draw_failures(&self, chart: &mut Context, layout: &Layout) -> Drawn {
-        for (row, colour) in self.failing_colours().into_iter().enumerate() {
-            let y = 1.0 - FAILURE_ROW * (1 + row % MOST_FAILURE_ROWS) as f64 / layout.size.1;
-            let pen = Pen { colour, marker: Marker::Cross, ..Pen::numbered(0) };
-            let own = self.series.iter().filter(|series| series.pen.colour == colour);
-            let mut xs: Vec<f64> =
-                own.flat_map(Series::failures).map(|x| layout.x.share(x)).collect();
-            // Crosses that would overlap are drawn as one.
-            xs.sort_by(f64::total_cmp);
-            xs.dedup_by(|x, before| (*x - *before) * layout.size.0 < FAILURE_ROW);
-            for x in xs.into_iter().filter(|x| (0.0..=1.0).contains(x)) {
-                chart.plotting_area().draw(&pen.mark((x, y)))?;
-            }
-        }
-        Ok(())
-    }
+fn draw_line(chart: &mut Context, pen: Pen, path: &[Place]) -> Drawn {
+    clip::lines(path).into_iter().try_for_each(|part| chart.plotting_area().draw(&pen.line(part)))
 }
 
 impl Layout {
@@ -239,57 +200,43 @@ impl Layout {
         (self.x.share(x), self.y.share(y))
     }
 
-    fn path(&self, points: &[Point]) -> Vec<Place> {
-        points.iter().map(|point| self.place(point.x, point.y)).collect()
-    }
-
-    fn whisker(&self, point: &Point) -> Option<Vec<Place>> {
-        let (low, high) = point.band.filter(|_| point.y.is_finite())?;
-        Some(vec![self.place(point.x, low), self.place(point.x, high)])
-    }
-
     /// The outline and the colour of each stretch of the band of `series`.
     fn bands(&self, series: &Series) -> impl Iterator<Item = (Vec<Place>, RGBColor)> {
-        let stretches = series.stretches().filter(|_| series.has_line());
-        let banded = stretches.flat_map(|stretch| stretch.split(|point| point.band.is_none()));
-        banded.filter(|stretch| stretch.len() > 1).map(|stretch| {
+        let banded = series.points.split(|point| point.band.is_none());
+        banded.filter(|stretch| series.has_line() && stretch.len() > 1).map(|stretch| {
             let bands = || stretch.iter().filter_map(|point| Some((point.x, point.band?)));
             let lower = bands().map(|(x, (low, _))| self.place(x, low));
             let upper = bands().rev().map(|(x, (_, high))| self.place(x, high));
-            (self.window.polygon(&lower.chain(upper).collect::<Vec<_>>()), series.pen.colour)
+            (clip::polygon(&lower.chain(upper).collect::<Vec<_>>()), series.pen.colour)
         })
-    }
-
-    fn draw_line(&self, chart: &mut Context, pen: Pen, path: &[Place]) -> Drawn {
-        let mut parts = self.window.lines(path).into_iter();
-        parts.try_for_each(|part| chart.plotting_area().draw(&pen.line(part)))
     }
 
     /// `stagger`, from 0 to 1, keeps the markers of one series off those of the others.
     fn draw_series(&self, chart: &mut Context, series: &Series, stagger: f64) -> Drawn {
-        let pen = series.pen;
-        for stretch in series.stretches().filter(|_| series.mark != Mark::Bars) {
-            let mut places = self.path(stretch);
-            if series.has_line() && stretch.len() > 1 {
-                self.draw_line(chart, pen, &places)?;
-            } else {
-                for whisker in stretch.iter().filter_map(|point| self.whisker(point)) {
-                    self.draw_line(chart, Pen { width: 1.2, dash: None, ..pen }, &whisker)?;
-                }
-            }
-            places.retain(|&place| self.window.contains(place));
-            match series.mark {
-                _ if stretch.len() == 1 => {}
-                Mark::Line => places.clear(),
-                Mark::MarkedLine => places.dedup_by_key(|(x, _)| (*x * MARKERS - stagger).floor()),
-                _ => {}
-            }
-            // All curves begin alike, so markers there would hide one another.
-            let crowded = usize::from(series.mark == Mark::MarkedLine && places.len() > 2);
-            for place in places.into_iter().skip(crowded) {
-                chart.plotting_area().draw(&pen.mark(place))?;
+        let Series { pen, mark, ref points, .. } = *series;
+        let mut places: Vec<Place> = points.iter().map(|p| self.place(p.x, p.y)).collect();
+        if mark == Mark::Bars {
+            return Ok(());
+        } else if series.has_line() && points.len() > 1 {
+            draw_line(chart, pen, &places)?;
+        } else {
+            for (x, (low, high)) in points.iter().filter_map(|point| Some((point.x, point.band?))) {
+                let whisker = [self.place(x, low), self.place(x, high)];
+                draw_line(chart, Pen { width: 1.2, dash: None, ..pen }, &whisker)?;
             }
         }
-        Ok(())
+        places.retain(|&place| clip::contains(place));
+        match mark {
+            _ if points.len() == 1 => {}
+            Mark::Line => places.clear(),
+            Mark::MarkedLine => places.dedup_by_key(|(x, _)| (*x * MARKERS - stagger).floor()),
+            _ => {}
+        }
+        // All curves begin alike, so markers there would hide one another.
+        let crowded = usize::from(mark == Mark::MarkedLine && places.len() > 2);
+        places
+            .into_iter()
+            .skip(crowded)
+            .try_for_each(|place| chart.plotting_area().draw(&pen.mark(place)))
     }
 }

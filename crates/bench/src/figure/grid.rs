@@ -37,6 +37,17 @@ pub struct Square {
     pub value: Option<f64>,
     /// The moves to point along.
     pub arrows: Vec<Direction>,
+    /// A value for each move, which fills the quarter of the square on that side.
+    pub by_move: Vec<(Direction, f64)>,
+    /// A letter to write in place of the cell's own.
+    pub letter: Option<char>,
+}
+
+impl Square {
+    /// A square with a value and arrows.
+    pub fn new(value: f64, arrows: impl IntoIterator<Item = Direction>) -> Self {
+        Self { value: Some(value), arrows: arrows.into_iter().collect(), ..Self::default() }
+    }
 }
 
 /// How the values of a map become colours.
@@ -45,8 +56,8 @@ pub enum Shading {
     /// From the least to the greatest.
     #[default]
     Values,
-    /// From white at 0 to dark red.
-    Errors,
+    /// From white at 0 to dark red at this error.
+    Errors(f64),
     /// By the logarithm. A count of 0 is white.
     Counts,
     /// A colour for each of these names, whose positions the values are.
@@ -71,7 +82,9 @@ impl GridMap {
     pub fn new(title: impl Into<String>, layout: &GridLayout, squares: Vec<Square>) -> Self {
         let columns = layout.width.max(1);
         let stride = columns.max(layout.height()).div_ceil(MOST_SQUARES);
-        let range = extent(squares.iter().filter_map(|square| square.value)).unwrap_or_default();
+        let by_move = squares.iter().flat_map(|square| &square.by_move).map(|&(_, value)| value);
+        let values = squares.iter().filter_map(|square| square.value).chain(by_move);
+        let range = extent(values).unwrap_or_default();
         let is_kept = |index: usize| (index % columns % stride, index / columns % stride) == (0, 0);
         let kept = layout.squares().enumerate().filter(|&(index, _)| is_kept(index));
         let squares = kept.map(|(_, (cell, state))| {
@@ -98,7 +111,7 @@ impl GridMap {
         let along = |names: &[String]| (0..names.len()).step_by(stride);
         let places = along(y.1).rev().flat_map(|row| along(x.1).map(move |column| (column, row)));
         let squares: Vec<_> = places
-            .map(|(column, row)| Square { value: value(column, row), arrows: vec![] })
+            .map(|(column, row)| Square { value: value(column, row), ..Square::default() })
             .collect();
         let layout =
             GridLayout { width: along(x.1).len(), cells: vec![Cell::Floor; squares.len()] };
@@ -115,6 +128,12 @@ impl GridMap {
     /// Chooses its colours.
     pub fn shaded(self, shading: Shading) -> Self {
         Self { shading, ..self }
+    }
+
+    /// Writes `letter` on the square in this `row` and `column`.
+    pub fn lettered(mut self, (row, column): (usize, usize), letter: char) -> Self {
+        self.squares[row * self.columns + column].1.letter = Some(letter);
+        self
     }
 
     /// The least and the greatest of its values.
@@ -148,7 +167,12 @@ impl GridMap {
 
     /// A wide grid needs more room than a square one.
     pub(super) fn natural_width(&self) -> f64 {
-        if self.axes.is_some() || self.columns > 2 * self.rows() { 420.0 } else { 340.0 }
+        let has_quarters = self.squares.iter().any(|(_, square)| !square.by_move.is_empty());
+        if has_quarters || self.axes.is_some() || self.columns > 2 * self.rows() {
+            420.0
+        } else {
+            340.0
+        }
     }
 
     /// The part of a panel's width that it leaves unused.
@@ -197,25 +221,28 @@ impl GridMap {
             chart
                 .plotting_area()
                 .draw(&(EmptyElement::at((x, y)) + Rectangle::new(corners, fill.filled())))?;
-            if across >= 7.0 && self.axes.is_none() {
+            for &(direction, value) in &square.by_move {
+                draw_quarter(&chart, (x, y), across, direction, value, self.colour(value, &key))?;
+            }
+            if across >= 7.0 && self.axes.is_none() && square.by_move.is_empty() {
                 draw_contents(&chart, *cell, square, (x, y), across, ink_on(fill))?;
             }
         }
         let beside =
             area.clone().shrink(at(MARGIN + left + size.0 + 8.0, ABOVE), at(KEY, size.1.max(80.0)));
-        self.draw_key(&beside, key)
+        match &self.shading {
+            Shading::Classes(names) => draw_classes(&beside, names),
+            _ => self.draw_key(&beside, key),
+        }
     }
 
     /// The scale of the colours, for a key of this height.
     fn key(&self, length: f64) -> Scale {
         let (low, high) = self.range;
         let axis = match &self.shading {
-            Shading::Values => Axis::linear("").between(low, high),
-            Shading::Errors => Axis::linear("").between(0.0, if high > 0.0 { high } else { 1.0 }),
+            Shading::Values | Shading::Classes(_) => Axis::linear("").between(low, high),
+            Shading::Errors(darkest) => Axis::linear("").between(0.0, *darkest),
             Shading::Counts => Axis::log("").between(1.0, high.max(10.0)),
-            Shading::Classes(names) => {
-                Axis::categories("", names.iter().map(|name| Font::NOTE.fit(name, KEY - 14.0)))
-            }
         };
         axis.fit(&Contents { values: vec![low, high], length, ..Contents::default() })
     }
@@ -223,15 +250,15 @@ impl GridMap {
     fn colour(&self, value: f64, key: &Scale) -> RGBColor {
         match self.shading {
             Shading::Counts if value == 0.0 => WHITE,
+            Shading::Classes(_) => Pen::numbered(value as usize).colour,
             _ => self.colour_at(key.share(value).clamp(0.0, 1.0)),
         }
     }
 
     fn colour_at(&self, share: f64) -> RGBColor {
         match &self.shading {
-            Shading::Values | Shading::Counts => ViridisRGB::get_color(share),
-            Shading::Errors => DerivedColorMap::new(&HEAT).get_color(share),
-            Shading::Classes(names) => Pen::numbered((share * names.len() as f64) as usize).colour,
+            Shading::Errors(_) => DerivedColorMap::new(&HEAT).get_color(share),
+            _ => ViridisRGB::get_color(share),
         }
     }
 
@@ -239,7 +266,7 @@ impl GridMap {
         // Plotters aligns labels of equal length on their left.
         let longest = key.ticks.iter().map(|(_, label)| label.len()).max().unwrap_or(0);
         key.ticks.iter_mut().for_each(|(_, label)| *label += &" ".repeat(longest - label.len()));
-        let slices = if let Shading::Classes(names) = &self.shading { names.len() } else { 40 };
+        let slices = 40;
         let mut bar = ChartBuilder::on(area)
             .right_y_label_area_size(px(KEY - 10.0))
             .build_cartesian_2d(Scale::default(), key)?;
@@ -256,6 +283,41 @@ impl GridMap {
             .label_style(Font::NOTE.style())
             .draw()
     }
+}
+
+/// A swatch and a name for each class, from the top down.
+fn draw_classes(area: &Area, names: &[String]) -> Drawn {
+    for (class, name) in names.iter().enumerate() {
+        let (y, colour) = (6.0 + 17.0 * class as f64, Pen::numbered(class).colour);
+        area.draw(&Rectangle::new([at(0.0, y - 5.0), at(10.0, y + 5.0)], colour.filled()))?;
+        let name = Font::NOTE.fit(name, KEY - 14.0);
+        area.draw_text(&name, &Font::NOTE.aligned(HPos::Left), at(14.0, y))?;
+    }
+    Ok(())
+}
+
+/// One step in `direction`, on the page.
+fn unit_step(direction: Direction) -> Place {
+    [(0.0, -1.0), (1.0, 0.0), (0.0, 1.0), (-1.0, 0.0)][direction as usize]
+}
+
+/// Draws `value` in the triangle between the centre of a square and its side in `direction`.
+fn draw_quarter(
+    chart: &Context,
+    centre: Place,
+    side: f64,
+    direction: Direction,
+    value: f64,
+    fill: RGBColor,
+) -> Drawn {
+    let (dx, dy) = unit_step(direction);
+    let place = |along: f64, aside: f64| {
+        at(side * (along * dx - aside * dy), side * (along * dy + aside * dx))
+    };
+    let corners = vec![place(0.008, 0.0), place(0.485, 0.477), place(0.485, -0.477)];
+    let font = Font { size: (side * 0.14).min(13.0), bold: false, colour: ink_on(fill) };
+    let text = Text::new(number(value, 3), place(0.3, 0.0), font.aligned(HPos::Center));
+    chart.plotting_area().draw(&(EmptyElement::at(centre) + Polygon::new(corners, fill) + text))
 }
 
 fn ink_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {
@@ -277,14 +339,8 @@ fn draw_contents(
         let style = Font { size, bold, colour }.aligned(HPos::Center);
         area.draw(&(EmptyElement::at(place) + Text::new(text, at(x * side, y * side), style)))
     };
-    let letter = match cell {
-        Cell::Start => Some("S"),
-        Cell::Goal => Some("G"),
-        Cell::Hole => Some("H"),
-        Cell::Floor | Cell::Wall => None,
-    };
     let value = square.value.filter(|_| side >= 44.0);
-    match letter.map(str::to_owned) {
+    match square.letter.or(cell.letter()).map(String::from) {
         Some(letter) if square.arrows.is_empty() && value.is_none() => {
             write(letter, (0.0, 0.04), (side * 0.55).min(20.0), true)?;
         }
@@ -302,7 +358,7 @@ fn draw_contents(
     let (neck, shaft) = (tip - 0.5, (1.1 / reach).min(0.065));
     let half = [(tail, shaft), (neck, shaft), (neck, 0.28), (tip, 0.0)];
     let arrow = |direction: &Direction| {
-        let (dx, dy) = [(0.0, -1.0), (1.0, 0.0), (0.0, 1.0), (-1.0, 0.0)][*direction as usize];
+        let (dx, dy) = unit_step(*direction);
         let mirrored = half[..3].iter().rev().map(|&(along, aside)| (along, -aside));
         let outline = half.into_iter().chain(mirrored).map(|(along, aside): Place| {
             at(reach * (along * dx - aside * dy), reach * (along * dy + aside * dx) - lift)

@@ -3,7 +3,7 @@
 //! Plotters draws each figure once, as SVG, and the PNG and the PDF are made from that.
 //!
 //! Any number may be given. On a logarithmic axis a zero lies on a labelled floor, and on any axis
-//! a value that is not finite is a cross in a row marked "failed".
+//! infinity lies in a labelled strip at the top.
 //!
 //! ```
 //! use bench::figure::{Axis, Chart, Figure, Point, Series};
@@ -29,6 +29,7 @@ mod series;
 mod text;
 
 pub use axis::Axis;
+pub(crate) use axis::extent;
 pub use chart::Chart;
 pub use convert::{Format, is_own, missing_glyphs};
 pub use grid::{GridMap, Shading, Square, direction};

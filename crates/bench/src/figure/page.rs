@@ -88,7 +88,7 @@ impl Panel {
     /// Its height under the heading, when charts are `chart_height` high without their legends.
     fn height(&self, width: f64, chart_height: f64) -> f64 {
         match self {
-            Self::Chart(chart) => chart_height + chart.footer_height(width, chart_height),
+            Self::Chart(chart) => chart_height + chart.legend_height(width),
             Self::Grid(map) => map.height(width),
         }
     }
@@ -275,16 +275,8 @@ impl Figure {
         };
         let (scale, rows) = (self.points_per_pixel(), self.rows.len().max(1) as f64);
         let width = (width / scale).max(widest(&|_| SMALLEST_CHART.0));
-        // Shorter charts may push their legends out, which shortens them again.
-        let mut chart_height = height / scale / rows;
-        loop {
-            let page = self.page_of(width, chart_height.max(SMALLEST_CHART.1));
-            let excess = page.height() - height / scale;
-            if excess < 0.01 || chart_height <= SMALLEST_CHART.1 {
-                return page;
-            }
-            chart_height -= excess / rows;
-        }
+        let around_charts = self.page_of(width, 0.0).height();
+        self.page_of(width, ((height / scale - around_charts) / rows).max(SMALLEST_CHART.1))
     }
 
     fn page_of(&self, width: f64, chart_height: f64) -> Page<'_> {

@@ -13,9 +13,17 @@ const STYLES: [(RGBColor, Marker); 8] = [
     (RGBColor(0, 158, 115), Marker::Box),
     (RGBColor(213, 94, 0), Marker::Ring),
     (RGBColor(204, 121, 167), Marker::Diamond),
-    (RGBColor(86, 180, 233), Marker::Down),
+    (RGBColor(86, 180, 233), Marker::Cross),
     (RGBColor(40, 40, 40), Marker::Plus),
-    (RGBColor(136, 34, 85), Marker::Up),
+    (RGBColor(136, 34, 85), Marker::Star),
+];
+/// Indigo, brown, violet, olive and black, each with its place among the dashes.
+const SECOND_STYLES: [(RGBColor, usize); 5] = [
+    (RGBColor(68, 51, 187), 0),
+    (RGBColor(140, 81, 10), 1),
+    (RGBColor(190, 70, 225), 0),
+    (RGBColor(150, 160, 30), 1),
+    (RGBColor(20, 20, 20), 2),
 ];
 const DASHES: [Option<(f64, f64)>; 3] = [None, Some((6.0, 3.0)), Some((2.0, 2.0))];
 
@@ -26,13 +34,12 @@ pub const PENS: usize = STYLES.len() * DASHES.len();
 pub enum Marker {
     Dot,
     Square,
-    Up,
     Ring,
     Diamond,
-    Down,
     Plus,
     Box,
     Cross,
+    Star,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -49,6 +56,12 @@ impl Pen {
     pub fn numbered(style: usize) -> Self {
         let (colour, marker) = STYLES[style % STYLES.len()];
         Self { colour, width: 1.8, dash: DASHES[style / STYLES.len() % DASHES.len()], marker }
+    }
+
+    /// Some are dashed, so that a curve shows through a later one where the two coincide.
+    pub fn in_second_colour(self, style: usize) -> Self {
+        let (colour, dash) = SECOND_STYLES[style % SECOND_STYLES.len()];
+        Self { colour, dash: DASHES[dash], ..self }
     }
 
     /// A line through `points`.
@@ -85,11 +98,10 @@ impl Pen {
             Marker::Ring => (origin + disc(WHITE.filled()) + disc(outline)).into_dyn(),
             Marker::Square => (origin + square(2.6, self.colour)).into_dyn(),
             Marker::Box => (origin + square(3.2, self.colour) + square(1.9, WHITE)).into_dyn(),
-            Marker::Up => (origin + polygon(&[(0.0, -4.0), (3.7, 2.6), (-3.7, 2.6)])).into_dyn(),
-            Marker::Down => (origin + polygon(&[(0.0, 4.0), (3.7, -2.6), (-3.7, -2.6)])).into_dyn(),
+            Marker::Star => (origin + bar(0.0, 3.8) + bar(3.3, 1.9) + bar(3.3, -1.9)).into_dyn(),
             Marker::Diamond => (origin + polygon(&diamond)).into_dyn(),
             Marker::Plus => (origin + bar(3.8, 0.0) + bar(0.0, 3.8)).into_dyn(),
-            Marker::Cross => (origin + bar(2.5, 2.5) + bar(2.5, -2.5)).into_dyn(),
+            Marker::Cross => (origin + bar(3.0, 3.0) + bar(3.0, -3.0)).into_dyn(),
         }
     }
 }

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
-use plotters::prelude::{Cartesian2d, ChartContext, RGBColor, SVGBackend};
+use plotters::prelude::{Cartesian2d, ChartContext, SVGBackend};
 
-use super::number::{number, power_of_ten};
+use super::number::{count, number, power_of_ten};
 use super::text::Font;
 
 /// Two scales, at their place on the page.
@@ -21,16 +21,18 @@ pub type Tick = (f64, String);
 pub struct Scale {
     /// Whether a value's position is its logarithm.
     pub log: bool,
-    /// Positions with their shares of the axis, rising. Between them the scale is linear.
-    pub knots: Vec<(f64, f64)>,
-    /// Whether a value beyond the knots leaves the chart, or else stays at its edge.
+    /// The least and the greatest regular position, each with its share of the axis.
+    pub ends: [(f64, f64); 2],
+    /// Whether a value beyond the ends leaves the chart, or else stays at its edge.
     pub clips: bool,
-    /// The share at which anything below the knots lies, if it has a place of its own.
+    /// The share at which anything below the ends lies, if it has a place of its own.
     pub floor: Option<f64>,
+    /// The same for anything above them.
+    pub ceiling: Option<f64>,
     /// By share.
     pub ticks: Vec<Tick>,
-    /// The shares that are no part of the regular scale, with their shades.
-    pub strips: Vec<(Range<f64>, RGBColor)>,
+    /// The shares that are shaded, since they are no part of the regular scale.
+    pub strips: Vec<Range<f64>>,
 }
 
 impl Scale {
@@ -40,15 +42,13 @@ impl Scale {
     }
 
     pub fn share_of_position(&self, position: f64) -> f64 {
-        let (first, last) = (self.knots[0], self.knots[self.knots.len() - 1]);
-        let next =
-            self.knots.partition_point(|knot| knot.0 < position).clamp(1, self.knots.len() - 1);
-        let [(from, start), (to, end)] = [self.knots[next - 1], self.knots[next]];
-        let share = start + (position - from) / (to - from) * (end - start);
-        match self.floor {
-            Some(floor) if position < first.0 => floor,
+        let [(low, start), (high, end)] = self.ends;
+        let share = start + (position - low) / (high - low) * (end - start);
+        match (self.floor, self.ceiling) {
+            (Some(floor), _) if position < low => floor,
+            (_, Some(ceiling)) if position > high => ceiling,
             _ if self.clips => share.clamp(-1e4, 1e4),
-            _ => share.clamp(first.1, last.1),
+            _ => share.clamp(start, end),
         }
     }
 
@@ -88,7 +88,13 @@ pub fn linear_ticks(low: f64, high: f64, most: usize) -> Vec<Tick> {
     let unit = libm::exp10(libm::log10(high - low).floor());
     let ticks = RangedCoordf64::from(low / unit - 1e-9..high / unit + 1e-9).key_points(most);
     let digits = libm::log10(low.abs().max(high.abs()) / unit).max(0.0) as usize + 3;
-    let label = |tick: f64| number(if tick.abs() < 1e-9 { 0.0 } else { tick * unit }, digits);
+    let label = |tick: f64| match (tick * unit).abs() {
+        _ if tick.abs() < 1e-9 => "0".to_owned(),
+        size @ 1e3..1e7 if unit >= 1e3 => {
+            format!("{}{}", if tick < 0.0 { "−" } else { "" }, count(size.round() as u64))
+        }
+        _ => number(tick * unit, digits),
+    };
     ticks.into_iter().map(|tick| ((tick * unit).clamp(low, high), label(tick))).collect()
 }
 
@@ -108,7 +114,10 @@ pub fn log_ticks(low: f64, high: f64, most: usize, coarse_from: f64) -> Vec<Tick
     let mut fine = fine.into_iter().filter(|_| high - low < coarse_from).map(multiples);
     fine.find(|ticks| ticks.len() <= most).unwrap_or_else(|| {
         let stride = ((high - low) / most as f64).ceil() as i32;
+        let is_short = low > -4.5 && high < 4.5;
+        let label =
+            |e: i32| if is_short { number(libm::exp10(e.into()), 1) } else { power_of_ten(e) };
         let powers = exponents().filter(|e| e % stride == 0);
-        powers.map(|e| (f64::from(e), power_of_ten(e))).filter(inside).collect()
+        powers.map(|e| (f64::from(e), label(e))).filter(inside).collect()
     })
 }

@@ -7,7 +7,7 @@ use super::pen::{Marker, Pen};
 pub struct Point {
     /// Where it lies along the bottom.
     pub x: f64,
-    /// The value. One that is not finite is drawn as a failure.
+    /// The value. +∞ has a place of its own, and a point at −∞ or NaN is left out.
     pub y: f64,
     /// An interval around the value.
     pub band: Option<(f64, f64)>,
@@ -23,6 +23,12 @@ impl Point {
     pub fn within(self, low: f64, high: f64) -> Self {
         let exists = low <= high && (low.is_finite() || high.is_finite());
         Self { band: exists.then_some((low, high)), ..self }
+    }
+
+    /// The value and its interval, multiplied by a positive `factor`.
+    pub fn scaled(self, factor: f64) -> Self {
+        let band = self.band.map(|(low, high)| (low * factor, high * factor));
+        Self { y: self.y * factor, band, ..self }
     }
 }
 
@@ -53,7 +59,8 @@ impl Series {
         style: usize,
         points: impl IntoIterator<Item = Point>,
     ) -> Self {
-        let points = points.into_iter().filter(|point| point.x.is_finite()).collect();
+        let has_place = |point: &Point| point.x.is_finite() && point.y > f64::NEG_INFINITY;
+        let points = points.into_iter().filter(has_place).collect();
         Self { label: label.into(), pen: Pen::numbered(style), mark: Mark::Line, points }
     }
 
@@ -72,11 +79,6 @@ impl Series {
         Self { mark: Mark::Points, pen: Pen { marker: Marker::Dot, ..self.pen }, ..self }
     }
 
-    /// Draws triangles alone.
-    pub fn triangles(self) -> Self {
-        Self { mark: Mark::Points, pen: Pen { marker: Marker::Up, ..self.pen }, ..self }
-    }
-
     /// Draws bars from zero, one unit of x apart. Several series stand side by side.
     pub fn bars(self) -> Self {
         Self { mark: Mark::Bars, pen: Pen { marker: Marker::Square, ..self.pen }, ..self }
@@ -87,18 +89,9 @@ impl Series {
         Self { pen: Pen { width: 1.3, dash: Some((5.0, 3.0)), ..self.pen }, ..self }
     }
 
-    /// Draws a hairline, as suits the companion of another curve.
-    pub fn thin(self) -> Self {
-        Self { pen: Pen { width: 0.7, ..self.pen }, ..self }
-    }
-
-    /// The stretches between failures.
-    pub(super) fn stretches(&self) -> impl Iterator<Item = &[Point]> {
-        self.points.split(|point| !point.y.is_finite()).filter(|stretch| !stretch.is_empty())
-    }
-
-    pub(super) fn failures(&self) -> impl Iterator<Item = f64> {
-        self.points.iter().filter(|point| !point.y.is_finite()).map(|point| point.x)
+    /// Takes the colour of the `style` from a second set, for curves of another kind.
+    pub fn in_second_colours(self, style: usize) -> Self {
+        Self { pen: self.pen.in_second_colour(style), ..self }
     }
 
     pub(super) fn has_line(&self) -> bool {

@@ -77,11 +77,14 @@ impl Font {
         text.chars().take_while(fits).chain(['…']).collect()
     }
 
-    /// `text` broken into at most `most` lines: after a space, or after a Chinese character.
+    /// `text` broken into at most `most` lines: after a space, a comma or a Chinese character.
     pub fn wrap(self, text: &str, width: f64, most: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         let may_break = |c: char| c.is_whitespace() || ('\u{2e80}'..='\u{9fff}').contains(&c);
-        for word in text.trim().split_inclusive(may_break) {
+        // A learner with its settings is one long word, which may break between the settings.
+        let parts =
+            |word| str::split_inclusive(word, move |c| c == ',' && self.width(word) > width);
+        for word in text.trim().split_inclusive(may_break).flat_map(parts) {
             let full = lines.len() == most;
             match lines.last_mut() {
                 Some(line) if full || self.width(line) + self.width(word.trim_end()) <= width => {

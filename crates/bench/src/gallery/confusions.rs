@@ -4,18 +4,19 @@ use mdp_core::{ActionValues, Policy, bellman, effective_horizon};
 
 use super::lesson::{Lesson, evaluate, greedy_map, indexed, map, solve};
 use super::props::FAR;
-use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, number};
-use crate::{Metric, Result};
+use crate::Result;
+use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Square, direction};
 
 pub fn observation(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let exact = greedy_map("The exact answer", mdp, &solve(mdp)?.action_values(mdp));
-    let aliased =
-        greedy_map("Learned from observations", mdp, &lesson.learned(&lesson.arms[1], mdp)?);
+    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.arms[1], mdp)?);
     let mut maps = [
-        exact.subtitle("V* and the optimal actions"),
-        aliased.subtitle("The two middle squares share one row of Q"),
-    ];
+        greedy_map("The exact answer", mdp, &exact)
+            .subtitle("The two squares marked A need opposite actions"),
+        greedy_map("Learned from observations", mdp, &learned)
+            .subtitle("Both A get one action, so the policy never reaches G"),
+    ]
+    .map(|map| map.lettered((0, 1), 'A').lettered((2, 1), 'A'));
     GridMap::share_colours(&mut maps);
     lesson.figure(3, maps.map(Panel::from).into_iter().chain(lesson.charts()))
 }
@@ -49,29 +50,25 @@ pub fn reward_and_return(lesson: &Lesson) -> Result<Figure> {
 
 pub fn v_and_q(lesson: &Lesson) -> Result<Figure> {
     let (mdp, exact) = (&lesson.models[0], solve(&lesson.models[0])?);
-    let (q, acting) = (exact.action_values(mdp), 0..mdp.states() - 1);
-    let bars = |title: &str, label: &str, table: &ActionValues| {
-        let states =
-            Axis::categories("State, numbered by row", acting.clone().map(|s| s.to_string()));
-        let of_action = |action| {
-            let values = indexed(acting.clone().map(|state| table[(state, action)]));
-            Series::line(mdp.action_label(0, action), action, values).bars()
+    let q = exact.action_values(mdp);
+    let quarters = |title: &str, table: &ActionValues| {
+        let square = |state: usize| {
+            let moves = (0..).map(|action| direction(&mdp.action_label(state, action)));
+            let by_move =
+                table.row(state).iter().zip(moves).filter_map(|(&value, to)| Some((to?, value)));
+            Square { by_move: by_move.collect(), ..Square::default() }
         };
-        Chart::new(title, states, Axis::linear(label)).with_all((0..4).map(of_action))
+        let layout = mdp.layout().expect("the lesson's model is a grid");
+        GridMap::new(title, layout, (0..mdp.states()).map(square).collect())
     };
-    let advantage = bars("Advantage", "Q*(s, a) − V*(s)", &q.advantage(exact.values()));
-    let error = lesson.results.last(&lesson.arms[0], Metric::MaxError).map_or(f64::NAN, |e| e.mean);
-    let panels = [
-        greedy_map("V*", mdp, &q).subtitle("One number for each state").into(),
-        bars("Q*", "Q*(s, a)", &q).subtitle("One number for each action in each state").into(),
-        advantage.subtitle("The best actions have no bar").into(),
+    let mut maps = [
+        greedy_map("V*(s)", mdp, &q).subtitle("One number for each state"),
+        quarters("Q*(s, a)", &q).subtitle("One number for each move, on the side that it moves to"),
+        quarters("The advantage, Q*(s, a) − V*(s)", &q.advantage(exact.values()))
+            .subtitle("It is 0 for the best moves"),
     ];
-    let caption = format!(
-        "These are exact. From {}, Q-learning's largest error ends at {}.",
-        lesson.results.manifest.starts_phrase(),
-        number(error, 1)
-    );
-    Ok(lesson.figure(3, panels)?.caption(caption))
+    GridMap::share_colours(&mut maps);
+    Ok(lesson.figure(3, maps.map(Panel::from))?.caption("These are the exact values."))
 }
 
 pub fn evaluation(lesson: &Lesson) -> Result<Figure> {
@@ -150,20 +147,5 @@ pub fn discount(lesson: &Lesson) -> Result<Figure> {
     .with(Series::line("within 1/(1 − γ)", 6, weights(0..horizon)).scattered())
     .with(Series::line("beyond it", 5, weights(horizon..2 * FAR as i32 + 1)).scattered());
 
-    let sweeps = lesson.arms.iter().enumerate().map(|(style, arm)| {
-        let own = lesson
-            .results
-            .sweeps
-            .iter()
-            .filter(|s| s.model == arm.model && s.method == "value-iteration");
-        Series::line(
-            &arm.model,
-            style,
-            own.skip(1).map(|s| Point::new(s.sweep as f64, s.max_error)),
-        )
-    });
-    let y = Axis::log_within("Largest error", 6);
-    let solving = Chart::new("Value iteration", Axis::log("Sweeps"), y).with_all(sweeps);
-    lesson
-        .figure(2, [policies, weights, solving].map(Panel::from).into_iter().chain(lesson.charts()))
+    lesson.figure(2, [policies, weights].map(Panel::from).into_iter().chain(lesson.charts()))
 }

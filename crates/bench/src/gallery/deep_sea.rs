@@ -12,7 +12,7 @@ pub fn episodes_by_size(lesson: &Lesson) -> Result<Figure> {
     let point = |arm: &Arm| {
         let from_end = results.curve(arm, Metric::PolicyLoss).iter().rev();
         let solved = from_end.take_while(|(_, loss)| loss.median < SOLVED).last()?;
-        Some(Point::new(arm.model.parse().ok()?, solved.0 as f64))
+        Some(Point::new(arm.model.strip_prefix("size ")?.parse().ok()?, solved.0 as f64))
     };
     let first_model = results.manifest.arms_on(&results.manifest.models[0]);
     let curves = first_model.enumerate().map(|(style, Arm { learner, .. })| {

@@ -6,6 +6,7 @@ use mdp_core::{ActionValues, Mdp, Policy};
 use crate::figure::{Figure, GridMap, Panel, Point};
 use crate::plot::{self, Requested};
 use crate::stats::Statistic;
+use crate::words::capitalised;
 use crate::{Arm, Catalog, Metric, Result, Results};
 
 /// Results that are known to be an entry's own, so its figure can pick models and arms by position.
@@ -55,7 +56,7 @@ impl<'a> Lesson<'a> {
     ) -> Result<Figure> {
         let manifest = &self.results.manifest;
         let curves = plot::statistic_phrase(Statistic::Mean, manifest.experiment.seeds, true);
-        let caption = format!("{}, from {}.", plot::capitalised(&curves), manifest.starts_phrase());
+        let caption = format!("{}, from {}.", capitalised(&curves), manifest.starts_phrase());
         Ok(self.figure(columns, panels)?.caption(caption))
     }
 

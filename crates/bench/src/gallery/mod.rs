@@ -16,9 +16,10 @@ pub use props::catalog;
 pub use publish::{reproduce, write_index};
 
 use crate::figure::Figure;
-use crate::plot::Picture;
+use crate::plot::{self, Picture};
+use crate::report::{self, Report};
 use crate::store::file;
-use crate::{Arm, Experiment, Manifest, Plan, Result, Results, Stage};
+use crate::{Experiment, Manifest, Plan, Result, Results, Stage};
 use lesson::Lesson;
 
 /// One named experiment.
@@ -100,6 +101,11 @@ impl Entry {
         Ok(results)
     }
 
+    /// The lines of the comment that its file opens with.
+    fn text(&self) -> impl Iterator<Item = &'static str> {
+        self.toml.lines().map_while(|line| line.strip_prefix("# "))
+    }
+
     /// The name of the picture that shows it, without an ending.
     fn picture(&self) -> &'static str {
         match self.figure {
@@ -119,22 +125,53 @@ impl Entry {
     }
 }
 
-/// Saves the own figure of the entry that `results` come from, and returns the names of its files.
+/// What an entry of the gallery adds to its results.
+#[derive(Debug, Clone)]
+pub struct Teaching {
+    /// The point that it makes.
+    pub text: String,
+    /// The name of its own picture, without an ending, if it has one.
+    pub picture: Option<&'static str>,
+}
+
+/// Saves the own figure of the entry that `results` come from, and puts that and the entry's text
+/// at the head of the reports.
 ///
-/// There are none if the entry has no such figure, or if its models, learners or tables were changed.
-pub fn draw(results: &Results) -> Result<Vec<String>> {
+/// It does nothing if they are no entry's, or if the models, learners or tables were changed.
+pub fn draw(results: &Results) -> Result<Option<Teaching>> {
     let ran = &results.manifest;
-    let entry = find(&ran.experiment.name).filter(|_| ran.stage == Stage::Compare);
-    let Some(entry @ &Entry { name, figure: Some(figure), .. }) = entry else { return Ok(vec![]) };
-    let outline = |manifest: &Manifest| {
-        let arm = |arm: &Arm| (arm.learner.clone(), manifest.model_of(arm).hash.clone());
-        (manifest.arms.iter().map(arm).collect::<Vec<_>>(), manifest.experiment.figures.clone())
+    let Some(entry) = find(&ran.experiment.name).filter(|_| ran.stage == Stage::Compare) else {
+        return Ok(None);
     };
-    if outline(entry.plan()?.manifest()) != outline(ran) {
-        return Ok(vec![]);
+    let outline = |manifest: &Manifest| {
+        let learners = manifest.experiment.learners.iter().map(|entry| entry.label.clone());
+        let models = manifest.models.iter().map(|model| model.hash.clone());
+        let arms = manifest.experiment.tuning.is_none().then_some(manifest.arms.len());
+        (
+            Vec::from_iter(learners),
+            Vec::from_iter(models),
+            arms,
+            manifest.experiment.figures.clone(),
+        )
+    };
+    let plan = entry.plan()?;
+    if outline(plan.manifest()) != outline(ran) {
+        return Ok(None);
     }
-    let figure = figure(&Lesson::new(results, &catalog())?)?;
-    let files = Picture { name: name.to_owned(), figure }.contents();
+    let mut text = entry.text().collect::<Vec<_>>().join(" ");
+    if plan.manifest().id != ran.id {
+        text += " This run has other settings than the lesson's, so it may differ.";
+    }
+    let figure =
+        entry.figure.map(|figure| figure(&Lesson::new(results, &catalog())?)).transpose()?;
+    let own = figure.map(|figure| Picture { name: entry.name.to_owned(), figure });
+    let mut files = own.as_ref().map(Picture::contents).unwrap_or_default();
+    // The entry's own picture holds the panels of its tables.
+    let mut pictures = plot::pictures(results)?;
+    pictures.retain(|picture| own.is_none() || file::FIGURES.contains(&picture.name.as_str()));
+    let pictures: Vec<Picture> = own.into_iter().chain(pictures).collect();
+    let report = Report { lesson: Some(text.clone()), ..Report::of(results) };
+    files.extend(report::pages(&report, &pictures, results));
     results.save_drawings(&files)?;
-    Ok(files.into_iter().map(|(name, _)| name).collect())
+    Ok(Some(Teaching { text, picture: entry.figure.map(|_| entry.name) }))
 }

@@ -84,7 +84,7 @@ pub fn write_index(gallery: &Path) -> Result<()> {
             let (name, title) = (entry.name, entry.title());
             let picture = entry.picture();
             writeln!(out, "\n## {title}\n\n![{title}]({name}/{picture}.png)\n")?;
-            for line in entry.toml.lines().map_while(|line| line.strip_prefix("# ")) {
+            for line in entry.text() {
                 writeln!(out, "{}", line.replace('*', "\\*"))?;
             }
             if entry.has_report() {

@@ -8,7 +8,7 @@ use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading}
 use crate::{Arm, Result, plot};
 
 pub fn two_kinds_of_start(lesson: &Lesson) -> Result<Figure> {
-    let maps = plot::error_and_visits(lesson.results, |arm| arm.learner == "q-learning")?;
+    let (maps, _) = plot::error_and_visits(lesson.results, |arm| arm.learner == "q-learning")?;
     let groups = [lesson.charts().collect(), maps];
     let caption =
         lesson.figure(1, [])?.caption_text().to_owned() + " The maps are of the first seed.";

@@ -1,14 +1,11 @@
 //! What the figures of results share: points, colours, axes and wording.
 
-use crate::figure::{Axis, Figure, Panel, Point, count};
+use crate::figure::{Figure, Panel, Point, count};
 use crate::stats::{Statistic, Summary};
 use crate::{Arm, AxisScale, Manifest, Metric, Results, Spacing, Standing, Unit};
 
 /// The most models in one figure. The tables hold them all.
 pub const MOST_MODELS: usize = 8;
-/// The powers of ten that an axis of errors spans. A learner that reaches rounding error must not
-/// flatten the others.
-pub const DECADES: u8 = 6;
 
 /// The `statistic` of `metric` by checkpoint, with its interval.
 pub fn points(results: &Results, arm: &Arm, metric: Metric, statistic: Statistic) -> Vec<Point> {
@@ -49,10 +46,6 @@ pub fn best<'a>(
     arms.into_iter().map(|(_, arm)| arm).collect()
 }
 
-pub fn axis(scale: AxisScale, label: impl Into<String>) -> Axis {
-    if scale == AxisScale::Log { Axis::log(label) } else { Axis::linear(label) }
-}
-
 /// What the checkpoints count.
 pub fn clock(manifest: &Manifest) -> Metric {
     if manifest.unit() == Unit::Episodes { Metric::Episodes } else { Metric::Steps }
@@ -63,40 +56,6 @@ pub fn clock_scale(manifest: &Manifest) -> AxisScale {
     match (manifest.experiment.spacing, manifest.unit()) {
         (Some(Spacing::Log), _) | (None, Unit::Steps) => AxisScale::Log,
         _ => AxisScale::Linear,
-    }
-}
-
-/// The label of an axis of `metric`.
-pub fn label(metric: Metric, costs: bool) -> String {
-    capitalised(if metric == Metric::Steps { "environment steps" } else { metric.phrase(costs) })
-}
-
-/// The values of a setting, placed along an axis: by number, or else in the order given.
-pub struct SettingAxis<'a> {
-    names: Vec<&'a str>,
-    numbers: Option<Vec<f64>>,
-}
-
-impl<'a> SettingAxis<'a> {
-    pub fn new(values: impl IntoIterator<Item = &'a str>) -> Self {
-        let names = distinct(values);
-        let number = |name: &&str| name.parse().ok().filter(|x: &f64| x.is_finite());
-        Self { numbers: names.iter().map(number).collect(), names }
-    }
-
-    pub fn position(&self, value: &str) -> f64 {
-        let index = self.names.iter().position(|name| *name == value).unwrap_or(0);
-        self.numbers.as_ref().map_or(index as f64, |numbers| numbers[index])
-    }
-
-    /// With no `scale` given, values that span a large factor get a logarithmic one.
-    pub fn axis(&self, label: &str, scale: Option<AxisScale>) -> Axis {
-        let Some(numbers) = &self.numbers else {
-            return Axis::categories(label, self.names.iter().copied());
-        };
-        let least = numbers.iter().copied().fold(f64::INFINITY, f64::min);
-        let is_wide = least > 0.0 && numbers.iter().any(|x| x / least >= 8.0);
-        axis(scale.unwrap_or(if is_wide { AxisScale::Log } else { AxisScale::Linear }), label)
     }
 }
 
@@ -131,7 +90,7 @@ pub fn arrange(
         4 => 4,
         _ => columns,
     };
-    let mut caption = format!("{caption} Episodes began from {}.", manifest.starts_phrase());
+    let mut caption = caption.to_owned();
     if models > MOST_MODELS {
         caption += &format!(" Only the first {MOST_MODELS} of the {models} models are drawn.");
     }
@@ -141,19 +100,4 @@ pub fn arrange(
 /// The title of a panel, which names its model if there are several.
 pub fn title(results: &Results, model: &str, what: &str) -> String {
     if results.manifest.models.len() > 1 { format!("{model}: {what}") } else { what.to_owned() }
-}
-
-/// The policy that prediction learners follow on the model with this label, as a phrase.
-pub fn policy_name(manifest: &Manifest, model: &str) -> String {
-    let entry = manifest.experiment.models.iter().find(|e| e.label.as_deref() == Some(model));
-    match entry.and_then(|entry| entry.policy.as_deref()).unwrap_or("uniform") {
-        word @ ("uniform" | "optimal") => format!("the {word} policy"),
-        path => format!("the policy in {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
-    }
-}
-
-/// `text` with a capital letter.
-pub fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -2,66 +2,102 @@
 
 use mdp_core::{Cell, GridLayout};
 
-use super::curves::{MOST_MODELS, arrange, best, policy_name, title};
+use super::curves::{MOST_MODELS, arrange, best, distinct, title};
 use crate::figure::{Figure, GridMap, Panel, Shading, Square, direction};
-use crate::{Arm, ModelFacts, Result, Results, Stage, TableEntry};
+use crate::stats::rounded;
+use crate::store::{MOST_SHOWN, TARGET_SHARE};
+use crate::words::{capitalised, listed};
+use crate::{Arm, ModelFacts, OptimalState, Reference, Result, Results, Stage, TableEntry};
 
-/// A larger grid has squares too small to read.
-const MOST_SQUARES: usize = 64 * 64;
 /// The most learners of each kind. Of more, the best are drawn.
 const MOST_LEARNERS: usize = 5;
+/// The most maps of errors and visits.
+const MOST_MAPS: usize = 32;
 
-/// The most rows of errors and visits.
-const MOST_ROWS: usize = 8;
-/// Errors share their colours while the largest are within this factor of one another.
-const COMPARABLE: f64 = 15.0;
-
-/// Heat maps with policy arrows, if some model is a grid of up to 4,096 squares.
+/// Heat maps with policy arrows, if some model is a grid of up to 4,096 squares. Each row has some
+/// exact values, and then the learners that should reach them.
 pub fn values(results: &Results) -> Result<Option<Figure>> {
-    let groups = grids(results)?.into_iter().map(|grid| {
-        [false, true]
-            .into_iter()
-            .flat_map(|predicts| grid.values(predicts))
-            .map(Panel::from)
-            .collect()
-    });
-    let caption = "Colour is a state's value, and arrows are the greedy actions. Learned tables are \
-                   those of the first seed, at its end.";
-    Ok(arrange(results, 4, groups.collect(), caption))
+    let mut rows = Vec::new();
+    for grid in grids(results)? {
+        let arms = grid.arms();
+        for reference in distinct(arms.iter().map(|arm| arm.reference.to_string())) {
+            let own = arms.iter().copied().filter(|arm| arm.reference.to_string() == reference);
+            rows.push(grid.values(&Vec::from_iter(own)).into_iter().map(Panel::from).collect());
+        }
+    }
+    let caption = "Colour is the value of a square, or of its best action, and arrows are the greedy \
+                   actions. Each learner is shown at the end of its first seed. No learner acts in a pale square.";
+    Ok(arrange(results, 3, rows, caption))
 }
 
 /// On the same grids, each learner's error by square, beside how often it has been there.
 pub fn coverage(results: &Results) -> Result<Option<Figure>> {
+    let (mut maps, exact) = error_and_visits(results, |_| true)?;
+    let starts = results.manifest.starts_phrase();
+    let mut caption = format!("Each learner is shown at the end of its first seed, from {starts}.");
+    if !exact.is_empty() {
+        caption += &format!(" There is no error to draw for {}.", listed(distinct(exact)));
+    }
+    if maps.len() > MOST_MAPS {
+        maps.truncate(MOST_MAPS);
+        caption += " Only the first learners are drawn.";
+    }
     // Two learners to a row, so that none is parted from its visits.
-    let maps = error_and_visits(results, |_| true)?;
-    let groups = maps.chunks(4).take(MOST_ROWS).map(<[Panel]>::to_vec).collect();
-    let caption = "The first seed, at its end. Each error is against the learner's own target; \
-                   a far larger one has a scale of its own. Among the visits, a white square has none.";
-    let cut = if maps.len() > 4 * MOST_ROWS { " Only the first learners are drawn." } else { "" };
-    Ok(arrange(results, 4, groups, &format!("{caption}{cut}")))
+    Ok(arrange(results, 4, maps.chunks(4).map(<[Panel]>::to_vec).collect(), &caption))
 }
 
-/// Those two maps for each learner that is `wanted`.
-pub fn error_and_visits(results: &Results, wanted: fn(&Arm) -> bool) -> Result<Vec<Panel>> {
-    let mut pairs = Vec::new();
-    for grid in grids(results)? {
-        let arms = [grid.arms(false), grid.arms(true)].concat().into_iter();
-        pairs
-            .extend(arms.filter(|arm| wanted(arm)).map(|arm| (grid.errors(arm), grid.visits(arm))));
-    }
-    GridMap::share_colours(pairs.iter_mut().filter_map(|(_, visits)| visits.as_mut()));
-    let largest = |map: &GridMap| map.range().1;
-    let least = pairs.iter().map(|(errors, _)| largest(errors)).fold(f64::INFINITY, f64::min);
-    let errors = pairs.iter_mut().map(|(errors, _)| errors);
-    GridMap::share_colours(errors.filter(|map| largest(map) <= COMPARABLE * least));
-    let maps = pairs.into_iter().flat_map(|(errors, visits)| [Some(errors), visits]);
-    Ok(maps.flatten().map(Panel::from).collect())
+/// Those two maps for each learner that is `wanted`, and the names of those that are left out since
+/// they have no error. If none has any, the visits stand alone.
+pub fn error_and_visits(
+    results: &Results,
+    wanted: fn(&Arm) -> bool,
+) -> Result<(Vec<Panel>, Vec<String>)> {
+    let grids = grids(results)?;
+    let arms = grids.iter().flat_map(|grid| grid.arms().into_iter().map(move |arm| (grid, arm)));
+    let arms: Vec<_> = arms.filter(|(_, arm)| wanted(arm)).collect();
+    let is_relative = arms.iter().all(|(_, arm)| arm.target_size.is_some());
+    let maps =
+        arms.into_iter().map(|(grid, arm)| (arm, grid.errors(arm, is_relative), grid.visits(arm)));
+    let mut maps: Vec<_> = maps.collect();
+    GridMap::share_colours(maps.iter_mut().filter_map(|(.., visits)| visits.as_mut()));
+    let largest = maps.iter().map(|(_, errors, _)| errors.range().1).fold(0.0, f64::max);
+    // Errors that count as converged stay pale, and one that has diverged does not make all others so.
+    let darkest = if is_relative { largest.clamp(200.0 * TARGET_SHARE, 100.0) } else { largest };
+
+    let has_error = |arm, errors: &GridMap| errors.range().1 > 0.0 || results.failed(arm) > 0;
+    let (wrong, exact): (Vec<_>, Vec<_>) =
+        maps.into_iter().partition(|(arm, errors, _)| has_error(arm, errors));
+    let names = exact.iter().map(|(arm, ..)| arm.learner.clone()).collect();
+    let pair = |(_, errors, visits): (_, GridMap, _)| {
+        [Some(errors.shaded(Shading::Errors(darkest))), visits]
+    };
+    let maps: Vec<Option<GridMap>> = match wrong.is_empty() {
+        true => exact.into_iter().map(|(.., visits)| visits).collect(),
+        false => wrong.into_iter().flat_map(pair).collect(),
+    };
+    Ok((maps.into_iter().flatten().map(Panel::from).collect(), names))
+}
+
+/// V\* and an optimal policy, if `model` is a grid whose solution was saved.
+pub fn optimal_map(results: &Results, model: &ModelFacts) -> Option<Figure> {
+    let square = |row: &OptimalState| match direction(&row.action) {
+        Some(arrow) => Square::new(row.value, [arrow]),
+        None => Square::default(),
+    };
+    let squares: Vec<Square> = results.optimal_states(model).map(square).collect();
+    let layout = model.layout.as_ref().filter(|_| !squares.is_empty())?;
+    let values = if model.average { "Relative values" } else { "V*" };
+    Some(Figure::new(
+        "",
+        1,
+        [GridMap::new(format!("{values} and an optimal policy"), layout, squares)],
+    ))
 }
 
 fn grids(results: &Results) -> Result<Vec<Grid<'_>>> {
     let mut grids = Vec::new();
     for model in results.manifest.models.iter().take(MOST_MODELS) {
-        let small = model.layout.as_ref().filter(|layout| layout.cells.len() <= MOST_SQUARES);
+        let small = model.layout.as_ref().filter(|layout| layout.cells.len() <= MOST_SHOWN);
         if let (Some(layout), Stage::Compare) = (small, results.manifest.stage) {
             grids.push(Grid { results, model, layout, entries: results.tables(&model.label)? });
         }
@@ -77,30 +113,28 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    fn arms(&self, predicts: bool) -> Vec<&Arm> {
+    /// Those that learn control, and then those that predict.
+    fn arms(&self) -> Vec<&Arm> {
         let arms = self.results.manifest.arms_on(self.model);
-        best(self.results, arms.filter(|arm| arm.predicts() == predicts), MOST_LEARNERS)
+        let of_kind = |predicts| arms.clone().filter(move |arm| arm.predicts() == predicts);
+        [false, true].map(|predicts| best(self.results, of_kind(predicts), MOST_LEARNERS)).concat()
     }
 
-    /// The exact map and then the learned ones.
-    fn values(&self, predicts: bool) -> Vec<GridMap> {
-        let arms = self.arms(predicts);
-        let Some(first) = arms.first() else { return Vec::new() };
-        let exact = if predicts {
-            let policy = policy_name(&self.results.manifest, &self.model.label);
-            let square = |row: &[&TableEntry]| self.greedy(row, |entry| entry.target, |_, _| false);
-            self.map("Exact", first, square).subtitle(format!("V^π of {policy}"))
-        } else {
+    /// The exact map that all of `arms` should reach, and then their own.
+    fn values(&self, arms: &[&Arm]) -> Vec<GridMap> {
+        let is_taken = |entry: &TableEntry, gap: f64| match arms[0].reference {
             // At γ = 1 an action can tie with the best and still never finish.
-            let ties = |gap: f64| self.model.gamma < 1.0 && gap <= 2.0 * self.model.error_bound;
-            let taken = |entry: &TableEntry, gap| entry.solver_takes || ties(gap);
-            let square = |row: &[&TableEntry]| self.greedy(row, |entry| entry.optimal, taken);
-            self.map("Exact", first, square).subtitle("V* and optimal actions")
+            Reference::Optimal | Reference::Unknown if self.model.gamma == 1.0 => {
+                entry.solver_takes
+            }
+            _ => gap <= self.rounding(arms[0]),
         };
+        let exact =
+            self.map("Exact", arms[0], |row| self.greedy(row, |entry| entry.target, is_taken));
+        let exact = exact.subtitle(capitalised(&self.results.manifest.reference_phrase(arms[0])));
         let learned = arms.iter().map(|arm| {
             let square = |row: &[&TableEntry]| self.greedy(row, |e| e.learned, |_, gap| gap == 0.0);
-            let subtitle = if predicts { "Learned V" } else { "Best learned Q and greedy actions" };
-            self.map(&arm.learner, arm, square).subtitle(subtitle)
+            self.map(&arm.learner, arm, square).subtitle("Learned")
         });
         // A far-off learner keeps colours of its own, or the other maps would each have just one.
         let (low, high) = exact.range();
@@ -112,26 +146,38 @@ impl Grid<'_> {
         maps
     }
 
-    fn errors(&self, arm: &Arm) -> GridMap {
+    fn rounding(&self, arm: &Arm) -> f64 {
+        self.model.rounding(arm.target_size.unwrap_or(1.0))
+    }
+
+    /// The RMS error of each square's entries. If it `is_relative`, it is in per cent of the exact values.
+    fn errors(&self, arm: &Arm, is_relative: bool) -> GridMap {
+        let unit = arm.target_size.filter(|_| is_relative).map_or(1.0, |size| size / 100.0);
         let square = |row: &[&TableEntry]| {
             let errors = row.iter().filter(|e| e.target.is_finite()).map(|e| e.learned - e.target);
             let squares: f64 = errors.clone().map(|error| error * error).sum();
-            Square { value: Some((squares / errors.count() as f64).sqrt()), arrows: Vec::new() }
+            let error = (squares / errors.count() as f64).sqrt();
+            Square::new(
+                if error <= self.rounding(arm) { 0.0 } else { rounded(error / unit, 2) },
+                [],
+            )
         };
-        let subtitle = if arm.predicts() { "Of V" } else { "Of Q: the RMS over the actions" };
-        let map = self.map(&format!("Error of {}", arm.learner), arm, square);
-        map.subtitle(subtitle).shaded(Shading::Errors)
+        let subtitle = if is_relative {
+            "In per cent of its exact values"
+        } else {
+            "Against its exact values"
+        };
+        self.map(&format!("Error of {}", arm.learner), arm, square).subtitle(subtitle)
     }
 
     fn visits(&self, arm: &Arm) -> Option<GridMap> {
         self.entries.iter().find(|entry| entry.learner == arm.learner && entry.visits.is_some())?;
         let square = |row: &[&TableEntry]| {
-            let least = row.iter().filter_map(|entry| entry.visits).min();
-            Square { value: least.map(|visits| visits as f64), arrows: Vec::new() }
+            Square::new(row.iter().filter_map(|entry| entry.visits).min().unwrap_or(0) as f64, [])
         };
         let subtitle = if arm.predicts() { "Of the square" } else { "Of the least tried action" };
         let map = self.map(&format!("Visits of {}", arm.learner), arm, square);
-        Some(map.subtitle(subtitle).shaded(Shading::Counts))
+        Some(map.subtitle(format!("{subtitle}; white is none")).shaded(Shading::Counts))
     }
 
     /// The best of one `column` of a state's entries. `taken` also sees an entry's gap to it.
@@ -144,7 +190,7 @@ impl Grid<'_> {
         let better = if self.model.costs { f64::min } else { f64::max };
         let best = row.iter().map(|entry| column(entry)).fold(f64::NAN, better);
         let greedy = row.iter().filter(|entry| taken(entry, (column(entry) - best).abs()));
-        Square { value: Some(best), arrows: greedy.filter_map(|e| direction(&e.action)).collect() }
+        Square::new(best, greedy.filter_map(|entry| direction(&entry.action)))
     }
 
     /// A map with the `square` of each state's entries.
@@ -153,7 +199,8 @@ impl Grid<'_> {
         let cells = self.layout.cells.iter().filter(|&&cell| cell != Cell::Wall);
         let squares = entries.chunk_by(|a, b| a.state == b.state).zip(cells).map(|(row, cell)| {
             let is_end = *cell == Cell::Goal && row[0].action.is_empty() && row[0].target == 0.0;
-            if is_end || *cell == Cell::Hole { Square::default() } else { square(row) }
+            let is_blank = is_end || *cell == Cell::Hole || row[0].unreachable;
+            if is_blank { Square::default() } else { square(row) }
         });
         GridMap::new(
             title(self.results, &self.model.label, heading),

@@ -12,23 +12,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod convergence;
 mod curves;
+mod lines;
 mod maps;
 mod pictures;
+mod presets;
 mod requested;
 mod selection;
-mod sensitivity;
 mod solution;
 
-pub use convergence::convergence;
 pub use curves::points;
-pub(crate) use curves::{capitalised, statistic_phrase};
-pub(crate) use maps::error_and_visits;
+pub(crate) use curves::{MOST_MODELS, statistic_phrase};
 pub use maps::{coverage, values};
+pub(crate) use maps::{error_and_visits, optimal_map};
 pub use pictures::{Picture, font_warning, pictures, warnings};
+pub use presets::{convergence, sensitivity};
 pub use requested::panel;
 pub(crate) use requested::{Requested, caption, drawable};
-pub use sensitivity::sensitivity;
 pub(crate) use solution::grid_map;
 pub use solution::solution;

@@ -1,11 +1,10 @@
 //! Every picture of some results, under the names of its files.
 
-use super::convergence::convergence;
 use super::curves::distinct;
+use super::lines::Lines;
 use super::maps::{coverage, values};
+use super::presets::{convergence, sensitivity};
 use super::requested::{self, Requested};
-use super::selection::Selection;
-use super::sensitivity::sensitivity;
 use crate::figure::{Figure, Format, missing_glyphs};
 use crate::store::file;
 use crate::{Error, FigureEntry, Manifest, Result, Results, Stage};
@@ -60,7 +59,7 @@ pub fn pictures(results: &Results) -> Result<Vec<Picture>> {
 pub fn warnings(manifest: &Manifest, results: Option<&Results>) -> Vec<String> {
     let problem = |entry| match results {
         Some(results) => Requested::new(results, entry).err(),
-        None => Selection::of(manifest, entry).err(),
+        None => Lines::foresee(manifest, entry).err(),
     };
     let entries =
         (1..).zip(&manifest.experiment.figures).filter(|_| manifest.stage == Stage::Compare);

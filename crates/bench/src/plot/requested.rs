@@ -1,14 +1,15 @@
-//! The panels that a user asks for, by flags or by `[[figure]]` tables.
+//! Draws the panel that a `[[figure]]` table describes. Every chart of a metric is built here.
 
-use super::curves::{
-    DECADES, SettingAxis, axis, capitalised, clock_scale, distinct, label, point, statistic_phrase,
-    style, symbol,
-};
-use super::selection::{Curve, Selection, invalid};
-use crate::figure::{Axis, Chart, Figure, Point, Series};
-use crate::stats::{Statistic, Summary};
-use crate::{Arm, AxisScale, FigureEntry, Metric, Reference, Result, Results, Size};
+use super::curves::{clock_scale, distinct, statistic_phrase, symbol};
+use super::lines::{Horizontal, Line, Lines, Style};
+use super::selection::invalid;
+use crate::figure::{Axis, Chart, Figure, Point, Series, extent};
+use crate::words::{capitalised, listed};
+use crate::{AxisScale, FigureEntry, Metric, Reference, Result, Results, Size};
 
+/// A log axis shows errors within so many powers of ten of the exact values. A learner that reaches
+/// rounding error, or one that diverges, would otherwise flatten the others.
+const DECADES: u8 = 5;
 /// Up to this many points, each has a marker.
 const FEW_POINTS: usize = 16;
 
@@ -45,125 +46,47 @@ pub fn drawable<'a>(
     entries.into_iter().filter_map(|entry| Requested::new(results, entry).ok()).collect()
 }
 
-/// What the curves of `panels` are, of which there is at least one.
+/// What stands for the seeds in `panels`, and where their episodes began.
 pub fn caption(panels: &[Requested]) -> String {
-    let manifest = &panels[0].results.manifest;
-    let phrase = |panel: &Requested| {
-        let has_bands = panel.points.iter().flatten().any(|point| point.band.is_some());
-        statistic_phrase(panel.statistic, manifest.experiment.seeds, has_bands)
-    };
-    let phrases = distinct(panels.iter().map(phrase));
+    let phrases = distinct(panels.iter().filter_map(Requested::statistic_phrase));
     let describe = |text: &String| {
-        let own = panels.iter().filter(|panel| phrase(panel) == *text);
-        let metrics = distinct(own.map(|panel| panel.y.phrase(panel.costs()))).join(" and ");
-        capitalised(&if phrases.len() > 1 { format!("{metrics}: {text}") } else { text.clone() })
+        let own = panels.iter().filter(|panel| panel.statistic_phrase().as_ref() == Some(text));
+        let metrics = distinct(own.map(|panel| panel.lines.y.phrase(panel.costs()).to_owned()));
+        format!("{}: {text}. ", capitalised(&listed(metrics)))
     };
-    let sentences: Vec<String> = phrases.iter().map(describe).collect();
-    let link = if phrases.len() > 1 { ". From" } else { ", from" };
-    format!("{}{link} {}.", sentences.join(". "), manifest.starts_phrase())
+    let starts = || panels[0].results.manifest.starts_phrase();
+    match &phrases[..] {
+        [] => String::new(),
+        [only] => format!("{}, from {}.", capitalised(only), starts()),
+        _ => {
+            format!("{}All are from {}.", String::from_iter(phrases.iter().map(describe)), starts())
+        }
+    }
 }
 
 /// A panel whose rows have been found.
 pub struct Requested<'a> {
     results: &'a Results,
     entry: &'a FigureEntry,
-    selection: Selection<'a>,
-    y: Metric,
-    statistic: Statistic,
-    /// For each curve.
-    points: Vec<Vec<Point>>,
-    /// For each curve, where some run had failed. A median would hide that.
-    failures: Vec<Vec<Point>>,
+    lines: Lines<'a>,
 }
 
 impl<'a> Requested<'a> {
     pub fn new(results: &'a Results, entry: &'a FigureEntry) -> Result<Self> {
-        let selection = Selection::of(&results.manifest, entry)?;
-        let ranked = results.manifest.experiment.verdict_metric();
-        let ranked = selection.arms().map(|arm| arm.ranked_by(ranked));
-        let is_drawable = |y: &Metric| selection.clock.is_none() || *y != Metric::StepsToTarget;
-        let y = entry.y.or({ ranked }.find(is_drawable)).unwrap_or(Metric::RmsError);
-        if !is_drawable(&y) {
-            return Err(invalid(format!("a run has one {y}; draw it along a setting, with `x=`")));
-        }
-        if entry.averaged && selection.clock.is_some() {
-            return Err(invalid("`averaged=true` needs a setting as `x=`"));
-        }
-        let statistic = entry.statistic.unwrap_or(y.statistic());
-        let mut panel =
-            Self { results, entry, selection, y, statistic, points: vec![], failures: vec![] };
-        let along = panel.setting_axis();
-        let (points, failures): (Vec<_>, _) =
-            panel.selection.curves.iter().map(|c| panel.points_of(c, &along)).unzip();
-        if points.iter().all(Vec::is_empty) {
-            let averaged = if entry.averaged { "averaged " } else { "" };
-            return Err(invalid(format!("these runs have no {averaged}{y}; choose another `y=`")));
-        }
-        (panel.points, panel.failures) = (points, failures);
-        Ok(panel)
+        Ok(Self { results, entry, lines: Lines::of(results, entry)? })
     }
 
-    fn costs(&self) -> bool {
-        self.selection.arms().all(|arm| self.results.manifest.model_of(arm).costs)
-    }
-
-    fn setting_axis(&self) -> SettingAxis<'_> {
-        let arms = self.selection.curves.iter().flat_map(|curve| &curve.arms);
-        SettingAxis::new(arms.map(|(value, _)| value.as_str()))
-    }
-
-    /// Each summary of `curve`, with its place along the bottom and the steps taken by then.
-    fn rows_of(&self, curve: &Curve, along: &SettingAxis) -> Vec<(f64, f64, Summary)> {
-        let (results, y) = (self.results, self.y);
-        if let Some(clock) = self.selection.clock {
-            let [rows, steps] =
-                [clock, Metric::Steps].map(|x| results.curve_along(curve.arms[0].1, y, x));
-            return rows
-                .into_iter()
-                .zip(steps)
-                .map(|((x, summary), (steps, _))| (x, steps, summary))
-                .collect();
-        }
-        let row = |(value, arm): &(String, &Arm)| {
-            let summary =
-                if self.entry.averaged { results.curve_mean(arm, y) } else { results.last(arm, y) };
-            let (steps, _) = results.curve_along(arm, Metric::RmsError, Metric::Steps).pop()?;
-            Some((along.position(value), steps, summary?))
-        };
-        let mut rows: Vec<_> = curve.arms.iter().filter_map(row).collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        rows
-    }
-
-    fn points_of(&self, curve: &Curve, along: &SettingAxis) -> (Vec<Point>, Vec<Point>) {
-        let rows = self.rows_of(curve, along);
-        let points = rows.iter().map(|&(x, steps, summary)| {
-            let factor =
-                self.entry.y_factor.unwrap_or(1.0) / if self.entry.per_step { steps } else { 1.0 };
-            let Point { y, band, .. } = point(x, &summary, self.statistic);
-            Point { x, y: y * factor, band: band.map(|(low, high)| (low * factor, high * factor)) }
-        });
-        let failures = rows.iter().filter(|(.., summary)| summary.failed > 0);
-        (points.collect(), failures.map(|&(x, ..)| Point::new(x, f64::INFINITY)).collect())
+    pub fn is_all_zero(&self) -> bool {
+        self.points()
+            .all(|point| point.y == 0.0 && point.band.is_none_or(|band| band == (0.0, 0.0)))
     }
 
     pub fn chart(&self) -> Chart {
-        let (entry, manifest) = (self.entry, &self.results.manifest);
-        let mut chart =
+        let entry = self.entry;
+        let chart =
             Chart::new(entry.title.clone().unwrap_or_default(), self.x_axis(), self.y_axis())
-                .subtitle(entry.subtitle.clone().unwrap_or_default());
-        // A few learners keep the colours that they have in the other figures.
-        let firsts = self.selection.curves.iter().map(|curve| &curve.arms[0].1.learner);
-        let own_styles = distinct(firsts.map(|learner| style(manifest, learner)));
-        let keeps_styles = self.selection.arms().count() == own_styles.len()
-            && own_styles.iter().all(|&style| style < 8);
-        let curves = self.selection.curves.iter().zip(&self.points).enumerate();
-        for (index, (curve, points)) in curves.filter(|(_, (_, points))| !points.is_empty()) {
-            let style = if keeps_styles { own_styles[index] } else { index };
-            let line = Series::line(&curve.label, style, points.iter().copied());
-            let line = if points.len() <= FEW_POINTS { line.dotted() } else { line.marked() };
-            chart = chart.with(line).with(Series::line("", style, self.failures[index].clone()));
-        }
+                .subtitle(entry.subtitle.clone().unwrap_or_default())
+                .with_all(self.lines.lines.iter().map(|line| self.series(line)));
         let levels = entry.levels.iter().map(|(label, y)| (label.as_str(), *y));
         self.exact_level()
             .into_iter()
@@ -171,53 +94,119 @@ impl<'a> Requested<'a> {
             .fold(chart, |chart, (label, y)| chart.level(label, y))
     }
 
+    fn series(&self, Line { label, style, points }: &Line) -> Series {
+        let points = points.iter().map(|point| point.scaled(self.factor()));
+        match *style {
+            Style::Learner(style) if points.len() <= FEW_POINTS => {
+                Series::line(label, style, points).dotted()
+            }
+            Style::Learner(style) => Series::line(label, style, points).marked(),
+            Style::Method(style) => {
+                Series::line(label, style, points).marked().in_second_colours(style)
+            }
+        }
+    }
+
+    fn points(&self) -> impl Iterator<Item = &Point> {
+        self.lines.lines.iter().flat_map(|line| &line.points)
+    }
+
+    fn factor(&self) -> f64 {
+        self.entry.y_factor.unwrap_or(1.0)
+    }
+
+    fn costs(&self) -> bool {
+        self.lines.arms.iter().all(|arm| self.results.manifest.model_of(arm).costs)
+    }
+
+    fn statistic_phrase(&self) -> Option<String> {
+        let (statistic, seeds) = self.lines.seeds?;
+        let has_bands = self.points().any(|p| p.band.is_some());
+        Some(statistic_phrase(statistic, seeds, has_bands))
+    }
+
     /// What the estimates of the start should reach, if all have the same aim.
     fn exact_level(&self) -> Option<(&'static str, f64)> {
-        let first = self.selection.arms().next()?;
+        let first = self.lines.arms.first()?;
         let name = match first.reference {
             _ if self.results.manifest.model_of(first).average => "the best gain",
             Reference::Policy => "V^π",
             Reference::Optimal | Reference::Unknown => "V*",
             Reference::EpsilonGreedy(_) => "the best ε-greedy value",
         };
-        let is_plain = self.y == Metric::StartEstimate && !self.entry.per_step;
-        let is_shared = self.selection.arms().all(|arm| arm.exact_start == first.exact_start);
-        (is_plain && is_shared)
-            .then(|| (name, first.exact_start * self.entry.y_factor.unwrap_or(1.0)))
+        let is_plain = self.lines.y == Metric::StartEstimate && !self.entry.per_step;
+        let is_shared = self.lines.arms.iter().all(|arm| arm.exact_start == first.exact_start);
+        (is_plain && is_shared).then(|| (name, first.exact_start * self.factor()))
     }
 
     fn x_axis(&self) -> Axis {
-        let entry = self.entry;
-        let scale = scale_for(entry.x_scale, entry.x_range);
-        let axis = match self.selection.clock {
-            Some(clock) => {
-                let label = entry.x_label.clone().unwrap_or_else(|| label(clock, false));
-                axis(scale.unwrap_or(clock_scale(&self.results.manifest)), label)
+        let (entry, manifest) = (self.entry, &self.results.manifest);
+        let setting = symbol(entry.x.as_deref().unwrap_or_default());
+        let is_running_total =
+            matches!(self.lines.y, Metric::Regret | Metric::Reward) && !entry.per_step;
+        let (label, usual) = match &self.lines.x {
+            // Only on linear axes does a constant rate show as a straight line.
+            Horizontal::Clock(clock) if is_running_total => {
+                (label(*clock, false), AxisScale::Linear)
             }
-            None => {
-                let setting = symbol(entry.x.as_deref().unwrap_or_default());
-                self.setting_axis().axis(entry.x_label.as_deref().unwrap_or(setting), scale)
+            Horizontal::Clock(clock) => (label(*clock, false), clock_scale(manifest)),
+            Horizontal::Sweeps => {
+                // Format 1 counted an exact evaluation of a policy as one sweep.
+                let label = if manifest.format == 1 { "Iterations" } else { "Sweeps of the model" };
+                let is_short = suits_linear_axis(self.points().map(|point| point.x).collect());
+                (label.to_owned(), if is_short { AxisScale::Linear } else { AxisScale::Log })
+            }
+            Horizontal::Setting(values) => {
+                let Some(numbers) = &values.numbers else {
+                    return Axis::categories(
+                        entry.x_label.as_deref().unwrap_or(setting),
+                        &values.names,
+                    );
+                };
+                let least = numbers.iter().copied().fold(f64::INFINITY, f64::min);
+                let is_wide = least > 0.0 && numbers.iter().any(|x| x / least >= 8.0);
+                (setting.to_owned(), if is_wide { AxisScale::Log } else { AxisScale::Linear })
             }
         };
-        between(axis, entry.x_range)
+        let label = entry.x_label.clone().unwrap_or(label);
+        axis(scale_for(entry.x_scale, entry.x_range).unwrap_or(usual), label, entry.x_range)
     }
 
     fn y_axis(&self) -> Axis {
-        let entry = self.entry;
-        let mut text = label(self.y, self.costs());
+        let (entry, y) = (self.entry, self.lines.y);
+        let mut text = label(y, self.costs());
         if entry.per_step {
             text = capitalised(text.trim_start_matches("Total ")) + " per step";
         }
         text += if entry.averaged { ", averaged over the run" } else { "" };
         text += &entry.y_factor.map(|factor| format!(" × {factor}")).unwrap_or_default();
         let text = entry.y_label.clone().unwrap_or(text);
-        let axis = match scale_for(entry.y_scale, entry.y_range) {
-            Some(scale) => axis(scale, text),
-            None if self.y.is_error() => Axis::log_within(text, DECADES),
-            None => Axis::linear(text),
+        let size = match y {
+            _ if entry.per_step || y == Metric::StepsToTarget => 0.0,
+            Metric::RelativeError => 1.0,
+            _ => self.lines.sizes.iter().copied().reduce(f64::min).unwrap_or(0.0),
         };
-        between(axis, entry.y_range)
+        let heights =
+            self.points().flat_map(|point| [point.y, point.band.map_or(point.y, |band| band.1)]);
+        match (scale_for(entry.y_scale, entry.y_range), entry.y_range) {
+            (None, None) if suits_linear_axis(heights.collect()) => Axis::linear(text),
+            (None, None) if y.is_error() => Axis::log_around(text, size * self.factor(), DECADES),
+            (None, range) if y.is_error() => axis(AxisScale::Log, text, range),
+            (scale, range) => axis(scale.unwrap_or(AxisScale::Linear), text, range),
+        }
     }
+}
+
+/// Whether `values` reach 0, and otherwise stay within two powers of ten. A linear axis then shows
+/// them well, and a log axis would have hardly a tick.
+fn suits_linear_axis(values: Vec<f64>) -> bool {
+    let positive = extent(values.iter().copied().filter(|&value| value > 0.0));
+    values.contains(&0.0) && positive.is_some_and(|(least, most)| most <= 100.0 * least)
+}
+
+/// The label of an axis of `metric`.
+fn label(metric: Metric, costs: bool) -> String {
+    capitalised(if metric == Metric::Steps { "environment steps" } else { metric.phrase(costs) })
 }
 
 /// A range that reaches down to 0 asks for a linear scale.
@@ -225,6 +214,7 @@ fn scale_for(scale: Option<AxisScale>, range: Option<[f64; 2]>) -> Option<AxisSc
     scale.or(range.filter(|[low, _]| *low <= 0.0).map(|_| AxisScale::Linear))
 }
 
-fn between(axis: Axis, range: Option<[f64; 2]>) -> Axis {
+fn axis(scale: AxisScale, label: String, range: Option<[f64; 2]>) -> Axis {
+    let axis = if scale == AxisScale::Log { Axis::log(label) } else { Axis::linear(label) };
     range.into_iter().fold(axis, |axis, [low, high]| axis.between(low, high))
 }

@@ -75,17 +75,7 @@ impl<'a> Selection<'a> {
                 arms: own.map(|((_, arm), value)| (value.clone(), *arm)).collect(),
             }
         };
-        let mut curves: Vec<Curve> = identities.iter().map(curve).collect();
-        if !entry.labels.is_empty() && entry.labels.len() != curves.len() {
-            let (given, needed) = (entry.labels.len(), curves.len());
-            return Err(invalid(format!("`labels=` has {given} names, for {needed} curves")));
-        }
-        curves.iter_mut().zip(&entry.labels).for_each(|(curve, label)| curve.label = label.clone());
-        Ok(Self { clock, curves })
-    }
-
-    pub fn arms(&self) -> impl Iterator<Item = &'a Arm> {
-        self.curves.iter().flat_map(|curve| curve.arms.iter().map(|(_, arm)| *arm))
+        Ok(Self { clock, curves: identities.iter().map(curve).collect() })
     }
 }
 
@@ -105,7 +95,7 @@ fn model_spec(manifest: &Manifest, arm: &Arm) -> Spec {
 }
 
 /// The arms of the learners and the models that `entry` names, with learners in its order.
-fn chosen_arms<'a>(manifest: &'a Manifest, entry: &FigureEntry) -> Result<Vec<&'a Arm>> {
+pub fn chosen_arms<'a>(manifest: &'a Manifest, entry: &FigureEntry) -> Result<Vec<&'a Arm>> {
     let models = || manifest.models.iter().map(|model| model.label.as_str());
     if let Some(name) = entry.models.iter().find(|name| models().all(|label| label != *name)) {
         return Err(invalid(SettingError::unknown("model", name, models())));
@@ -146,7 +136,7 @@ fn with_setting<'a>(
 ) -> Result<Vec<&'a Arm>> {
     if manifest.experiment.tuning.is_some() && arms.iter().any(|arm| arm.swept.contains_key(key)) {
         return Err(invalid(format!(
-            "{key} was tuned, so only its best value has saved rows; see sensitivity.png, or run it with no tuning"
+            "{key} was tuned, so only its best value has curves; draw the tuning scores with `x={key}`, or run it with no tuning"
         )));
     }
     let keys = |arm: &Arm| -> Vec<String> {

@@ -2,10 +2,12 @@
 
 use mdp_core::{Cell, Mdp};
 
-use super::curves::{capitalised, distinct};
+use super::curves::distinct;
 use crate::figure::{
     Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading, Square, direction, number,
 };
+use crate::store::MOST_SHOWN;
+use crate::words::capitalised;
 
 /// Of more states along a line, only every so many are drawn.
 const MOST_POINTS: usize = 1500;
@@ -50,14 +52,14 @@ pub fn grid_map(
 ) -> Option<GridMap> {
     let layout = mdp.layout()?;
     // Arrows are too small to draw on a larger grid.
-    let has_arrows = layout.cells.len() <= 64 * 64;
+    let has_arrows = layout.cells.len() <= MOST_SHOWN;
     let square = |(state, cell)| match cell {
         Cell::Hole => Square::default(),
         Cell::Goal if mdp.is_idle(state) => Square::default(),
         _ => {
             let actions = if has_arrows { actions(state) } else { Vec::new() }.into_iter();
             let arrows = actions.filter_map(|action| direction(&mdp.action_label(state, action)));
-            Square { value: Some(values[state]), arrows: arrows.collect() }
+            Square::new(values[state], arrows)
         }
     };
     let states = layout.squares().filter_map(|(cell, state)| Some((state?, cell)));

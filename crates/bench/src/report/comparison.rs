@@ -9,14 +9,16 @@ use serde::{Serialize, Serializer};
 
 use super::document::Report;
 use crate::stats::{Statistic, Summary};
-use crate::{Arm, Metric, Results, Stage};
+use crate::{Arm, DpCurve, Metric, Results, Stage};
 
 /// What was run, and how each learner ended.
 #[derive(Debug, Clone, Serialize)]
 pub struct Comparison {
     /// Each learner on each model.
     pub learners: Vec<LearnerResult>,
-    /// The runs of each.
+    /// Each method of dynamic programming on each model.
+    pub dp: Vec<DpResult>,
+    /// The runs of each learner.
     pub seeds: u64,
     /// The steps in a run, if the budget counts steps.
     pub steps: Option<u64>,
@@ -33,6 +35,19 @@ pub struct Comparison {
     /// Where the files are.
     #[serde(serialize_with = "lossy")]
     pub folder: PathBuf,
+}
+
+/// One method of dynamic programming on one model. Its work is counted in sweeps of the model.
+#[derive(Debug, Clone, Serialize)]
+pub struct DpResult {
+    /// Such as `value-iteration`.
+    pub name: String,
+    /// The label of its model.
+    pub model: String,
+    /// The sweeps that it took to reach the target error, if it did.
+    pub sweeps: Option<usize>,
+    /// The sweeps that it took to reach the exact values, if it did.
+    pub sweeps_to_answer: Option<usize>,
 }
 
 /// One learner on one model, at the last checkpoint.
@@ -55,8 +70,10 @@ pub struct LearnerResult {
     pub exact_start_value: f64,
     /// The policy loss of acting uniformly at random on its model.
     pub uniform_policy_loss: Option<f64>,
-    /// The runs that diverged, or whose policy loss is infinite.
+    /// The runs that diverged.
     pub failed: u64,
+    /// The other runs whose greedy policy has no finite loss, as when it loops for ever.
+    pub infinite_losses: u64,
     /// Every metric, with its summary if it applies. Tuning alone has none.
     pub metrics: Vec<(Metric, Option<Summary>)>,
 }
@@ -75,11 +92,19 @@ impl Comparison {
             exact_start_value: arm.exact_start,
             uniform_policy_loss: manifest.model_of(arm).uniform_loss,
             failed: results.failed(arm),
+            infinite_losses: results.infinite_losses(arm),
             metrics: metrics.clone().map(|metric| (metric, results.last(arm, metric))).collect(),
+        };
+        let method = |curve: DpCurve| DpResult {
+            name: curve.method().to_owned(),
+            model: curve.model().to_owned(),
+            sweeps: curve.sweeps_to_target(),
+            sweeps_to_answer: curve.sweeps_to_answer(),
         };
         let experiment = &manifest.experiment;
         Self {
             learners: manifest.arms.iter().map(learner).collect(),
+            dp: results.dp_curves().map(method).collect(),
             seeds: experiment.seeds,
             steps: experiment.steps,
             episodes: experiment.episodes,
@@ -104,6 +129,7 @@ impl Serialize for LearnerResult {
         map.serialize_entry("uniform_policy_loss", &self.uniform_policy_loss.map(Number))?;
         if !self.metrics.is_empty() {
             map.serialize_entry("failed", &self.failed)?;
+            map.serialize_entry("infinite_losses", &self.infinite_losses)?;
             for (metric, summary) in &self.metrics {
                 map.serialize_entry(metric, &summary.map(|summary| Number(summary.mean)))?;
             }

@@ -18,21 +18,27 @@ pub fn redraw(results: &Results) -> Result<Vec<String>> {
 
 /// The report of `results` as one page, with its plots, that needs no other file.
 pub fn html(results: &Results) -> Result<String> {
-    Ok(page(&Report::of(results), &plot::pictures(results)?, &results.manifest))
+    Ok(page(&Report::of(results), &plot::pictures(results)?, results))
 }
 
 /// The name and the contents of each figure and report.
 pub(crate) fn files(results: &Results) -> Result<Vec<(String, Vec<u8>)>> {
     let pictures = plot::pictures(results)?;
-    let reports = || {
-        let report = Report::of(results);
-        [
-            (file::REPORT.to_owned(), page(&report, &pictures, &results.manifest).into_bytes()),
-            (file::MARKDOWN.to_owned(), markdown::page(&report).into_bytes()),
-        ]
-    };
     let drawings = || pictures.par_iter().flat_map_iter(Picture::contents).collect();
-    let (mut files, reports): (Vec<_>, _) = rayon::join(drawings, reports);
-    files.extend(reports);
+    let (mut files, pages): (Vec<_>, _) =
+        rayon::join(drawings, || pages(&Report::of(results), &pictures, results));
+    files.extend(pages);
     Ok(files)
+}
+
+/// The name and the contents of each form of `report`.
+pub(crate) fn pages(
+    report: &Report,
+    pictures: &[Picture],
+    results: &Results,
+) -> [(String, Vec<u8>); 2] {
+    [
+        (file::REPORT.to_owned(), page(report, pictures, results).into_bytes()),
+        (file::MARKDOWN.to_owned(), markdown::page(report).into_bytes()),
+    ]
 }

@@ -3,13 +3,15 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::document::Report;
+use super::problem::Problem;
 use super::table::TextTable;
-use crate::figure::number;
-use crate::plot::{Picture, capitalised};
+use crate::figure::{Figure, number};
+use crate::plot::{Picture, optimal_map};
 use crate::store::slug;
-use crate::{Manifest, Stage};
+use crate::words::{capitalised, with_flags};
+use crate::{Manifest, Results, Stage};
 
-pub fn page(report: &Report, pictures: &[Picture], manifest: &Manifest) -> String {
+pub fn page(report: &Report, pictures: &[Picture], results: &Results) -> String {
     let is_maps = |picture: &&Picture| matches!(&*picture.name, "values" | "coverage");
     let (maps, plots): (Vec<_>, Vec<_>) = pictures.iter().partition(is_maps);
     let page = html! {
@@ -23,28 +25,45 @@ pub fn page(report: &Report, pictures: &[Picture], manifest: &Manifest) -> Strin
             }
             body {
                 h1 { (report.title) }
-                p.small { (report.about) }
-                @for sentence in &report.verdict { p.verdict { (sentence) } }
-                @for note in &report.notes { p.note { (note) } }
+                @if let Some(lesson) = &report.lesson { p { (lesson) } }
+                @for shown in &report.problems { (problem(shown, results)) }
+                h2 { "Verdict" }
+                p { (report.about) }
+                @for lines in &report.verdict_lines {
+                    div.verdict { @for line in lines { p { (with_flags(line)) } } }
+                }
+                @for note in &report.notes { p.note { (with_flags(note)) } }
                 @for picture in plots { (figure(picture)) }
                 @for shown in report.main.iter().chain(&report.details) { (table(shown)) }
                 @for picture in maps { (figure(picture)) }
-                (repeat(manifest))
+                (repeat(&results.manifest))
             }
         }
     };
     page.into_string() + "\n"
 }
 
-/// Each panel is a picture of its own, so that a narrow screen stacks them.
+fn problem(problem: &Problem, results: &Results) -> Markup {
+    html! {
+        h2 { (problem.heading) }
+        p { (problem.text) }
+        @if let Some(map) = optimal_map(results, &results.manifest.models[problem.model]) { (panels(&map)) }
+        @if let Some(states) = &problem.states { (cells(states)) }
+    }
+}
+
 fn figure(Picture { name, figure }: &Picture) -> Markup {
     let heading = match name.as_str() {
         "values" => "Learned and exact values".to_owned(),
         "coverage" => "Errors and visits".to_owned(),
-        name => capitalised(name),
+        name => capitalised(&name.replace('-', " ")),
     };
+    html! { h2 { (heading) } (panels(figure)) }
+}
+
+/// Each panel is a picture of its own, so that a narrow screen stacks them.
+fn panels(figure: &Figure) -> Markup {
     html! {
-        h2 { (heading) }
         figure {
             @for row in figure.panel_svgs() {
                 div.panels { @for svg in row { (PreEscaped(svg)) } }
@@ -55,9 +74,12 @@ fn figure(Picture { name, figure }: &Picture) -> Markup {
 }
 
 fn table(table: &TextTable) -> Markup {
+    html! { h2 { (table.title) } (cells(table)) p.small { (table.note) } }
+}
+
+fn cells(table: &TextTable) -> Markup {
     let is_number = |column: usize| column >= table.word_columns;
     html! {
-        h2 { (table.title) }
         div.scroll tabindex="0" {
             table {
                 thead { tr { @for (i, name) in table.header.iter().enumerate() { th.number[is_number(i)] { (name) } } } }
@@ -68,7 +90,6 @@ fn table(table: &TextTable) -> Markup {
                 }
             }
         }
-        p.small { (table.note) }
     }
 }
 

@@ -2,11 +2,19 @@
 
 use super::document::Report;
 use super::table::TextTable;
+use crate::words::with_flags;
 
 pub fn page(report: &Report) -> String {
-    let mut blocks = vec![format!("# {}", escape(&report.title)), escape(&report.about)];
-    blocks.extend(report.verdict.iter().map(|sentence| escape(sentence)));
-    blocks.extend(report.notes.iter().map(|note| format!("> {}", escape(note))));
+    let mut blocks = vec![format!("# {}", escape(&report.title))];
+    blocks.extend(report.lesson.as_deref().map(escape));
+    for problem in &report.problems {
+        blocks.extend([format!("## {}", escape(&problem.heading)), escape(&problem.text)]);
+        blocks.extend(problem.grid.as_ref().map(|grid| format!("```text\n{grid}\n```")));
+        blocks.extend(problem.states.as_ref().map(grid));
+    }
+    blocks.extend(["## Verdict".to_owned(), escape(&report.about)]);
+    blocks.extend(report.verdict.iter().map(|paragraph| escape(&with_flags(paragraph))));
+    blocks.extend(report.notes.iter().map(|note| format!("> {}", escape(&with_flags(note)))));
     for table in report.main.iter().chain(&report.details) {
         blocks.extend([format!("## {}", escape(&table.title)), grid(table), escape(&table.note)]);
     }

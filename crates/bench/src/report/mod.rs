@@ -1,18 +1,22 @@
 //! What the results say, as sentences, tables and plain values: for the terminal, pages and programs.
 
 mod comparison;
+mod details;
 mod document;
 mod files;
+pub(crate) mod grid;
 mod html;
 mod markdown;
+mod problem;
 mod table;
 mod tables;
 mod tuning;
 mod verdict;
-mod words;
+mod winner;
 
-pub use comparison::{Comparison, LearnerResult};
+pub use comparison::{Comparison, DpResult, LearnerResult};
 pub use document::Report;
-pub(crate) use files::files;
+pub(crate) use files::{files, pages};
 pub use files::{html, redraw};
+pub use problem::Problem;
 pub use table::TextTable;

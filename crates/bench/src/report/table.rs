@@ -1,6 +1,6 @@
 //! A table that is ready to be shown.
 
-use crate::plot::capitalised;
+use crate::words::capitalised;
 
 /// Rows of text under a title.
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub struct TextTable {
 pub(super) const BLANK: &str = "–";
 
 impl TextTable {
-    /// There is none without rows. A column that applies to no row is left out.
+    /// There is none unless some number differs from 0. A column that applies to no row is left out.
     pub(super) fn new<const N: usize>(
         title: String,
         note: impl Into<String>,
@@ -31,7 +31,8 @@ impl TextTable {
         let rows: Vec<[String; N]> = rows.collect();
         let kept: Vec<usize> =
             (0..N).filter(|&column| rows.iter().any(|row| row[column] != BLANK)).collect();
-        (!rows.is_empty()).then(|| Self {
+        let mut numbers = rows.iter().flat_map(|row| &row[word_columns..]);
+        numbers.any(|cell| cell != BLANK && cell != "0").then(|| Self {
             title,
             note: note.into(),
             header: kept.iter().map(|&column| capitalised(header[column])).collect(),

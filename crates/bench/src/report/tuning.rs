@@ -1,8 +1,8 @@
 //! What tuning chose, at what cost, and where its grid was too narrow.
 
 use super::table::TextTable;
-use super::words::{amount, listed, measure};
 use crate::figure::count;
+use crate::words::{amount, listed, measure};
 use crate::{Arm, Results, Stage, Trial};
 
 pub fn table(results: &Results) -> Option<TextTable> {

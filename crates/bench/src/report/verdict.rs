@@ -1,263 +1,366 @@
-//! Which learners converge, and which is best. A winner must beat every other one significantly.
-
-use std::collections::HashSet;
+//! What the results say: who leads, whose values have converged, and whose policy is optimal.
 
 use mdp_core::Starts;
 
-use super::words::{amount, counted, listed, measure, percent};
-use crate::figure::{count, number};
-use crate::stats::SIGNIFICANCE;
-use crate::{Arm, Difference, Metric, ModelFacts, Results, Stage, Standing};
+use super::tables::title;
+use super::winner::Ranking;
+use crate::figure::{count, extent, number};
+use crate::stats::Summary;
+use crate::words::{amount, counted, listed, measure, quantity, target_error};
+use crate::{Arm, DpCurve, Metric, ModelFacts, Results, Stage};
 
-/// A learner is far off if it misses its target, with a relative error above this.
-const FAR_ERROR: f64 = 0.1;
-/// A policy is far off if it loses more than this share of what the uniform policy loses.
-const FAR_LOSS: f64 = 0.5;
-/// A winner that made at least this many times the updates of the next learner is said to have.
+/// Values or a policy are far off if they keep more than this share of the error of knowing
+/// nothing: that of a table of zeros, or of acting at random.
+const FAR: f64 = 0.1;
+/// A winner that makes at least this many times the updates of the next learner is said to.
 const MORE_WORK: f64 = 1.5;
 
-/// A few sentences for control and for prediction on each model.
-pub fn of(results: &Results) -> Vec<String> {
-    let groups = results.ranking.chunk_by(|a, b| a.model == b.model && a.predicts == b.predicts);
-    let ranked = groups.filter_map(|standings| Some(Group::new(results, standings)?.sentences()));
-    ranked
-        .chain(results.manifest.models.iter().filter_map(|model| unranked(results, model)))
-        .collect()
+/// Of more learners than this, a sentence gives only the range of their errors.
+const MOST_NAMED: usize = 6;
+
+const EXPLORING_STARTS: &str = "Exploring starts begin each episode with a random state and action, \
+    which hides how hard the model is to explore; `starts=model` shows that.";
+
+/// Paragraphs on control, prediction and dynamic programming on each model, each as a few lines.
+pub fn of(results: &Results) -> Vec<Vec<String>> {
+    let (manifest, mut paragraphs) = (&results.manifest, Vec::new());
+    if manifest.stage == Stage::Tune {
+        return paragraphs;
+    }
+    for model in &manifest.models {
+        for predicts in [false, true] {
+            let arms = manifest.arms_on(model).filter(|arm| arm.predicts() == predicts);
+            let group = Group { results, model, arms: arms.collect() };
+            paragraphs.extend((!group.arms.is_empty()).then(|| group.lines(predicts)));
+        }
+        paragraphs.extend(dynamic_programming(results, model).map(|line| vec![line]));
+    }
+    let is_helped =
+        |arm: &Arm| !arm.predicts() && manifest.model_of(arm).starts == Starts::Exploring;
+    paragraphs
+        .extend(manifest.arms.iter().any(is_helped).then(|| vec![EXPLORING_STARTS.to_owned()]));
+    paragraphs
 }
 
-/// Why some learners on `model` have no score.
-fn unranked(results: &Results, model: &ModelFacts) -> Option<String> {
-    let manifest = Some(&results.manifest).filter(|manifest| manifest.stage == Stage::Compare)?;
-    let ranked = results.ranking.iter().filter(|standing| standing.model == model.label);
-    let ranked: HashSet<&str> = ranked.map(|standing| standing.learner.as_str()).collect();
-    let names = manifest.arms_on(model).map(|arm| &arm.learner);
-    let names: Vec<String> =
-        names.filter(|name| !ranked.contains(name.as_str())).cloned().collect();
-    let metric = manifest.experiment.verdict_metric();
-    let reason = match metric {
-        Metric::EpisodeReward | Metric::EpisodeLength => "no episode ended",
-        Metric::PolicyLoss if model.optimal_start.is_infinite() => "no policy has a finite value",
-        _ => "it does not apply",
-    };
-    let (label, metric) = (&model.label, metric.phrase(model.costs));
-    (!names.is_empty())
-        .then(|| format!("On {label}, {} cannot be ranked by {metric}: {reason}.", listed(names)))
+/// How many sweeps the methods that find V\* take, or else the one that evaluates a policy.
+fn dynamic_programming(results: &Results, model: &ModelFacts) -> Option<String> {
+    let mut curves: Vec<DpCurve> =
+        results.dp_curves().filter(|c| c.model() == model.label).collect();
+    // Earlier formats do not say whether a method finished.
+    curves.first()?.size()?;
+    let finds_optimum = curves.len() > 1;
+    curves.retain(|curve| !finds_optimum || curve.method() != DpCurve::PREDICTION);
+    curves.sort_by_key(DpCurve::sweeps);
+    let (solved, stopped): (Vec<&DpCurve>, Vec<_>) =
+        curves.iter().partition(|c| c.sweeps_to_answer().is_some());
+    let sweeps = |curve: &DpCurve| counted(curve.sweeps() as u64, "sweep");
+
+    let mut line =
+        title(results, model, "Dynamic programming") + " reads the model and takes no steps.";
+    if let (Some(fastest), Some(slowest)) = (solved.first(), solved.last()) {
+        let answer = if finds_optimum { "V*" } else { "the exact values" };
+        line += &format!(
+            " It finds {answer} in {} of the model by {}",
+            sweeps(fastest),
+            fastest.method()
+        );
+        line += &match slowest.sweeps() > fastest.sweeps() {
+            true => format!(", and in {} by {}.", count(slowest.sweeps() as u64), slowest.method()),
+            false => ".".to_owned(),
+        };
+    }
+    if let Some(first) = stopped.first() {
+        let names = listed(stopped.iter().map(|curve| curve.method().to_owned()).collect());
+        line += &format!(" After {}, {names} had not reached the exact values.", sweeps(first));
+    }
+    Some(line)
 }
 
-/// The learners that are ranked together, best first.
+/// The learners of control, or of prediction, on one model.
 struct Group<'a> {
     results: &'a Results,
     model: &'a ModelFacts,
-    standings: &'a [Standing],
     arms: Vec<&'a Arm>,
-    metric: Metric,
 }
 
-impl<'a> Group<'a> {
-    fn new(results: &'a Results, standings: &'a [Standing]) -> Option<Self> {
-        let manifest = &results.manifest;
-        let model = manifest.models.iter().find(|model| model.label == standings[0].model)?;
-        let arm = |standing: &Standing| {
-            manifest.arms_on(model).find(|arm| arm.learner == standing.learner)
+impl Group<'_> {
+    fn lines(&self, predicts: bool) -> Vec<String> {
+        let kind = title(self.results, self.model, if predicts { "Prediction" } else { "Control" });
+        let asked = self.arms[0].ranked_by(self.results.manifest.experiment.verdict_metric());
+        let mut lines = match Ranking::new(self.results, self.model, predicts) {
+            Some(ranking) => self.ranked(&ranking, &kind),
+            None => vec![self.unranked(&self.arms, asked)],
         };
-        let arms = standings.iter().map(arm).collect::<Option<_>>()?;
-        Some(Self { results, model, standings, arms, metric: standings[0].metric })
+        // A learner that is judged by what it earns need not learn the values of poor actions.
+        lines.extend((!asked.judges_behaviour()).then(|| self.values()));
+        lines.extend(
+            [self.policies(), self.infinite_losses(), self.divergence()].into_iter().flatten(),
+        );
+        lines
     }
 
-    fn sentences(&self) -> String {
-        let kind = if self.standings[0].predicts { "Prediction" } else { "Control" };
-        let measure = measure(&self.results.manifest, self.metric, self.model.costs);
-        let lead = format!("{kind} on {}, by {measure}: {}", self.model.label, self.outcome());
-        let rest = [self.convergence(), self.poor_policies(), self.failures()];
-        Vec::from_iter([lead].into_iter().chain(rest.into_iter().flatten())).join(" ")
-    }
-
-    fn outcome(&self) -> String {
-        let best = &self.standings[0];
-        let (name, score) = (&best.learner, amount(self.metric, best.score));
-        let Some(second) = self.standings.get(1) else {
-            return match self.metric {
-                Metric::StepsToTarget if best.score.is_finite() => format!("{name} takes {score}."),
-                Metric::StepsToTarget => format!("{name} does not get there."),
-                _ => format!("{name} scores {score}."),
-            };
+    fn ranked(&self, ranking: &Ranking, kind: &str) -> Vec<String> {
+        let (manifest, metric) = (&self.results.manifest, ranking.leader().metric);
+        let (outcome, has_winner) = ranking.outcome();
+        let mut lead =
+            format!("{kind}, by {}: {outcome}", measure(manifest, metric, self.model.costs));
+        let is_far_off = |arm: &&Arm| match metric {
+            Metric::PolicyLoss => self.median(arm, metric).is_some_and(|loss| self.is_poor(loss)),
+            _ => {
+                !self.has_converged(arm)
+                    && self.median(arm, Metric::RelativeError).is_some_and(|e| e > FAR)
+            }
         };
-        if self.arms.iter().all(|arm| self.is_far_off(arm)) {
-            return "no winner, since all are far off.".to_owned();
+        if !metric.judges_behaviour() && self.arms.iter().all(is_far_off) {
+            lead +=
+                [" It is still far off.", " Both are still far off.", " All are still far off."]
+                    [self.arms.len().min(3) - 1];
         }
-        if self.metric == Metric::StepsToTarget
-            && self.standings.iter().all(|s| s.score == f64::INFINITY)
+        let arm = |rank: usize| {
+            self.arms
+                .iter()
+                .find(|arm| Some(&arm.learner) == ranking.standings.get(rank).map(|s| &s.learner))
+        };
+        let mut lines = vec![lead];
+        if metric != manifest.experiment.verdict_metric()
+            && manifest.experiment.verdict_metric() == Metric::StepsToTarget
         {
-            return "no winner, since none gets there.".to_owned();
+            let within = target_error(manifest);
+            lines.push(format!("No learner gets within {within} on most seeds, so the steps to get there rank nothing."));
         }
-        let rivals = || {
-            self.results.differences.iter().filter(|d| d.model == best.model && d.first == *name)
-        };
-        let close: Vec<_> =
-            rivals().filter(|d| d.p_value >= SIGNIFICANCE || d.wins < d.losses).collect();
-        if !close.is_empty() {
-            return self.tie(&close);
+        if let (true, Some(winner), Some(second)) = (has_winner, arm(0), arm(1)) {
+            lines.extend(
+                [self.more_work(winner, second), ranking.worse_mean()].into_iter().flatten(),
+            );
         }
-        let p = number(rivals().map(|difference| difference.p_value).fold(1e-4, f64::max), 2);
-        let lead = rivals().find(|d| d.second == second.learner).and_then(|d| d.wins.zip(d.losses));
-        let against = match (second.score, lead) {
-            (f64::INFINITY, _) if self.metric == Metric::StepsToTarget => {
-                "where no other gets there".to_owned()
-            }
-            // Steps are known only to a checkpoint, so equal medians can hide a clear lead.
-            (next, Some((wins, losses))) if amount(self.metric, next) == score => {
-                format!("like {}, which it beats by {wins} seeds to {losses}", second.learner)
-            }
-            (next, _) => format!("against {} for {}", amount(self.metric, next), second.learner),
-        };
-        let statistic = best.statistic;
-        let win = format!("{name} wins, with a {statistic} of {score} {against} (p ≤ {p}).");
-        [self.more_work(), self.worse_mean()]
-            .into_iter()
-            .flatten()
-            .fold(win, |all, more| all + " " + &more)
+        lines.extend(
+            arm(0)
+                .filter(|_| metric.judges_behaviour())
+                .and_then(|leader| self.poor_leader(leader)),
+        );
+        if matches!(metric, Metric::EpisodeReward | Metric::EpisodeLength) {
+            let standing = |arm: &Arm| ranking.standings.iter().find(|s| s.learner == arm.learner);
+            let seeds = self.seeds_where(|arm| standing(arm).map_or(0, |s| s.failed));
+            lines.extend(
+                seeds.map(|seeds| format!("No episode ended, so the run ranks last, on {seeds}.")),
+            );
+        }
+        let is_unranked = |arm: &&Arm| ranking.standings.iter().all(|s| s.learner != arm.learner);
+        let unranked: Vec<&Arm> = self.arms.iter().copied().filter(is_unranked).collect();
+        lines.extend((!unranked.is_empty()).then(|| self.unranked(&unranked, metric)));
+        lines
     }
 
-    /// The best learner cannot be told from those that it is compared with in `close`.
-    fn tie(&self, close: &[&Difference]) -> String {
-        let (best, seeds) = (&self.standings[0], self.results.manifest.experiment.seeds);
-        let (name, score) = (&best.learner, amount(self.metric, best.score));
-        let others = listed(close.iter().map(|difference| difference.second.clone()).collect());
-        let is_level = |d: &&Difference| (d.wins, d.losses) == (Some(0), Some(0));
-        if close.iter().all(is_level) {
-            format!("no winner. On every seed, {name} ({score}) ties with {others}.")
-        } else if close.iter().all(|difference| difference.wins == Some(seeds)) {
-            format!(
-                "no winner. {name} ({score}) leads on every seed, but a test needs more than {}.",
-                counted(seeds, "seed")
-            )
-        } else {
-            format!("no winner. These seeds do not tell {name} ({score}) from {others}.")
-        }
+    /// Why `arms` have no score in `metric`.
+    fn unranked(&self, arms: &[&Arm], metric: Metric) -> String {
+        let reason = match metric {
+            Metric::EpisodeReward | Metric::EpisodeLength => "no episode ended",
+            Metric::PolicyLoss if self.model.optimal_start.is_infinite() => {
+                "no policy has a finite value"
+            }
+            _ => "it does not apply",
+        };
+        let (label, metric) = (&self.model.label, metric.phrase(self.model.costs));
+        format!("On {label}, {} cannot be ranked by {metric}: {reason}.", names(arms))
     }
 
-    fn more_work(&self) -> Option<String> {
+    fn more_work(&self, winner: &Arm, second: &Arm) -> Option<String> {
         let per_step =
-            |arm| Some(self.mean(arm, Metric::Updates)? / self.mean(arm, Metric::Steps)?);
+            |arm| Some(self.last(arm, Metric::Updates)?.mean / self.last(arm, Metric::Steps)?.mean);
         let ratio =
-            Some(per_step(self.arms[0])? / per_step(self.arms[1])?).filter(|&r| r >= MORE_WORK)?;
-        let [best, second] = [&self.standings[0], &self.standings[1]];
-        let is_dearer = self.metric == Metric::StepsToTarget && best.score * ratio > second.score;
-        let upshot = if is_dearer { ", and so needs more of them to get there" } else { "" };
+            Some(per_step(winner)? / per_step(second)?).filter(|&ratio| ratio >= MORE_WORK)?;
+        let [steps, others] = [winner, second].map(|arm| self.median(arm, Metric::StepsToTarget));
+        let is_timed = self.results.manifest.experiment.verdict_metric() == Metric::StepsToTarget;
+        let upshot = if is_timed && steps? * ratio > others? {
+            ", and so needs more updates to get there"
+        } else {
+            ""
+        };
         Some(format!(
-            "It makes {} times the updates of {} in each step{upshot}.",
+            "In each step it makes {} times the updates of {}{upshot}.",
             number(ratio, 2),
             second.learner
         ))
     }
 
-    /// A learner can win most seeds, and still lose on average through a few very bad runs.
-    fn worse_mean(&self) -> Option<String> {
-        let sign = if self.metric.is_reward() && !self.model.costs { -1.0 } else { 1.0 };
-        let mean = self.standings[0].mean.filter(|mean| mean.is_finite())?;
-        let means =
-            self.standings.iter().filter_map(|s| Some((s, s.mean.filter(|m| m.is_finite())?)));
-        let (other, better) = means.min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))?;
-        let [mean_text, better_text] = [mean, better].map(|mean| amount(self.metric, mean));
-        (mean_text != better_text).then(|| {
-            format!("Its bad runs are worse, though, so {} has the better mean: {better_text} against {mean_text}.", other.learner)
-        })
+    /// A learner can earn most within the budget by giving up on a better policy.
+    fn poor_leader(&self, leader: &Arm) -> Option<String> {
+        let losses = self.last(leader, Metric::PolicyLoss)?;
+        let seeds = match losses {
+            Summary { median, .. } if median.is_finite() && self.is_poor(median) => "most",
+            Summary { mean, .. } if mean.is_finite() && self.is_poor(mean) => "some",
+            _ => return None,
+        };
+        Some(format!("On {seeds} seeds, though, {} has settled on a poor policy.", leader.learner))
     }
 
-    /// Who has not converged, how far off it is, and whether it has seen too little of the model.
-    fn convergence(&self) -> Option<String> {
-        if self.metric.judges_behaviour() || self.results.manifest.format == 1 {
-            return None;
+    /// Whose values have converged, and how far off the others are.
+    fn values(&self) -> String {
+        let (converged, short): (Vec<&Arm>, Vec<&Arm>) =
+            self.arms.iter().partition(|arm| self.has_converged(arm));
+        let mut sentences = Vec::new();
+        if !converged.is_empty() {
+            let within = target_error(&self.results.manifest);
+            sentences.push(format!(
+                "{} converged to within {within}.",
+                self.subject(&converged, ["has", "have"])
+            ));
         }
-        let short: Vec<&Arm> =
-            self.arms.iter().copied().filter(|arm| !self.has_converged(arm)).collect();
-        if short.is_empty() {
-            let all = ["It has converged.", "Both have converged.", "All have converged."];
-            return Some(all[self.arms.len().min(3) - 1].to_owned());
+        let metric = self.results.manifest.error_metric(self.model);
+        let error = |arm: &&Arm| self.median(arm, metric).unwrap_or(f64::NAN);
+        let off = |arm: &&Arm| match error(arm) {
+            f64::INFINITY => format!("{} has diverged", arm.learner),
+            error => format!("{} is {} off", arm.learner, amount(metric, error)),
+        };
+        let start = if converged.is_empty() { "" } else { "At the end, " };
+        match extent(short.iter().map(error)) {
+            Some((least, most)) if short.len() > MOST_NAMED => {
+                let [least, most] = [least, most].map(|error| amount(metric, error));
+                sentences.push(format!(
+                    "{start}{} learners are from {least} to {most} off.",
+                    short.len()
+                ));
+            }
+            _ if short.is_empty() => {}
+            _ => sentences.push(format!("{start}{}.", listed(short.iter().map(off).collect()))),
         }
-        let describe = |arm: &&Arm| {
-            let off =
-                match (self.median(arm, Metric::RelativeError), self.median(arm, Metric::RmsError))
-                {
-                    (_, Some(f64::INFINITY)) => "failed".to_owned(),
-                    (Some(error), _) => format!("{} off", percent(error)),
-                    (None, error) => format!("off by {}", number(error.unwrap_or(f64::NAN), 3)),
-                };
-            format!("{} ({off}{})", arm.learner, self.coverage(arm).unwrap_or_default())
-        };
-        let cure = match self.model.starts {
-            _ if short.iter().all(|arm| self.coverage(arm).is_none()) => "",
-            Starts::Model => " Exploring starts would try them all.",
-            Starts::Exploring => " A longer run would try them more.",
-        };
-        Some(format!("Not converged: {}.{cure}", listed(short.iter().map(describe).collect())))
+        sentences.extend(self.barely_tried(&short));
+        format!("Values: {}", sentences.join(" "))
     }
 
-    /// How many entries `arm` barely tried, if they could make up half of its error. An entry that is
-    /// never tried is off by its whole value.
-    fn coverage(&self, arm: &Arm) -> Option<String> {
-        let (rare, entries) = (self.median(arm, Metric::RarelyTried)?.round(), arm.entries?);
-        let error = self.median(arm, Metric::RelativeError)?.min(1.0);
-        let noun = if arm.predicts() { "state" } else { "pair" };
-        (rare > 0.0 && (rare / entries as f64).sqrt() >= error / 2.0).then(|| {
-            format!(
-                ", having barely tried {} of {}",
-                count(rare as u64),
-                counted(entries as u64, noun)
-            )
-        })
-    }
-
-    fn poor_policies(&self) -> Option<String> {
-        let uniform = self.model.uniform_loss.filter(|loss| loss.is_normal())?;
-        let is_poor = |arm: &&&Arm| {
-            self.median(arm, Metric::PolicyLoss)
-                .is_some_and(|l| l.is_finite() && l >= 0.99 * uniform)
+    /// Says so if entries that some of `arms` barely tried could make up half of their error. An entry
+    /// that is never tried is off by its whole value.
+    fn barely_tried(&self, arms: &[&Arm]) -> Option<String> {
+        let rare = |arm: &&Arm| {
+            let (rare, entries) = (self.median(arm, Metric::RarelyTried)?.round(), arm.entries?);
+            let error = self.median(arm, Metric::RelativeError)?.min(1.0);
+            (rare > 0.0 && (rare / entries as f64).sqrt() >= error / 2.0)
+                .then_some((rare as u64, entries as u64))
         };
-        let poor: Vec<String> =
-            self.arms.iter().filter(is_poor).map(|arm| arm.learner.clone()).collect();
-        (!poor.is_empty()).then(|| {
-            format!("The greedy policy is no better than acting at random for {}.", listed(poor))
-        })
+        let (rare, entries) = arms.iter().filter_map(rare).max()?;
+        let entries =
+            counted(entries, if arms[0].predicts() { "state" } else { "state-action pair" });
+        let cure = if self.model.starts == Starts::Model {
+            "A longer run, or exploring starts,"
+        } else {
+            "A longer run"
+        };
+        Some(format!(
+            "Up to {} of {entries} were barely tried. {cure} would try them more.",
+            count(rare)
+        ))
     }
 
-    fn failures(&self) -> Option<String> {
-        let failed = self.arms.iter().map(|arm| (self.results.failed(arm), &arm.learner));
-        let failed: Vec<_> = failed
-            .filter(|f| f.0 > 0)
-            .map(|(runs, name)| format!("{} for {name}", count(runs)))
+    /// Whose greedy policy is optimal, and what the others lose.
+    fn policies(&self) -> Option<String> {
+        let with_losses = |test: fn(Summary) -> bool| -> Vec<&Arm> {
+            self.arms
+                .iter()
+                .copied()
+                .filter(|arm| self.last(arm, Metric::PolicyLoss).is_some_and(test))
+                .collect()
+        };
+        let optimal = [
+            ("every seed", with_losses(|losses| losses.mean == 0.0)),
+            ("most seeds", with_losses(|losses| losses.median == 0.0 && losses.mean > 0.0)),
+        ];
+        let optimal = optimal.iter().filter(|(_, arms)| !arms.is_empty());
+        let has_optimal = |(seeds, arms): &(&str, Vec<&Arm>)| {
+            format!("{} an optimal policy on {seeds}", self.subject(arms, ["has", "have"]))
+        };
+        let optimal: Vec<String> = optimal.map(has_optimal).collect();
+        let mut sentences = Vec::from_iter((!optimal.is_empty()).then(|| optimal.join(", and ")));
+
+        let losers = with_losses(|losses| losses.median > 0.0 && losses.median.is_finite());
+        let loses = |arm: &&Arm| {
+            Some(format!(
+                "{} loses {}",
+                arm.learner,
+                quantity(self.median(arm, Metric::PolicyLoss)?)
+            ))
+        };
+        if !losers.is_empty() {
+            let random = self.model.uniform_loss.filter(|loss| loss.is_finite());
+            let random =
+                random.map(|loss| format!(", where acting at random loses {}", quantity(loss)));
+            let against =
+                if sentences.is_empty() { "against the optimal policy" } else { "Against that" };
+            let losses = listed(losers.iter().filter_map(loses).collect());
+            sentences.push(format!("{against}, {losses}{}", random.unwrap_or_default()));
+        }
+        let is_aimless = |arm: &&Arm| {
+            self.median(arm, Metric::PolicyLoss) >= self.model.uniform_loss.map(|loss| 0.99 * loss)
+        };
+        let aimless: Vec<&Arm> = losers
+            .into_iter()
+            .filter(|arm| self.model.uniform_loss.is_some() && is_aimless(arm))
             .collect();
-        let seeds = count(self.results.manifest.experiment.seeds);
-        (!failed.is_empty()).then(|| {
-            format!("Failed runs (diverged, or an infinite loss), of {seeds}: {}.", listed(failed))
+        if !aimless.is_empty() {
+            sentences.push(format!(
+                "So {} no better than acting at random",
+                self.subject(&aimless, ["is", "are"])
+            ));
+        }
+        (!sentences.is_empty()).then(|| format!("Policies: {}.", sentences.join(". ")))
+    }
+
+    fn infinite_losses(&self) -> Option<String> {
+        let seeds = self.seeds_where(|arm| self.results.infinite_losses(arm))?;
+        Some(match self.model.gamma == 1.0 && !self.model.average {
+            true => format!(
+                "The greedy policy can loop for ever, which is an infinite loss, on {seeds}."
+            ),
+            false => format!(
+                "The loss of the greedy policy could not be proven, and counts as infinite, on {seeds}."
+            ),
         })
+    }
+
+    fn divergence(&self) -> Option<String> {
+        Some(format!(
+            "The values diverged on {}.",
+            self.seeds_where(|arm| self.results.failed(arm))?
+        ))
+    }
+
+    /// Such as "3 of 32 seeds for sarsa", for each learner that has any such `runs`.
+    fn seeds_where(&self, runs: impl Fn(&Arm) -> u64) -> Option<String> {
+        let seeds = counted(self.results.manifest.experiment.seeds, "seed");
+        let arms = self.arms.iter().filter(|arm| runs(arm) > 0);
+        let parts: Vec<String> = arms
+            .map(|arm| format!("{} of {seeds} for {}", count(runs(arm)), arm.learner))
+            .collect();
+        (!parts.is_empty()).then(|| listed(parts))
+    }
+
+    /// Some `arms` of the group as the subject of a sentence, with the form of the verb that fits.
+    fn subject(&self, arms: &[&Arm], [one, several]: [&str; 2]) -> String {
+        match arms.len() {
+            1 => format!("{} {one}", arms[0].learner),
+            2 if self.arms.len() == 2 => format!("both {several}"),
+            all if all == self.arms.len() => format!("all {all} {several}"),
+            _ => format!("{} {several}", names(arms)),
+        }
     }
 
     fn has_converged(&self, arm: &Arm) -> bool {
         self.median(arm, Metric::RmsError).is_some_and(|error| error <= arm.target_error)
     }
 
-    fn is_far_off(&self, arm: &Arm) -> bool {
-        match self.metric {
-            metric if metric.judges_behaviour() => false,
-            Metric::PolicyLoss => self.median(arm, Metric::PolicyLoss).is_some_and(|loss| {
-                loss == f64::INFINITY
-                    || self.model.uniform_loss.is_some_and(|uniform| loss > FAR_LOSS * uniform)
-            }),
-            _ => {
-                !self.has_converged(arm)
-                    && self
-                        .median(arm, Metric::RelativeError)
-                        .is_some_and(|error| error > FAR_ERROR)
-            }
-        }
+    fn is_poor(&self, loss: f64) -> bool {
+        let random = self.model.uniform_loss.filter(|loss| loss.is_finite());
+        loss > FAR * random.unwrap_or(self.model.optimal_start.abs())
+    }
+
+    fn last(&self, arm: &Arm, metric: Metric) -> Option<Summary> {
+        self.results.last(arm, metric)
     }
 
     fn median(&self, arm: &Arm, metric: Metric) -> Option<f64> {
-        self.results.last(arm, metric).map(|summary| summary.median)
+        self.last(arm, metric).map(|summary| summary.median)
     }
+}
 
-    fn mean(&self, arm: &Arm, metric: Metric) -> Option<f64> {
-        self.results.last(arm, metric).map(|summary| summary.mean)
-    }
+fn names(arms: &[&Arm]) -> String {
+    listed(arms.iter().map(|arm| arm.learner.clone()).collect())
 }

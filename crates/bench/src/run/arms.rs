@@ -9,11 +9,8 @@ use mdp_core::settings::Spec;
 use super::exact::Exact;
 use super::model::SolvedModel;
 use crate::experiment::describe;
-use crate::store::{Arm, Reference, slug};
+use crate::store::{Arm, Reference, TARGET_SHARE, slug};
 use crate::{Catalog, Error, Experiment, LearnerEntry, Result};
-
-/// The default target error, as a share of the RMS of a learner's target.
-const TARGET_SHARE: f64 = 0.05;
 
 /// An [`Arm`] that can be run.
 pub struct PreparedArm {

@@ -18,6 +18,8 @@ pub struct Exact {
     pub gain: Option<f64>,
     /// The proven bound on their error.
     pub error_bound: f64,
+    /// By state: whether the learner can ever act in it.
+    pub is_reachable: Vec<bool>,
     states: Vec<Range<usize>>,
     pairs: Vec<Range<usize>>,
     /// Whether some entry was left out for being infinite.
@@ -42,6 +44,7 @@ impl Exact {
             states: stretches(states().filter(|&state| v[state].is_finite())),
             pairs: stretches(pairs().filter(|&pair| q.entries()[pair].is_finite())),
             has_infinities: pairs().any(|pair| !q.entries()[pair].is_finite()),
+            is_reachable: (0..mdp.states()).map(&can_act_in).collect(),
             v,
             q,
         }
@@ -59,6 +62,11 @@ impl Exact {
 
     pub fn distance(&self, estimate: &Estimate) -> Distance {
         distance(self.errors(estimate), self.offset(estimate))
+    }
+
+    /// How far `values` are from V.
+    pub fn distance_of_v(&self, values: &[f64]) -> Distance {
+        distance(errors(values, &self.v, &self.states), 0.0)
     }
 
     /// The constant by which `estimate` is too high, if values are relative. Otherwise 0.

@@ -47,7 +47,7 @@ impl<'a> Meter<'a> {
                 true => batch.gain(run),
                 false => Some(model.mdp.start_value(&values)),
             },
-            regret: visits.as_ref().map(|visits| self.regret(visits)),
+            regret: batch.chosen_visits(run).map(|visits| self.regret(&visits)),
             rarely_tried: visits.as_ref().map(|visits| self.rarely_tried(visits)),
             tally,
             before: std::mem::replace(&mut self.before, tally),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::conclude;
-use crate::store::{FORMAT, Folder, Manifest, Runs, SavedShard};
+use crate::store::{FORMAT, Folder, Manifest, Runs, SavedShard, paths};
 use crate::{Error, Result, Results};
 
 /// Merges all shards of one stage of one experiment, given in any order, into `folder`.
@@ -51,9 +51,10 @@ pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Re
         )));
     }
 
-    let manifest = Manifest { format: FORMAT, shard: None, ..first.manifest.clone() };
+    let mut manifest = Manifest { format: FORMAT, shard: None, ..first.manifest.clone() };
+    paths::make_absolute(&mut manifest.experiment, &first.path)?;
     let path = folder.as_ref();
-    let (folder, _) = Folder::claim(path, &manifest)?;
+    let (folder, _) = Folder::claim(path, &mut manifest)?;
     folder.copy_outputs_from(&first.outputs)?;
     let runs = Runs(shards.into_iter().map(|saved| saved.journal).collect());
     conclude::all(manifest, &runs, folder, path)

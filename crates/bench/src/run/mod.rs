@@ -3,6 +3,7 @@
 mod arms;
 mod conclude;
 mod defaults;
+mod describe;
 mod exact;
 mod hash;
 mod measure;
@@ -12,6 +13,7 @@ mod notes;
 mod plan;
 mod pool;
 mod prepare;
+mod sweeps;
 mod tables;
 mod watch;
 

@@ -8,7 +8,7 @@ use mdp_core::formats::{self, Loaded, Notice};
 use mdp_core::{Criterion, Mdp, Policy, Simulator, Starts};
 
 use super::exact::Exact;
-use super::{defaults, hash};
+use super::{defaults, describe, hash};
 use crate::store::ModelFacts;
 use crate::{Catalog, Error, Experiment, ModelEntry, Result};
 
@@ -66,6 +66,7 @@ impl SolvedModel {
         let optimal = Exact::new(&mdp, &solution, can_act_in(&mdp, starts, time_limit, None));
         let facts = ModelFacts {
             hash,
+            description: describe::model(&mdp, catalog.summary(&entry.source)),
             states: mdp.states(),
             gamma: mdp.gamma(),
             time_limit,

@@ -9,7 +9,7 @@ use mdp_core::formats::Notice;
 use super::pool::Pool;
 use super::prepare::Prepared;
 use super::watch::{Event, Watch};
-use super::{conclude, tables};
+use super::{conclude, sweeps, tables};
 use crate::store::{Folder, Manifest, Opening, Runs, Shard, Stage, slug};
 use crate::{Catalog, Error, Experiment, Result, Results};
 
@@ -120,8 +120,8 @@ impl Plan {
         Ok(())
     }
 
-    fn claim(&self, path: &Path) -> Result<Folder> {
-        let (folder, opening) = Folder::claim(path, self.manifest())?;
+    fn claim(&mut self, path: &Path) -> Result<Folder> {
+        let (folder, opening) = Folder::claim(path, &mut self.prepared.manifest)?;
         match opening {
             _ if !self.resumes => {}
             Opening::Fresh => {}
@@ -138,9 +138,9 @@ impl Plan {
         if stage == Stage::Compare && journal.seeds().contains(&0) {
             let (tables, sweeps) = rayon::join(
                 || tables::join(folder, prepared.arms.len()),
-                || tables::save_sweeps(folder, &prepared.models, &prepared.arms),
+                || sweeps::save(folder, prepared, watch),
             );
-            tables.and(sweeps)?;
+            tables.and(sweeps).and(tables::save_optimal(folder, &prepared.models))?;
         }
         Ok(Runs(vec![journal]))
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use learners::Target;
 use mdp_core::settings::SettingError;
 
 use super::arms::{self, PreparedArm};
@@ -9,7 +10,7 @@ use super::model::SolvedModel;
 use super::{defaults, hash, notes};
 use crate::error::At;
 use crate::store::{FORMAT, Manifest, Stage};
-use crate::{Catalog, Error, Experiment, Result, Spacing, Unit};
+use crate::{Catalog, Error, Experiment, LearnerEntry, Result, Spacing, Unit};
 
 /// All that the runs of an experiment need.
 pub struct Prepared {
@@ -39,10 +40,18 @@ impl Prepared {
         let mut models = Vec::new();
         for entry in &mut resolved.models {
             models.push(SolvedModel::load(entry, experiment, catalog)?);
-            // The manifest must repeat the run from any folder.
-            catalog.relocate(entry, &here);
+            // Paths stay absolute until the folder of the results is known. A model from Python is
+            // in the catalog under the name of the file that it was read from.
+            let is_file = entry.source.is_file() && Path::new(&entry.source.name).is_file();
+            entry.relocate(&here, is_file);
         }
         check_models(&resolved, &models)?;
+        if models.iter().all(|model| model.mdp.shape().most_actions() <= 1 && !model.facts.average)
+        {
+            resolved
+                .learners
+                .retain(|entry| !entry.by_default || predicts(entry, &models[0], catalog));
+        }
         if resolved.name.is_empty() {
             let first = &models[0].facts.label;
             resolved.name = first.split([':', '.']).next().unwrap_or(first).to_owned();
@@ -71,6 +80,11 @@ impl Prepared {
         };
         Ok(Self { manifest, models, arms })
     }
+}
+
+fn predicts(entry: &LearnerEntry, model: &SolvedModel, catalog: &Catalog) -> bool {
+    let learner = catalog.learner(&entry.spec(&Default::default()), &model.policy);
+    learner.is_ok_and(|(algorithm, _)| matches!(algorithm.target(), Target::PolicyValues(_)))
 }
 
 /// Fills in the budget and the spacing, and gives the checkpoints.

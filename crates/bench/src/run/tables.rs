@@ -1,21 +1,16 @@
-//! The outputs that need the model: learned tables and policies, and DP's own convergence.
+//! The outputs that need the model: learned tables and policies, and the exact solution.
 
 use std::fs::File;
 use std::io;
 
-use learners::dp::{self, Iteration, Method};
 use learners::{Batch, Estimate};
 use mdp_core::Policy;
 use mdp_core::formats::{CsvWriter, write_policy};
-use rayon::prelude::*;
 
 use super::arms::PreparedArm;
 use super::model::SolvedModel;
 use crate::Result;
-use crate::store::{Arm, CsvRow, Folder, Sweep, TableEntry, file, write_rows};
-
-/// About how many outcomes a method may visit to draw its curve. A large model gets fewer sweeps.
-const SWEEP_BUDGET: usize = 10_000_000;
+use crate::store::{Arm, CsvRow, Folder, OptimalState, TableEntry, file, write_rows};
 
 fn part(arm: usize) -> String {
     format!("table-{arm}.csv")
@@ -58,6 +53,7 @@ pub fn save(
                 action.is_some_and(|a| model.optimal_policy.probability(state, a) > 0.0);
             let row = visits.as_ref().map(|visits| visits.row(state));
             entry.visits = row.map(|row| action.map_or_else(|| row.iter().sum(), |a| row[a]));
+            entry.unreachable = !exact.is_reachable[state] && !mdp.is_terminal(state);
             entry.write_cells(&mut table);
             table.end_row()
         };
@@ -89,33 +85,23 @@ pub fn join(folder: &Folder, arms: usize) -> Result<()> {
     })
 }
 
-/// Saves the error by sweep of each method that solves what some arm learns. None of them solves
-/// for the average reward.
-pub fn save_sweeps(folder: &Folder, models: &[SolvedModel], arms: &[PreparedArm]) -> Result<()> {
-    let mut curves = Vec::new();
-    for (index, model) in models.iter().enumerate().filter(|(_, model)| !model.facts.average) {
-        let first =
-            |predicts| arms.iter().find(|c| c.model == index && c.arm.predicts() == predicts);
-        if first(false).is_some() {
-            let curve =
-                |method: Method| (model, method.name(), Iteration::Control(method), &model.optimal);
-            curves.extend(Method::TEXTBOOK.map(curve));
+/// Saves V\* and an optimal policy of each of the `models`.
+pub fn save_optimal(folder: &Folder, models: &[SolvedModel]) -> Result<()> {
+    folder.write(file::OPTIMAL, |out| {
+        let mut table = CsvWriter::new(out, OptimalState::HEADER)?;
+        for SolvedModel { mdp, optimal, optimal_policy, facts, .. } in models {
+            for (state, &value) in optimal.v.iter().enumerate() {
+                let action = optimal_policy.action(state).filter(|_| !mdp.is_idle(state));
+                let row = OptimalState {
+                    model: facts.label.clone(),
+                    state: mdp.state_label(state).into(),
+                    value: mdp.sense().report(value),
+                    action: action.map(|a| mdp.action_label(state, a).into()).unwrap_or_default(),
+                };
+                row.write_cells(&mut table);
+                table.end_row()?;
+            }
         }
-        if let Some(predictor) = first(true) {
-            let iteration = Iteration::Prediction(&model.policy);
-            curves.push((model, "policy-evaluation", iteration, &predictor.exact));
-        }
-    }
-    let sweeps = curves.into_par_iter().flat_map_iter(|(model, method, iteration, exact)| {
-        let most_sweeps = (SWEEP_BUDGET / model.mdp.outcome_count().max(1)).clamp(10, 1000);
-        let errors = dp::error_by_sweep(&model.mdp, iteration, &exact.v, most_sweeps);
-        errors.into_iter().map(move |(sweep, max_error)| Sweep {
-            method: method.to_owned(),
-            model: model.facts.label.clone(),
-            sweep,
-            max_error,
-        })
-    });
-    let sweeps: Vec<Sweep> = sweeps.collect();
-    folder.write(file::DP, |out| write_rows(out, &sweeps))
+        table.finish()
+    })
 }

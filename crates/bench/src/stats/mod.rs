@@ -10,7 +10,8 @@ pub use bootstrap::Bootstrap;
 pub use interquartile::interquartile_mean;
 pub use mdp_core::stats::{Interval, SIGNIFICANCE};
 pub use median::median_interval;
-pub use paired::{SignTest, holm, holm_level};
+pub(crate) use paired::rounded;
+pub use paired::{SignTest, TTest, holm, holm_level};
 pub use summary::{Statistic, Summary};
 
 #[cfg(test)]

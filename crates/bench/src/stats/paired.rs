@@ -2,6 +2,8 @@
 
 use mdp_core::stats::{Interval, SIGNIFICANCE, quantile};
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
 use super::median::{median_interval, two_tails};
 
 /// The exact sign test. It asks only which of two learners ranks first on each seed, so one very bad
@@ -47,6 +49,60 @@ impl SignTest {
     pub fn interval(&self, level: f64) -> Interval {
         median_interval(&mut self.differences.clone(), level)
     }
+}
+
+/// The paired t-test, which asks which of two learners has the better mean.
+///
+/// A few seeds can agree by chance, and then show no variance at all. So the p-value is never below
+/// the chance that as many fair coins all fall alike, and a result needs six seeds that differ.
+#[derive(Debug, Clone, Copy)]
+pub struct TTest {
+    mean: f64,
+    standard_error: f64,
+    seeds: usize,
+    least_p_value: f64,
+}
+
+impl TTest {
+    /// The test of one difference for each seed, unless their mean or variance is not finite.
+    pub fn of(differences: &[f64]) -> Option<Self> {
+        let seeds = differences.len();
+        let mean = differences.iter().sum::<f64>() / seeds as f64;
+        let length = differences.iter().fold(0.0, |length, d| libm::hypot(length, d - mean));
+        let standard_error = length / ((seeds * seeds.saturating_sub(1)).max(1) as f64).sqrt();
+        let least_p_value = two_tails(0, differences.iter().filter(|&&d| d != 0.0).count());
+        standard_error.is_finite().then_some(Self { mean, standard_error, seeds, least_p_value })
+    }
+
+    /// The mean difference.
+    pub fn mean(&self) -> f64 {
+        self.mean
+    }
+
+    /// The two-sided p-value for "the means are equal".
+    pub fn p_value(&self) -> f64 {
+        let t = if self.mean == 0.0 { 0.0 } else { self.mean.abs() / self.standard_error };
+        rounded(2.0 * self.distribution().cdf(-t), 6).max(self.least_p_value)
+    }
+
+    /// The interval of the mean difference. It leaves out 0 exactly if the p-value is below `level`.
+    pub fn interval(&self, level: f64) -> Interval {
+        let reach = match self.least_p_value < level {
+            true => rounded(-self.distribution().inverse_cdf(level / 2.0), 6) * self.standard_error,
+            false => f64::INFINITY,
+        };
+        Interval { low: self.mean - reach, high: self.mean + reach }
+    }
+
+    fn distribution(&self) -> StudentsT {
+        StudentsT::new(0.0, 1.0, self.seeds.max(2) as f64 - 1.0)
+            .expect("it has a degree of freedom")
+    }
+}
+
+/// `value` to so many significant `digits`, which drops the last bits in which platforms differ.
+pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// Holm's correction of `p_values`, which are some of `family` tests. Those left out count as 1.

@@ -84,6 +84,36 @@ fn the_sign_test_matches_students_sleep_data() {
 }
 
 #[test]
+fn the_t_test_matches_students_sleep_data() {
+    // As scipy's `ttest_rel` gives them.
+    let test = TTest::of(&[-1.2, -2.4, -1.3, -1.3, 0.0, -1.0, -1.8, -0.8, -4.6, -1.4]).unwrap();
+    let Interval { low, high } = test.interval(SIGNIFICANCE);
+    assert!((low + 2.459_886).abs() < 1e-5 && (high + 0.700_114).abs() < 1e-5, "{low} {high}");
+    // Its p-value of 0.0028 is below the chance that nine coins fall alike.
+    assert!((test.p_value() - 2.0 / 512.0).abs() < 1e-15);
+    let test = TTest::of(&[3.0, -1.0, 4.0, 1.0, -5.0, 9.0, 2.0, 6.0]).unwrap();
+    assert!((test.p_value() - 0.160_019).abs() < 1e-6, "{}", test.p_value());
+}
+
+#[test]
+fn a_few_seeds_that_agree_prove_nothing_about_a_mean() {
+    let is_significant = |seeds| TTest::of(&vec![1.0; seeds]).unwrap().p_value() < SIGNIFICANCE;
+    assert_eq!([1, 2, 5, 6].map(is_significant), [false, false, false, true]);
+    assert!(TTest::of(&[1.0, INFINITY]).is_none());
+}
+
+#[test]
+fn equal_means_are_rarely_told_apart_though_the_runs_are_skewed() {
+    let false_claims = frequency(|stream| {
+        let differences = sample(stream, 32, |stream| exponential(stream) - exponential(stream));
+        let test = TTest::of(&differences).unwrap();
+        assert_eq!(test.p_value() < SIGNIFICANCE, !test.interval(SIGNIFICANCE).contains(0.0));
+        test.p_value() < SIGNIFICANCE
+    });
+    assert!((0.03..=0.07).contains(&false_claims), "{false_claims}");
+}
+
+#[test]
 fn binomial_tails_are_those_summed_exactly() {
     // 2 (1 + 20 + 190 + 1140 + 4845 + 15504) / 2²⁰
     assert!((median::two_tails(5, 20) - 43_400.0 / 1_048_576.0).abs() < 1e-14);

@@ -6,6 +6,7 @@ pub const RUNS: &str = "runs.csv";
 pub const SUMMARY: &str = "summary.csv";
 pub const CURVE_MEANS: &str = "curve-means.csv";
 pub const DP: &str = "dp.csv";
+pub const OPTIMAL: &str = "optimal.csv";
 pub const TABLES: &str = "tables.csv";
 pub const RANKING: &str = "ranking.csv";
 pub const DIFFERENCES: &str = "differences.csv";
@@ -34,8 +35,19 @@ pub fn is_data(name: &str) -> bool {
 /// Whether an experiment might write a file of this name.
 pub fn is_ours(name: &str) -> bool {
     let (stem, kind) = name.rsplit_once('.').unwrap_or_default();
-    let data =
-        [RUNS, SUMMARY, CURVE_MEANS, DP, TABLES, RANKING, DIFFERENCES, OVERALL, TUNING, TUNED];
+    let data = [
+        RUNS,
+        SUMMARY,
+        CURVE_MEANS,
+        DP,
+        OPTIMAL,
+        TABLES,
+        RANKING,
+        DIFFERENCES,
+        OVERALL,
+        TUNING,
+        TUNED,
+    ];
     data.contains(&name)
         || [MANIFEST, CHECKSUMS, REPORT, MARKDOWN].contains(&name)
         || (FIGURES.contains(&stem) && matches!(kind, "png" | "svg"))

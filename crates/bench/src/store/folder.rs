@@ -8,6 +8,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
+use std::thread;
+use std::time::Duration;
 
 use mdp_core::formats::copy_access;
 
@@ -17,6 +19,7 @@ use super::file::{self, BUILD, OUTPUTS, SHARD, UNFINISHED};
 use super::journal::Journal;
 use super::lock::Lock;
 use super::manifest::{Manifest, Stage};
+use super::paths;
 use crate::error::At;
 use crate::{Error, Result};
 
@@ -53,12 +56,14 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Takes `path` for the experiment of `manifest`, unless it holds anything else.
-    pub fn claim(path: &Path, manifest: &Manifest) -> Result<(Self, Opening)> {
+    /// Takes `path` for the experiment of `manifest`, unless it holds anything else. The paths in
+    /// `manifest` then start from there.
+    pub fn claim(path: &Path, manifest: &mut Manifest) -> Result<(Self, Opening)> {
         // The first check keeps a lock file out of a stranger's folder. The second is under the lock.
         contents_for(path, manifest)?;
         let lock = Lock::take(path)?;
         let contents = contents_for(path, manifest)?;
+        paths::make_relative(&mut manifest.experiment, path)?;
 
         let work = path.join(UNFINISHED);
         if manifest.shard.is_some() && !work.exists() {
@@ -203,6 +208,16 @@ fn contents_for(path: &Path, manifest: &Manifest) -> Result<Contents> {
 /// Removes a folder of work. Its build goes first, so that half of it is never taken for all.
 pub fn remove(work: &Path) -> Result<()> {
     unless_absent(fs::remove_file(work.join(BUILD))).at(work)?;
+    // A network file system keeps a deleted file under a hidden name until it hears that the file
+    // is closed, which can take a moment.
+    for milliseconds in [1, 10, 100, 1000] {
+        match fs::remove_dir_all(work) {
+            Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {
+                thread::sleep(Duration::from_millis(milliseconds));
+            }
+            _ => break,
+        }
+    }
     unless_absent(fs::remove_dir_all(work)).at(work)
 }
 

@@ -8,7 +8,6 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use super::manifest::{Manifest, Stage};
 use crate::error::At;
@@ -29,7 +28,6 @@ pub struct Journal {
     checkpoints: usize,
     /// What all its runs share: the experiment, the stage and the build. Format 1 has none.
     identity: Option<String>,
-    writer: Mutex<Option<File>>,
 }
 
 impl Journal {
@@ -43,7 +41,6 @@ impl Journal {
             seeds: manifest.shard.map_or(0..seeds, |shard| shard.seeds(seeds)),
             checkpoints: manifest.checkpoints.len(),
             identity: build.map(|build| format!("{} {name} {build}", manifest.id)),
-            writer: Mutex::new(None),
         }
     }
 
@@ -96,10 +93,9 @@ impl Journal {
             bytes.extend(run.iter().flat_map(|row| row.0).flat_map(f64::to_le_bytes));
             bytes.extend(self.checksum(arm, seed, &bytes[start..]).to_le_bytes());
         }
-        let mut writer = self.writer.lock().expect("no writer panics");
-        let open = || File::options().create(true).write(true).truncate(false).open(&self.path);
-        let file = writer.take().map_or_else(open, Ok).at(&self.path)?;
-        let file = writer.insert(file);
+        // The file is not kept open, since NFS cannot remove the folder of an open file.
+        let file = File::options().create(true).write(true).truncate(false).open(&self.path);
+        let mut file = file.at(&self.path)?;
         file.seek(SeekFrom::Start(self.offset(arm, first_seed))).at(&self.path)?;
         file.write_all(&bytes).at(&self.path)
     }

@@ -16,7 +16,10 @@ use crate::metric::Row;
 use crate::{Error, Experiment, Metric, Result, Unit};
 
 /// The version of everything in a folder. A release reads its own and every earlier one.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
+
+/// The default target error, as a share of the RMS of the exact values.
+pub const TARGET_SHARE: f64 = 0.05;
 
 /// The contents of `manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,7 +38,7 @@ pub struct Manifest {
     /// Whether the folder is part of the gallery, which `compare` never overwrites.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub published: bool,
-    /// The experiment, with every default filled in.
+    /// The experiment, with every default filled in. Once saved, its paths start from the folder.
     pub experiment: Experiment,
     /// The steps, or the episodes, after which runs are measured.
     pub checkpoints: Vec<u64>,
@@ -72,6 +75,9 @@ pub struct ModelFacts {
     pub label: String,
     /// The SHA-256 of its table, start, discount and labels.
     pub hash: String,
+    /// What it is and what it pays, in a few sentences.
+    #[serde(default)]
+    pub description: String,
     /// The number of states.
     pub states: usize,
     /// The discount γ.
@@ -155,6 +161,23 @@ impl fmt::Display for Reference {
             Self::EpsilonGreedy(epsilon) => write!(f, "Q at ε = {epsilon}"),
             Self::Unknown => f.write_str("distance to Q*"),
         }
+    }
+}
+
+impl ModelFacts {
+    /// −1 if more of `metric` is better on this model, and otherwise 1.
+    pub(crate) fn sign(&self, metric: Metric) -> f64 {
+        if metric.is_reward() && !self.costs { -1.0 } else { 1.0 }
+    }
+
+    /// A `score` in `metric`, turned so that lower is better and a failure is last.
+    pub(crate) fn cost(&self, metric: Metric, score: f64) -> f64 {
+        if score.is_finite() { self.sign(metric) * score + 0.0 } else { f64::INFINITY }
+    }
+
+    /// The error that counts as none, since exact values of this `size` are known no more closely.
+    pub(crate) fn rounding(&self, size: f64) -> f64 {
+        self.error_bound.min(size * 1e-6) + size * 1e-12
     }
 }
 
@@ -245,6 +268,33 @@ impl Manifest {
             (true, _) => "the model's own starts",
             (_, true) => "exploring starts",
             _ => "exploring starts on some models, and their own on others",
+        }
+    }
+
+    /// The error in which the target error is given on `model`. Exact values of 0 have no relative one.
+    pub(crate) fn error_metric(&self, model: &ModelFacts) -> Metric {
+        let is_relative = self.experiment.target_error.is_none()
+            && self.arms_on(model).all(|arm| arm.target_size.is_some());
+        if is_relative { Metric::RelativeError } else { Metric::RmsError }
+    }
+
+    /// The policy that prediction learners follow on the model with this label, as a phrase.
+    pub(crate) fn policy_phrase(&self, model: &str) -> String {
+        let entry = self.experiment.models.iter().find(|e| e.label.as_deref() == Some(model));
+        match entry.and_then(|entry| entry.policy.as_deref()).unwrap_or("uniform") {
+            "uniform" => "the random policy".to_owned(),
+            "optimal" => "the optimal policy".to_owned(),
+            path => format!("the policy in {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
+        }
+    }
+
+    /// The exact values that `arm` should reach, as a phrase.
+    pub(crate) fn reference_phrase(&self, arm: &Arm) -> String {
+        match arm.reference {
+            Reference::Policy => format!("V of {}", self.policy_phrase(&arm.model)),
+            Reference::Optimal => "Q*".to_owned(),
+            Reference::EpsilonGreedy(epsilon) => format!("Q of the best policy with ε = {epsilon}"),
+            Reference::Unknown => "Q* (its own limit is unknown)".to_owned(),
         }
     }
 

@@ -3,6 +3,7 @@
 mod checksums;
 mod contents;
 mod curves;
+mod dp_curve;
 pub(crate) mod extended;
 pub(crate) mod file;
 mod folder;
@@ -11,6 +12,7 @@ mod journal;
 mod lock;
 mod manifest;
 mod migrate;
+pub(crate) mod paths;
 mod results;
 mod rows;
 mod runs;
@@ -18,16 +20,18 @@ mod shard;
 
 pub(crate) use checksums::{Checksums, names_in};
 pub(crate) use contents::Contents;
+pub use dp_curve::DpCurve;
 #[cfg(feature = "python")]
 pub(crate) use folder::PROGRAM;
 pub(crate) use folder::{Folder, Opening, remove as remove_work};
 pub(crate) use journal::{Journal, Runs};
 pub(crate) use lock::Lock;
-pub(crate) use manifest::FORMAT;
 pub use manifest::{Arm, Manifest, ModelFacts, Reference, Shard, Stage};
+pub(crate) use manifest::{FORMAT, TARGET_SHARE};
+pub(crate) use results::MOST_SHOWN;
 pub use results::Results;
 pub(crate) use rows::{CsvRow, SummaryRow, write_rows};
-pub use rows::{Difference, Standing, Sweep, TableEntry, Trial};
+pub use rows::{Difference, OptimalState, Standing, Sweep, TableEntry, Trial};
 pub use runs::RunColumns;
 pub(crate) use runs::write_runs;
 pub(crate) use shard::SavedShard;

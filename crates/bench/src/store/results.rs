@@ -1,5 +1,6 @@
 //! A finished folder, read back. Plots and reports are made from this alone.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -7,12 +8,18 @@ use serde::de::DeserializeOwned;
 use super::checksums::Checksums;
 use super::contents::Contents;
 use super::curves::Curves;
+use super::dp_curve::DpCurve;
 use super::format_1_checks;
 use super::rows::read_rows;
 use super::runs::RunColumns;
-use super::{Arm, Difference, Manifest, Stage, Standing, Sweep, TableEntry, Trial, file};
+use super::{
+    Arm, Difference, Manifest, OptimalState, Stage, Standing, Sweep, TableEntry, Trial, file, paths,
+};
 use crate::stats::Summary;
-use crate::{Error, Metric, Result, Unit};
+use crate::{Error, Metric, ModelFacts, Result, Unit};
+
+/// The most states, or squares of a grid, that a picture or a report shows one by one.
+pub const MOST_SHOWN: usize = 64 * 64;
 
 /// The saved results of `compare` or `tune`. The raw runs stay on disk, in `runs.csv`.
 #[derive(Debug, Clone)]
@@ -22,6 +29,8 @@ pub struct Results {
     pub manifest: Manifest,
     /// The convergence of dynamic programming on each model.
     pub sweeps: Vec<Sweep>,
+    /// The exact solution of each model that is small enough to be shown.
+    optimal: Vec<OptimalState>,
     /// The learners on each model, best first.
     pub ranking: Vec<Standing>,
     /// Seed-paired differences between them.
@@ -65,11 +74,14 @@ impl Results {
     }
 
     /// Reads the manifest at `path`, unless checksums beside it show that it has changed.
+    ///
+    /// The paths in its experiment are made absolute, so that it can be run from any folder.
     pub fn read_manifest(path: &Path) -> Result<Manifest> {
-        let (manifest, folder) = (Manifest::read(path)?, path.parent().unwrap_or(path));
+        let (mut manifest, folder) = (Manifest::read(path)?, path.parent().unwrap_or(path));
         if let Ok(list) = Checksums::read(folder) {
             list.verify(folder, file::MANIFEST)?;
         }
+        paths::make_absolute(&mut manifest.experiment, folder)?;
         Ok(manifest)
     }
 
@@ -82,8 +94,9 @@ impl Results {
             true => Curves::read(&folder.join(name)),
             false => Ok(Curves::default()),
         };
-        let results = Self {
+        let mut results = Self {
             folder: folder.to_owned(),
+            optimal: Vec::new(),
             sweeps: rows_if(compared, &folder.join(file::DP))?,
             ranking: rows_if(compared, &folder.join(file::RANKING))?,
             differences: rows_if(compared, &folder.join(file::DIFFERENCES))?,
@@ -93,6 +106,13 @@ impl Results {
             curve_means: curves_if(compared && manifest.format > 1, file::CURVE_MEANS)?,
             manifest,
         };
+        if results.has_optimal_states() && compared {
+            let small = results.manifest.models.iter().filter(|model| model.states <= MOST_SHOWN);
+            let small: HashSet<&str> = small.map(|model| model.label.as_str()).collect();
+            read_rows(&folder.join(file::OPTIMAL), |row: OptimalState| {
+                results.optimal.extend(small.contains(row.model.as_str()).then_some(row));
+            })?;
+        }
         let cut_short =
             |arm| results.curve(arm, Metric::RmsError).len() != results.manifest.checkpoints.len();
         if compared && results.manifest.arms.iter().any(cut_short) {
@@ -154,10 +174,34 @@ impl Results {
         self.curve(arm, metric).last().map(|&(_, summary)| summary)
     }
 
-    /// The runs of `arm` that ended diverged, or with an infinite policy loss.
+    /// The runs of `arm` that diverged: their values are no longer finite.
     pub fn failed(&self, arm: &Arm) -> u64 {
-        let ends = [Metric::RmsError, Metric::PolicyLoss].map(|metric| self.last(arm, metric));
-        ends.into_iter().flatten().map(|summary| summary.failed).max().unwrap_or(0)
+        self.last(arm, Metric::RmsError).map_or(0, |errors| errors.failed)
+    }
+
+    /// The other runs whose greedy policy has no finite loss, as when it loops for ever at γ = 1.
+    pub fn infinite_losses(&self, arm: &Arm) -> u64 {
+        let infinite = self.last(arm, Metric::PolicyLoss).map_or(0, |losses| losses.failed);
+        infinite.saturating_sub(self.failed(arm))
+    }
+
+    /// V\* and an optimal action in each state of `model`, if it has up to 4,096 states.
+    pub fn optimal_states<'a>(
+        &'a self,
+        model: &'a ModelFacts,
+    ) -> impl Iterator<Item = &'a OptimalState> {
+        self.optimal.iter().filter(|row| row.model == model.label)
+    }
+
+    /// Whether the exact solutions were saved, which tuning and earlier formats do not do.
+    pub(crate) fn has_optimal_states(&self) -> bool {
+        self.folder.join(file::OPTIMAL).exists()
+    }
+
+    /// The curve of each method of dynamic programming, on each model.
+    pub fn dp_curves(&self) -> impl Iterator<Item = DpCurve<'_>> {
+        let curves = self.sweeps.chunk_by(|a, b| a.method == b.method && a.model == b.model);
+        curves.map(|rows| DpCurve { rows, target_error: self.manifest.experiment.target_error })
     }
 
     /// Reads every run at every checkpoint.

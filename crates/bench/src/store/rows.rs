@@ -1,6 +1,6 @@
 //! The rows of the saved CSV files. The fields are the columns.
 //!
-//! A column that format 1 lacks has a default, which says that it is not known.
+//! A column that an earlier format lacks has a default, which says that it is not known.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,8 +9,8 @@ use mdp_core::formats::{CsvWriter, unguard_label};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use crate::stats::{Interval, Statistic, Summary};
-use crate::{Error, Metric, Result};
+use crate::stats::{Interval, Statistic, Summary, rounded};
+use crate::{Error, Metric, ModelFacts, Result};
 
 /// A row that can be written.
 pub trait CsvRow {
@@ -136,17 +136,43 @@ pub struct Sweep {
     pub sweep: usize,
     /// The largest error in V.
     pub max_error: f64,
+    /// The root mean square error in V.
+    pub rms_error: Option<f64>,
+    /// Whether the method has reached the exact values, which ends its curve.
+    #[serde(default)]
+    pub solved: bool,
 }
 
 impl CsvRow for Sweep {
-    const HEADER: &[&str] = &["method", "model", "sweep", "max_error"];
+    const HEADER: &[&str] = &["method", "model", "sweep", "max_error", "rms_error", "solved"];
 
     fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table
-            .label(&self.method)
-            .label(&self.model)
-            .integer(self.sweep as u64)
-            .number(self.max_error);
+        table.label(&self.method).label(&self.model).integer(self.sweep as u64);
+        table.number(self.max_error).optional_number(self.rms_error).flag(self.solved);
+    }
+}
+
+/// `optimal.csv`: the exact solution in one state.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct OptimalState {
+    /// The model's label.
+    #[serde(deserialize_with = "label")]
+    pub model: String,
+    /// The state's label. The rows of a model come in the order of its states.
+    #[serde(deserialize_with = "label")]
+    pub state: String,
+    /// V\*, or under the average reward the relative value.
+    pub value: f64,
+    /// The label of an optimal action. It is empty in a terminal state.
+    #[serde(deserialize_with = "label")]
+    pub action: String,
+}
+
+impl CsvRow for OptimalState {
+    const HEADER: &[&str] = &["model", "state", "value", "action"];
+
+    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
+        table.label(&self.model).label(&self.state).number(self.value).label(&self.action);
     }
 }
 
@@ -175,18 +201,22 @@ pub struct TableEntry {
     pub solver_takes: bool,
     /// The real steps taken from this pair or state, if they were counted.
     pub visits: Option<u64>,
+    /// Whether the learner can never act in this state, which then counts in no error.
+    #[serde(default)]
+    pub unreachable: bool,
 }
 
 impl CsvRow for TableEntry {
     #[rustfmt::skip]
     const HEADER: &[&str] = &[
         "learner", "model", "state", "action", "learned", "target", "optimal", "solver_takes", "visits",
+        "unreachable",
     ];
 
     fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
         table.label(&self.learner).label(&self.model).label(&self.state).label(&self.action);
         table.number(self.learned).number(self.target).number(self.optimal).flag(self.solver_takes);
-        table.optional_number(self.visits.map(|visits| visits as f64));
+        table.optional_number(self.visits.map(|visits| visits as f64)).flag(self.unreachable);
     }
 }
 
@@ -205,7 +235,7 @@ pub struct Standing {
     pub metric: Metric,
     /// The `statistic` over seeds. Across models, that is the mean of the middle half of all runs.
     pub score: f64,
-    /// The lower limit of its 95% interval.
+    /// The lower limit of its interval, as in a [`Summary`].
     pub low: f64,
     /// The upper limit.
     pub high: f64,
@@ -219,6 +249,11 @@ pub struct Standing {
 }
 
 impl Standing {
+    /// What orders the learners on `model`, lowest first. Scores that differ by rounding are equal.
+    pub(crate) fn cost(&self, model: &ModelFacts) -> f64 {
+        rounded(model.cost(self.metric, self.score), 9)
+    }
+
     /// The interval of the score.
     pub fn interval(&self) -> Interval {
         Interval { low: self.low, high: self.high }
@@ -252,8 +287,7 @@ pub struct Difference {
     pub model: String,
     /// What was scored.
     pub metric: Metric,
-    /// The median of first − second, over the seeds on which they differ. Format 1 has the mean,
-    /// or nothing if a run failed.
+    /// The `statistic` of first − second. Format 1 has nothing if a run failed.
     pub difference: Option<f64>,
     /// The lower limit of its interval, which leaves out 0 exactly if `p_value` is below 5%.
     pub low: Option<f64>,
@@ -265,12 +299,16 @@ pub struct Difference {
     pub wins: Option<u64>,
     /// Those on which it did worse.
     pub losses: Option<u64>,
+    /// The mean, which the t-test judges, or the median over the seeds on which the two differ,
+    /// which the sign test does.
+    pub statistic: Option<Statistic>,
 }
 
 impl CsvRow for Difference {
     #[rustfmt::skip]
     const HEADER: &[&str] = &[
         "first", "second", "model", "metric", "difference", "low", "high", "p_value", "wins", "losses",
+        "statistic",
     ];
 
     fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
@@ -279,6 +317,7 @@ impl CsvRow for Difference {
         for number in [self.difference, self.low, self.high, Some(self.p_value), wins, losses] {
             table.optional_number(number);
         }
+        table.label(self.statistic.map_or("", Statistic::name));
     }
 }
 

@@ -46,13 +46,19 @@ fn metrics_are_those_worked_by_hand() {
 }
 
 #[test]
-fn an_infinite_loss_is_counted_and_drawn_as_a_failure() {
+fn a_greedy_policy_that_loops_is_counted_and_drawn_but_is_no_failure() {
     let tabrl = Tabrl::new();
     let found =
         tabrl.json("compare windy --starts model --learners q-learning --steps 300 --out r");
     let learner = &found["learners"][0];
-    assert!(learner["policy_loss"] == "inf" && learner["failed"].as_u64().unwrap() > 0);
-    assert!(tabrl.read("r/convergence.svg").contains("failed"));
+    assert!(learner["policy_loss"] == "inf" && learner["infinite_losses"].as_u64().unwrap() > 0);
+    let verdict = found["verdict"][0].as_str().unwrap();
+    assert!(
+        learner["failed"] == 0
+            && verdict.contains("loop for ever")
+            && !verdict.contains("diverged")
+    );
+    assert!(tabrl.read("r/convergence.svg").contains('∞'));
 }
 
 #[test]

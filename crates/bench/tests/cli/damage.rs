@@ -91,7 +91,7 @@ fn any_damage_to_a_shard_is_noticed_and_only_that_is_run_again() {
     tabrl.assert_same("merged", "whole");
 }
 
-fn format_1(name: &str) -> PathBuf {
+fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
 }
 
@@ -99,7 +99,7 @@ fn format_1(name: &str) -> PathBuf {
 #[test]
 fn shards_of_format_one_merge_and_what_is_cut_short_is_noticed() {
     let tabrl = Tabrl::new();
-    copy_folder(&format_1("format-1-shards"), &tabrl.path("."));
+    copy_folder(&fixture("format-1-shards"), &tabrl.path("."));
     tabrl.run("merge 0 1 --out merged");
     let [old, new] = ["whole", "merged"].map(|name| Results::open(tabrl.path(name)).unwrap());
     for arm in &old.manifest.arms {
@@ -115,6 +115,16 @@ fn shards_of_format_one_merge_and_what_is_cut_short_is_noticed() {
     tabrl.refuses("merge 0 1 --out twice", &["the same runs"]);
     tabrl.write("0/tabrl-shard/outputs/policy-forest-sarsa.csv", "");
     tabrl.refuses("merge 0 1 --out twice", &["policy-forest-sarsa.csv"]);
+}
+
+/// `format-2-shards/` was saved by the release that wrote format 2, and is never regenerated.
+#[test]
+fn shards_of_format_two_merge_into_the_same_runs() {
+    let tabrl = Tabrl::new();
+    copy_folder(&fixture("format-2-shards"), &tabrl.path("."));
+    tabrl.run("merge 0 1 --out merged");
+    assert_eq!(tabrl.read("merged/runs.csv"), tabrl.read("whole/runs.csv"));
+    tabrl.run("plot whole");
 }
 
 #[test]

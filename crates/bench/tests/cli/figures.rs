@@ -74,8 +74,8 @@ fn the_standard_plots_keep_a_median_where_some_runs_loop() {
     assert!(last.contains(",inf,"), "no run loops, so the mean is finite: {last}");
     assert_shows(
         &tabrl.read("r/convergence.svg"),
-        &["failed", "Regret", "Medians of 32 seeds"],
-        &[],
+        &["∞", "Policy loss", "Medians of 32 seeds"],
+        &["failed", "65362", "diverged"],
     );
     assert_shows(
         &tabrl.read("r/coverage.svg"),
@@ -87,6 +87,74 @@ fn the_standard_plots_keep_a_median_where_some_runs_loop() {
     tabrl.run("plot r --y policy_loss --y-range 0,10 --levels top=4 --out p.svg");
     let svg = tabrl.read("p.svg");
     assert!(heights(&svg, "#0072B2").contains(&heights(&svg, LEVEL)[0]));
+}
+
+/// The headings of the panels in `convergence.svg`, in order.
+fn headings(tabrl: &Tabrl, flags: &str) -> Vec<String> {
+    let folder = tabrl.json(&format!("compare --seeds 2 --steps 2000 {flags}"))["folder"].clone();
+    let svg = tabrl.read(&format!("{}/convergence.svg", folder.as_str().unwrap()));
+    let bold = svg.split("<text ").filter(|text| text.contains(r#"font-weight="bold""#)).skip(1);
+    bold.map(|text| text.split(['>', '<']).nth(1).unwrap().trim().to_owned()).collect()
+}
+
+#[test]
+fn the_standard_picture_answers_the_question_that_was_asked() {
+    let (tabrl, dp) = (Tabrl::new(), "Dynamic programming");
+    assert_eq!(headings(&tabrl, "frozenlake"), ["Prediction", "Control", "Policy loss", dp]);
+    assert_eq!(headings(&tabrl, "random-walk"), ["Prediction", dp]);
+    let flags = "river-swim --learners sarsa --metric regret";
+    assert_eq!(headings(&tabrl, flags), ["Regret", "Policy loss", "Control", dp]);
+}
+
+#[test]
+fn a_learner_that_never_learns_has_a_straight_line_of_regret() {
+    let tabrl = Tabrl::new();
+    tabrl
+        .run("compare river-swim --learners sarsa --epsilon 1 --metric regret --steps 1e5 --out r");
+    let svg = tabrl.read("r/convergence.svg");
+    let line = svg.lines().find(|line| line.starts_with("<polyline") && line.contains("#0072B2"));
+    let points = line.unwrap().split("points=\"").nth(1).unwrap().split_whitespace();
+    let parse =
+        |point: &str| point.split_once(',').map(|(x, y)| [x, y].map(|n| n.parse::<f64>().unwrap()));
+    let points: Vec<[f64; 2]> = points.filter_map(parse).collect();
+    let ([x0, y0], [x1, y1]) = (points[0], points[points.len() - 1]);
+    let bend = |&[x, y]: &[f64; 2]| ((y - y0) / (y1 - y0) - (x - x0) / (x1 - x0)).abs();
+    assert!(points.len() == 25 && points.iter().all(|point| bend(point) < 0.01), "{points:?}");
+}
+
+#[test]
+fn maps_show_each_learners_own_exact_values_and_no_rounding_error() {
+    let tabrl = Tabrl::new();
+    tabrl.run("compare --seeds 1 --learners q-learning,sarsa --out r");
+    // The best policy that explores with ε = 0.1 is worth −2.048 at the start.
+    let values = tabrl.read("r/values.svg");
+    let beside_sarsa = values.split_once("ε = 0.1").unwrap().1.split_once("sarsa").unwrap().0;
+    assert_shows(beside_sarsa, &["−2.05"], &["−1.9"]);
+    assert_shows(
+        &tabrl.read("r/coverage.svg"),
+        &["Error of sarsa"],
+        &["Error of q-learning", "e−1"],
+    );
+
+    // The goal and the square behind the walls are both pale.
+    tabrl.write("m.txt", "S.G#.");
+    tabrl.run("compare m.txt --gamma 0.9 --seeds 1 --steps 99 --learners q-learning --out m");
+    assert_eq!(tabrl.read("m/values.svg").matches(r##"fill="#E4E4E4""##).count(), 2 * 2);
+}
+
+#[test]
+fn no_default_label_is_cut_off_in_a_column_of_a_paper() {
+    let tabrl = Tabrl::new();
+    tabrl.write("e.toml", SWEEP);
+    tabrl.run("compare e.toml --out sweep");
+    tabrl.run("compare --seeds 6 --steps 999 --starts model --out six");
+    let along_steps =
+        bench::Metric::recorded().map(|metric| format!("six --y {metric} --per-step"));
+    let others = ["sweep --x alpha --averaged --y relative_error", "sweep", "six --x sweeps"];
+    for flags in along_steps.chain(others.map(String::from)) {
+        tabrl.run(&format!("plot {flags} --size 3.3x2.4in --out p.svg"));
+        assert_shows(&tabrl.read("p.svg"), &[], &["…"]);
+    }
 }
 
 #[test]
@@ -157,6 +225,8 @@ fn a_panel_that_cannot_be_drawn_is_explained() {
         ("--labels a,b", "6 curves"),
         ("--y-range 1,0", "must rise"),
         ("--y-range 0,1 --y-scale log", "above 0"),
+        ("--y-range 5e-324,1e-323", "cannot be drawn"),
+        ("--x sweeps --learners value-iteraton", "value-iteration"),
         ("--size 3x2", "3.3x2.4in"),
         ("--size 1x1in --font-size 20", "--size"),
         ("--out r/summary.csv", ".pdf"),
@@ -203,10 +273,11 @@ fn a_glyph_of_the_systems_is_drawn_or_else_reported() {
 
 #[test]
 fn no_number_stops_a_chart() {
-    let awkward = [0.0, -0.0, -1.0, 5e-324, 1e-300, 1.0, 1e308, -1e308, f64::INFINITY, f64::NAN];
+    let awkward =
+        [0.0, -0.0, -1.0, 5e-324, 1e-323, 1e-300, 1.0, 1e308, -1e308, f64::INFINITY, f64::NAN];
     for (a, b) in awkward.into_iter().flat_map(|a| awkward.map(|b| (a, b))) {
         for axis in [Axis::linear(""), Axis::log("")] {
-            for y in [axis.clone(), axis.clone().focused(), axis.clone().between(a, b)] {
+            for y in [axis.clone(), Axis::log_around("", a, 5), axis.clone().between(a, b)] {
                 let points = [Point::new(a, b).within(a, b), Point::new(b, a).within(a, b)];
                 let flat = Series::line("flat", 1, [a, b].map(|x| Point::new(x, a))).dashed();
                 let chart =

@@ -23,7 +23,7 @@ fn run_on(name: &str, seeds: u64) -> Run {
         (tempfile::tempdir().unwrap(), gallery::find(name).unwrap().experiment().unwrap());
     let experiment = Experiment { seeds: whole.seeds.min(seeds), ..whole };
     let results = Plan::new(&experiment, &gallery::catalog()).unwrap().compare(&folder).unwrap();
-    gallery::draw(&results).unwrap();
+    assert!(gallery::draw(&results).unwrap().is_some(), "it must be known as a lesson");
     assert_eq!(plot::warnings(&results.manifest, Some(&results)), [""; 0]);
     Run { results, _folder: folder }
 }
@@ -101,6 +101,16 @@ impl Run {
 #[test]
 fn no_entry_hides_a_model() {
     assert!(envs::list().iter().all(|model| gallery::find(model.name).is_none()));
+}
+
+#[test]
+fn a_lessons_command_prints_its_point_and_names_its_picture() {
+    let tabrl = crate::Tabrl::new();
+    let [text, _] = tabrl.run("compare v-and-q --out r");
+    assert!(text.contains("V is the worth of a state") && text.contains("v-and-q.png"), "{text}");
+    assert!(tabrl.read("r/report.html").contains("It is 0 for the best moves"));
+    assert!(tabrl.run("compare dyna --seeds 16")[0].contains("dyna-q:planning=50 wins"));
+    assert!(!tabrl.run("compare v-and-q --learners sarsa")[0].contains("V is the worth"));
 }
 
 #[test]

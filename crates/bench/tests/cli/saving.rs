@@ -100,6 +100,68 @@ fn plots_are_drawn_again_from_the_saved_rows_alone() {
 }
 
 #[test]
+fn a_study_can_be_moved_and_repeated() {
+    let tabrl = Tabrl::new();
+    fs::create_dir_all(tabrl.path("here/data")).unwrap();
+    tabrl.run("export forest --out here/data/m.csv");
+    tabrl.write("here/p.csv", "state,action\n0,wait\n1,wait\n2,cut\n");
+    let study = "model = 'data/m.csv'\npolicy = 'p.csv'\nlearners = ['td0']\nsteps = 99\nseeds = 2";
+    tabrl.write("here/e.toml", &format!("{study}\nalpha = [0.1, 0.5]\n[tuning]\nseeds = 2"));
+    tabrl.run("tune here/e.toml --out here/tuning");
+    tabrl.run("compare here/tuning/tuned.toml --out here");
+    for shard in 0..2 {
+        tabrl
+            .run(&format!("compare here/manifest.json --shard {shard}/2 --out here/parts/{shard}"));
+    }
+    tabrl.run("merge here/parts/0 here/parts/1 --out here/merged");
+    let place = tabrl.0.path().file_name().unwrap().to_str().unwrap();
+    for name in ["manifest.json", "report.html", "tuning/tuned.toml", "merged/manifest.json"] {
+        assert!(!tabrl.read(&format!("here/{name}")).contains(place), "{name}");
+    }
+
+    fs::rename(tabrl.path("here"), tabrl.path("there")).unwrap();
+    let sources = ["manifest.json", "merged/manifest.json", "tuning/tuned.toml"];
+    for (index, source) in sources.into_iter().enumerate() {
+        tabrl.run(&format!("compare there/{source} --out {index}"));
+        assert_eq!(tabrl.read(&format!("{index}/runs.csv")), tabrl.read("there/runs.csv"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_manifest_finds_its_model_from_a_folder_that_is_reached_through_a_link() {
+    let tabrl = Tabrl::new();
+    fs::create_dir_all(tabrl.path("scratch/deep")).unwrap();
+    std::os::unix::fs::symlink(tabrl.path("scratch/deep"), tabrl.path("link")).unwrap();
+    tabrl.run("export forest --out m.csv");
+    tabrl.run("compare m.csv --steps 99 --seeds 2 --out link/r");
+    assert!(tabrl.read("link/r/manifest.json").contains(r#""../../../m.csv""#));
+    tabrl.run("compare link/r/manifest.json --out again");
+}
+
+/// NFS keeps a deleted file while it is open, and so cannot remove the folder that holds it.
+#[cfg(target_os = "linux")]
+#[test]
+fn no_file_of_the_unfinished_work_is_kept_open() {
+    use bench::{Catalog, Event, Experiment, Plan, Stage};
+    let (folder, catalog) = (tempfile::tempdir().unwrap(), Catalog::default());
+    let work = fs::canonicalize(&folder).unwrap().join("tabrl-unfinished");
+    let text = "learners = ['q-learning', 'sarsa']\nsteps = 9\nseeds = 1";
+    let plan = Plan::new(&Experiment::parse(text, &catalog).unwrap(), &catalog).unwrap();
+    let (sender, open_after_a_save) = std::sync::mpsc::channel();
+    let plan = plan.observed_by(move |event| {
+        if matches!(event, Event::Advanced { .. }) && work.join("runs").exists() {
+            let open = fs::read_dir("/proc/self/fd").unwrap().flatten();
+            let mut open = open.flat_map(|entry| fs::read_link(entry.path()));
+            sender.send(open.any(|path| path.starts_with(&work))).unwrap();
+        }
+    });
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    one_thread.install(|| plan.shard(Stage::Compare, "0/1".parse().unwrap(), &folder)).unwrap();
+    assert_eq!(open_after_a_save.iter().reduce(|a, b| a || b), Some(false));
+}
+
+#[test]
 fn a_folder_of_format_one_still_opens_draws_and_repeats() {
     assert_opens_draws_and_repeats(1, Metric::PolicyLoss);
 }
@@ -129,9 +191,10 @@ fn assert_opens_draws_and_repeats(format: u32, ranked_by: Metric) {
         assert_eq!(repeated.ranking[0].metric, ranked_by);
         let [old, new] = [&results, &repeated].map(|results| results.runs().unwrap());
         assert_eq!((&old.learner, &old.seed, &old.step), (&new.learner, &new.seed, &new.step));
-        // Format 1 counted parts of episodes in their reward.
+        // Format 1 counted parts of episodes in their reward, and format 2 forced actions in regret.
+        let changed = if format == 1 { Metric::EpisodeReward } else { Metric::Regret };
         let columns = old.metrics.iter().zip(&new.metrics);
-        for (old, new) in columns.filter(|(old, _)| format > 1 || old.0 != Metric::EpisodeReward) {
+        for (old, new) in columns.filter(|(old, _)| old.0 != changed) {
             // The exact values may differ within their proven bound.
             let agree = |(a, b): (&f64, &f64)| {
                 (a - b).abs() < 1e-12 * a.abs().max(1.0) || (a.is_nan() && b.is_nan())

@@ -124,19 +124,151 @@ fn the_verdict_says_who_is_fastest_at_what_cost_and_who_is_far_off() {
     let run =
         |flags| tabrl.json(&format!("compare dyna-maze --learners q-learning,q-replay {flags}"));
     let found = run("--steps 2e5 --seeds 8");
-    for words in ["q-replay wins", "5 times the updates", "Both have converged"] {
+    for words in ["q-replay wins", "5 times the updates", "both have converged"] {
         assert!(verdict(&found).contains(words), "{}", verdict(&found));
     }
     let found = run("--steps 2e4 --seeds 8 --starts model --metric rms_error");
-    for words in ["all are far off", "% off", "barely tried", "of 184 pairs"] {
+    for words in ["Both are still far off", "% off", "barely tried", "of 184 state-action pairs"] {
         assert!(verdict(&found).contains(words), "{}", verdict(&found));
+    }
+}
+
+#[test]
+fn reward_and_regret_are_judged_by_their_means() {
+    let tabrl = Tabrl::new();
+    // A greedy learner keeps its first arm: the poor one on a third of the seeds, for a mean of 7 a
+    // step. On the other seeds it is a little ahead of one that explores.
+    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\ns,c,end,1,10\n"));
+    for metric in ["reward", "regret", "episode_reward"] {
+        let flags = "--gamma 1 --learners q-learning --epsilon 0,0.1 --steps 1000 --seeds 200";
+        let found = tabrl.json(&format!("compare m.csv {flags} --metric {metric} --out {metric}"));
+        assert!(verdict(&found).contains("q-learning:epsilon=0.1 wins, with a mean"), "{found}");
+        let Results { ranking, differences, .. } = Results::open(tabrl.path(metric)).unwrap();
+        assert_eq!(ranking[0].learner, "q-learning:epsilon=0.1");
+        assert!(differences[0].wins < differences[0].losses && differences[0].p_value < 1e-6);
+        let gap = ranking[0].score - ranking[1].score;
+        assert!((differences[0].difference.unwrap() / gap - 1.0).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn every_ranking_follows_its_printed_scores() {
+    let tabrl = Tabrl::new();
+    for metric in ["steps_to_target", "policy_loss", "max_error", "regret", "episode_length"] {
+        let flags = "--learners q-learning,sarsa,mc --alpha 0.1,0.5 --steps 5000 --seeds 7";
+        tabrl.run(&format!("compare gridworld:slip=0.3 {flags} --metric {metric} --out {metric}"));
+        let ranking = Results::open(tabrl.path(metric)).unwrap().ranking;
+        let is_sorted = ranking.is_sorted_by(|a, b| a.score <= b.score * (1.0 + 1e-8));
+        assert!(ranking.len() == 6 && is_sorted, "{ranking:?}");
+    }
+}
+
+#[test]
+fn a_clear_lead_is_named_though_all_are_far_off() {
+    for metric in ["relative_error", "steps_to_target"] {
+        let flags = "frozenlake --learners double-q,q-learning --steps 1e4 --seeds 100";
+        let found = Tabrl::new().json(&format!("compare {flags} --metric {metric}"));
+        let (lead, rest) = verdict(&found).split_once("(p <").unwrap();
+        assert!(lead.contains("q-learning wins") && rest.contains("still far off"), "{found}");
+    }
+}
+
+#[test]
+fn the_values_and_the_policy_are_reported_apart() {
+    let found = Tabrl::new().json("compare frozenlake --learners q-learning --seeds 4 --steps 3e5");
+    let (values, policies) = verdict(&found).split_once("Policies:").unwrap();
+    assert!(values.contains("% off") && policies.contains("an optimal policy"), "{found}");
+}
+
+#[test]
+fn a_leader_in_regret_that_has_settled_on_a_poor_policy_is_said_to_have() {
+    let has_settled = |learner| {
+        let flags = format!("compare six-arms --learners {learner} --metric regret --steps 2e5");
+        verdict(&Tabrl::new().json(&flags)).contains("has settled on a poor policy")
+    };
+    assert!(has_settled("r-max") && !has_settled("r-max:tries=1000"));
+}
+
+#[test]
+fn exploring_starts_are_said_to_hide_exploration_and_add_nothing_to_regret() {
+    let tabrl = Tabrl::new();
+    // Each episode is one forced step, so the learner never chooses.
+    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\n"));
+    for (starts, is_forced) in [("exploring", true), ("model", false)] {
+        let flags = "--gamma 1 --learners q-learning --steps 1000 --seeds 2";
+        let found = tabrl.json(&format!("compare m.csv {flags} --starts {starts}"));
+        assert_eq!(found["learners"][0]["regret"] == 0.0, is_forced);
+        assert_eq!(
+            found["verdict"].to_string().contains("hard the model is to explore"),
+            is_forced
+        );
+    }
+}
+
+#[test]
+fn dynamic_programming_goes_from_its_first_error_to_the_answer_on_every_model() {
+    for model in mdp_core::envs::list() {
+        let text = format!(
+            "model = '{}'\nlearners = ['q-learning', 'td0']\nsteps = 2\nseeds = 1",
+            model.name
+        );
+        let folder = tempfile::tempdir().unwrap();
+        let results = plan(&format!("{text}\nstarts = 'exploring'")).compare(&folder).unwrap();
+        assert_eq!(results.dp_curves().count(), 5);
+        for curve in results.dp_curves() {
+            let errors = curve.errors(Metric::MaxError).unwrap();
+            let ((start, first), (end, last)) = (errors[0], errors[errors.len() - 1]);
+            assert!(start == 0 && last < 1e-6 * first, "{} on {}", curve.method(), model.name);
+            assert!(
+                curve.sweeps_to_answer() == Some(end) && curve.sweeps_to_target().unwrap() <= end
+            );
+        }
+    }
+}
+
+#[test]
+fn the_sweeps_of_value_iteration_are_those_worked_by_hand() {
+    let tabrl = Tabrl::new();
+    // After k sweeps the relative error is 0.9ᵏ, which falls below 5% at 29 and below 1e-9 at 197.
+    tabrl.write("m.csv", &format!("{HEADER}s,stay,s,1,1\ns,quit,end,1,0\n"));
+    let found = tabrl.json("compare m.csv --gamma 0.9 --learners q-learning --steps 9");
+    let first = &found["dp"][0];
+    assert!(first["name"] == "value-iteration" && first["sweeps"] == 29, "{first}");
+    assert_eq!(first["sweeps_to_answer"], 197);
+    tabrl.refuses("compare --learners policy-iteration", &["dynamic programming", "tabrl solve"]);
+}
+
+#[test]
+fn a_model_with_no_choices_gets_control_learners_only_by_name() {
+    let tabrl = Tabrl::new();
+    let names = |flags| {
+        let found = tabrl.json(&format!("compare random-walk --steps 9 {flags}"));
+        Vec::from_iter(found["learners"].as_array().unwrap().iter().map(|row| row["name"].clone()))
+    };
+    assert_eq!(names(""), ["td0", "mc-prediction"]);
+    assert_eq!(names("--learners sarsa,td0"), ["sarsa", "td0"]);
+}
+
+#[test]
+fn the_problem_comes_first_and_then_the_verdict_the_figure_and_the_tables() {
+    let tabrl = Tabrl::new();
+    let [terminal, _] = tabrl.run("compare --steps 2e4 --out r");
+    let grid = "S · ·    → → ↓             -1.900 -1.000  0.000";
+    let page = tabrl.read("r/report.html");
+    for (text, parts) in [
+        (terminal, ["A step pays −1.", grid, "q-replay wins", "convergence.png", "Should reach"]),
+        (page, ["A step pays −1.", "an optimal policy", "q-replay wins", "Convergence", "<table"]),
+    ] {
+        let places = parts.map(|part| text.find(part));
+        assert!(places[0].is_some() && places.is_sorted(), "{places:?}");
+        assert!(!text.contains("Median loss"), "every loss is 0, which needs no table");
     }
 }
 
 #[test]
 fn a_metric_that_no_run_has_is_explained() {
     let found = Tabrl::new().json("compare forest --steps 50 --seeds 1 --metric episode_reward");
-    assert!(found["verdict"][1].as_str().unwrap().contains("no episode ended"), "{found}");
+    assert!(verdict(&found).contains("no episode ended"), "{found}");
 }
 
 #[test]

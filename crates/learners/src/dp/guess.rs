@@ -6,7 +6,7 @@ use super::graph::make_finish;
 use super::linear::{Chain, LinearSolver, Solved};
 
 /// Values and a deterministic policy, of which nothing is proven.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Guess {
     pub values: Vec<f64>,
     /// By state; 0 in a terminal one.

@@ -51,7 +51,7 @@ mod textbook;
 mod tolerance;
 mod total;
 
-pub use convergence::{Iteration, error_by_sweep};
+pub use convergence::{Iteration, watch};
 pub use error::Error;
 pub use horizon::Stages;
 pub use options::{Method, Options, Progress};

@@ -92,7 +92,9 @@ pub fn search(
         iterate(mdp, method, guess, &mut solver);
         let change = largest_gap(&guess.values, &before);
         progress.record(sweeps * mdp.states(), change);
-        let moving = change > residual.max(NOISE * largest(&guess.values));
+        // The first policy may be worth 0 everywhere, which is no sign that it is the best.
+        let is_first_policy = method == Method::PolicyIteration && iteration == 0;
+        let moving = is_first_policy || change > residual.max(NOISE * largest(&guess.values));
         // Each policy is better than the last, unless rounding has made it switch between equals.
         let gain = || guess.values.iter().zip(&before).map(|(a, b)| a - b).sum::<f64>();
         let circling = method == Method::PolicyIteration && iteration > 0 && gain() <= 0.0;

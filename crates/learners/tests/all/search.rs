@@ -1,5 +1,6 @@
 //! The shortcuts of the default search and of backward induction, against methods that take none.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use learners::dp::{self, Error, Iteration, Method, Options, Progress};
@@ -150,11 +151,29 @@ fn a_cancelled_search_stops_at_once() {
 fn convergence_is_counted_in_work() {
     // Every row is full, so one policy is a quarter of the model.
     let mdp = builtin("garnet:states=30,actions=4,branching=30");
-    let exact = solve(&mdp, Method::Auto);
-    let first =
-        |method| dp::error_by_sweep(&mdp, Iteration::Control(method), exact.values(), 50)[1].0;
+    let first = |method| {
+        let mut work = 0;
+        let until_first = |sweeps, _: &[f64]| {
+            work = sweeps;
+            if sweeps == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        dp::watch(&mdp, Iteration::Control(method), until_first).unwrap();
+        work
+    };
     assert_eq!(first(Method::ValueIteration), 1);
     assert_eq!(first(Method::ModifiedPolicyIteration), 1 + 20 / 4);
     // Elimination takes about n³/3 = 9,000 multiplications, and a sweep 3,600.
     assert_eq!(first(Method::PolicyIteration), 1 + 3);
+}
+
+#[test]
+fn policy_iteration_goes_on_from_a_first_policy_that_is_worth_nothing() {
+    // Always going left never reaches the goal, so the first evaluation leaves V at 0.
+    let (mdp, mut last) = (builtin("frozenlake"), Vec::new());
+    let keep = |_, values: &[f64]| {
+        last = values.to_vec();
+        ControlFlow::Continue(())
+    };
+    dp::watch(&mdp, Iteration::Control(Method::PolicyIteration), keep).unwrap();
+    assert_near(&last, solve(&mdp, Method::Auto).values(), 1e-9, "the values");
 }

@@ -56,7 +56,7 @@ impl Builtin {
 
 #[rustfmt::skip]
 const BUILTINS: &[Builtin] = &[
-    Builtin::new("gridworld", 0.9, gridworld::build, "A grid of any size, with walls and slip; 2×3 by default"),
+    Builtin::new("gridworld", 0.9, gridworld::build, "A grid to be crossed from one corner to the other"),
     Builtin::new("slippery-grid", 0.95, maps::slippery_grid, "A slippery 10×10 grid with walls and pits"),
     Builtin::new("grid-5x5", 0.9, maps::jumps, "Sutton and Barto's endless grid with two jumps (Example 3.5)"),
     Builtin::new("grid-4x4", 1.0, maps::corners, "Sutton and Barto's grid with two exits (Example 4.1)"),
@@ -66,11 +66,11 @@ const BUILTINS: &[Builtin] = &[
     Builtin::new("four-rooms", 0.99, maps::four_rooms, "Four slippery rooms joined by narrow doors"),
     Builtin::new("frozenlake", 0.99, maps::frozen_lake, "Gymnasium's FrozenLake, of size 4 or 8"),
     Builtin::new("taxi", 0.99, taxi::build, "Gymnasium's Taxi: fetch a passenger and drop them off"),
-    Builtin::new("random-walk", 1.0, chains::random_walk, "A walk with no choices, for prediction; try states=19"),
+    Builtin::new("random-walk", 1.0, chains::random_walk, "A walk along a line with no choices, for prediction"),
     Builtin::new("river-swim", 0.95, chains::river_swim, "A large reward upstream and a small one at hand: hard to explore"),
     Builtin::new("six-arms", 0.95, six_arms::build, "Six rooms, of which the hardest to enter pays most: hard to explore"),
     Builtin::new("deep-sea", 1.0, deep_sea::build, "One costly path in 2^size leads to a treasure: hard to explore"),
-    Builtin::new("access-control", 0.99, access_control::build, "Accept or reject customers for a few servers; for the average reward"),
+    Builtin::new("access-control", 0.99, access_control::build, "Accept or reject customers for a few servers, without end"),
     Builtin::new("forest", 0.9, chains::forest, "Cut a forest now, or let it grow and risk a fire"),
     Builtin::new("gambler", 1.0, gambler::build, "Stake money on a biased coin, to reach a goal before ruin"),
     Builtin::new("car-rental", 0.9, car_rental::build, "Jack's car rental: move cars overnight between two sites"),

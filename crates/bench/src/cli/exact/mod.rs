@@ -3,7 +3,6 @@
 mod columns;
 mod evaluate;
 mod flags;
-mod grid;
 mod progress;
 mod solve;
 mod text;

@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use crate::exact::{Answer, Extras, Note};
+use crate::report::grid;
 use learners::dp::Stages;
 use mdp_core::{Criterion, GridLayout, effective_horizon};
 use rayon::prelude::*;
 
-use super::{columns, grid};
+use super::columns;
 use crate::cli::text::{bound, number, printable, rows_to_show, with_flags, write_rest};
 
 /// The widest grid that is printed without `--all`.
@@ -105,7 +106,14 @@ impl<'a> View<'a> {
             }
             columns::write(out, &grid::numbers(layout, mdp.states(), quantity), 0..layout.width)?;
         }
-        columns::write(out, &grid::arrows(layout, self.answer, self.extras.ties), 0..layout.width)
+        let actions = |state| {
+            let actions = self.answer.shown_actions(state, self.extras.ties).into_iter();
+            actions
+                .filter(|_| !mdp.is_idle(state))
+                .map(|a| mdp.action_label(state, a).into())
+                .collect()
+        };
+        columns::write(out, &grid::arrows(layout, actions), 0..layout.width)
     }
 
     fn write_states(&self, out: &mut impl Write) -> io::Result<()> {

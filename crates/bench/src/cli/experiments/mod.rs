@@ -9,7 +9,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::figure::Format;
-use crate::{Manifest, Plan, Results, Stage, gallery, plot};
+use crate::report::Report;
+use crate::{FigureEntry, Manifest, Plan, Results, Stage, gallery, plot};
 use anyhow::Result;
 use mdp_core::settings::SettingError;
 
@@ -105,11 +106,17 @@ fn finish(results: &Results, json: bool) -> Result<()> {
     let foreseen = plot::warnings(&results.manifest, None);
     let warnings = plot::warnings(&results.manifest, Some(results));
     warnings.iter().filter(|text| !foreseen.contains(text)).for_each(|text| warning(text));
-    let tables = results.manifest.experiment.figures.iter();
-    let requested = tables.flat_map(|entry| Format::files(entry.out())).map(|(name, _)| name);
-    let names = gallery::draw(results)?.into_iter().chain(requested);
-    let figure = names.map(|name| results.folder().join(name)).find(|path| path.exists());
-    if json { print::json(results) } else { print::text(results, figure) }
+    let lesson = gallery::draw(results)?;
+    if json {
+        return print::json(results);
+    }
+    let tables = results.manifest.experiment.figures.iter().map(FigureEntry::out);
+    let names =
+        lesson.iter().filter_map(|lesson| lesson.picture).chain(tables).chain(["convergence"]);
+    let mut pictures = names.map(|name| results.folder().join(&Format::files(name)[0].0));
+    let picture = pictures.find(|path| path.exists()).unwrap_or_default();
+    let report = Report { lesson: lesson.map(|lesson| lesson.text), ..Report::of(results) };
+    print::text(results, &report, &picture)
 }
 
 fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {

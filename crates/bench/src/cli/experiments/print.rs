@@ -1,41 +1,63 @@
 //! Results on stdout, as text or as JSON.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use crate::report::{Comparison, Report, TextTable};
 use crate::{Results, Shard, Stage};
 use anyhow::Result;
 use serde_json::json;
+use textwrap::WordSplitter;
 
 use crate::cli::json;
 use crate::cli::text::{aligned, printable, with_flags};
 
-/// `figure` is the picture to point to, if not the usual one.
-pub fn text(results: &Results, figure: Option<PathBuf>) -> Result<()> {
-    let (report, mut out) = (Report::of(results), io::stdout().lock());
-    writeln!(
-        out,
-        "{} Errors and steps are medians, with 95% intervals in brackets.",
-        report.about
-    )?;
-    for table in &report.main {
-        writeln!(out, "\n{}\n{}", printable(&table.title), columns(table))?;
+const WIDEST_LINE: usize = 100;
+
+/// The problem, the verdict, where to find the `picture` and the page, and then the main tables.
+pub fn text(results: &Results, report: &Report, picture: &Path) -> Result<()> {
+    let mut blocks = Vec::new();
+    if results.manifest.experiment.title.is_some() {
+        blocks.push(printable(&report.title));
     }
-    writeln!(out)?;
-    for sentence in &report.verdict {
-        writeln!(out, "{}", printable(sentence))?;
+    blocks.extend(report.lesson.iter().map(|lesson| paragraph(lesson, "")));
+    for problem in &report.problems {
+        blocks.push(format!("{}\n{}", printable(&problem.heading), paragraph(&problem.text, "")));
+        blocks.extend(problem.grid.clone().or(problem.states.as_ref().map(columns)));
     }
-    for note in &report.notes {
-        writeln!(out, "Note: {}", printable(&with_flags(note)))?;
+    blocks.push(paragraph(&report.about, ""));
+    for lines in &report.verdict_lines {
+        let indent = |index| if index == 0 { "" } else { "  " };
+        let lines = lines.iter().enumerate().map(|(index, line)| paragraph(line, indent(index)));
+        blocks.push(lines.collect::<Vec<_>>().join("\n"));
     }
+    blocks.extend(report.notes.iter().map(|note| paragraph(&format!("Note: {note}"), "")));
+
     let path = |name: &str| results.folder().join(name).display().to_string();
-    let plot = figure.map_or(path("convergence.png"), |figure| figure.display().to_string());
-    match results.manifest.stage {
-        Stage::Compare => writeln!(out, "\nPlot:   {plot}")?,
-        Stage::Tune => writeln!(out, "\nNext:   tabrl compare {}", path("tuned.toml"))?,
+    let next = match results.manifest.stage {
+        Stage::Compare => format!("Plot:   {}", picture.display()),
+        Stage::Tune => format!("Next:   tabrl compare {}", path("tuned.toml")),
+    };
+    blocks.push(format!("{next}\nReport: {}", path("report.html")));
+    for table in &report.main {
+        let note = paragraph(&table.note, "  ");
+        blocks.push(format!("{}\n{}\n{note}", printable(&table.title), columns(table)));
     }
-    Ok(writeln!(out, "Report: {}", path("report.html"))?)
+    Ok(writeln!(io::stdout(), "{}", blocks.join("\n\n"))?)
+}
+
+/// `text` after an `indent`. On a terminal it is broken into lines between its words.
+fn paragraph(text: &str, indent: &str) -> String {
+    let width = if io::stdout().is_terminal() {
+        textwrap::termwidth().min(WIDEST_LINE)
+    } else {
+        usize::MAX
+    };
+    let options = textwrap::Options::new(width).initial_indent(indent).subsequent_indent(indent);
+    textwrap::fill(
+        &printable(&with_flags(text)),
+        options.word_splitter(WordSplitter::NoHyphenation),
+    )
 }
 
 fn columns(table: &TextTable) -> String {

@@ -1,7 +1,8 @@
 //! Numbers and actions, laid out as the squares of their grid.
 
-use crate::exact::Answer;
 use mdp_core::{Cell, GridLayout};
+
+use crate::figure::direction;
 
 /// A number for each of so many `states`, all with as many decimals, so that the points line up.
 pub fn numbers(
@@ -23,28 +24,22 @@ pub fn numbers(
     })
 }
 
-/// The actions as arrows, and each terminal square as its letter.
-pub fn arrows(layout: &GridLayout, answer: &Answer, ties: bool) -> Vec<Vec<String>> {
-    let arrow = |state, action| match &*answer.mdp().action_label(state, action) {
-        "up" => '↑',
-        "right" => '→',
-        "down" => '↓',
-        "left" => '←',
-        _ => '?',
-    };
-    squares(layout, |cell, state| match (cell, answer.mdp().is_idle(state)) {
-        (Cell::Goal, true) => "G".to_owned(),
-        (Cell::Hole, true) => "H".to_owned(),
-        (_, true) => "·".to_owned(),
-        _ => answer
-            .shown_actions(state, ties)
-            .into_iter()
-            .map(|action| arrow(state, action))
-            .collect(),
+/// The labels of each state's `actions` as arrows. A square that has none shows its letter.
+pub fn arrows(layout: &GridLayout, actions: impl Fn(usize) -> Vec<String>) -> Vec<Vec<String>> {
+    let arrow =
+        |label: &String| direction(label).map_or('?', |to| ['↑', '→', '↓', '←'][to as usize]);
+    squares(layout, |cell, state| match actions(state) {
+        actions if actions.is_empty() => letter(cell),
+        actions => actions.iter().map(arrow).collect(),
     })
 }
 
-fn squares(layout: &GridLayout, text: impl Fn(Cell, usize) -> String) -> Vec<Vec<String>> {
+pub fn letter(cell: Cell) -> String {
+    cell.letter().unwrap_or('·').to_string()
+}
+
+/// The `text` of each square and its state, row by row. A wall is `#`.
+pub fn squares(layout: &GridLayout, text: impl Fn(Cell, usize) -> String) -> Vec<Vec<String>> {
     let mut squares = layout
         .squares()
         .map(|(cell, state)| state.map_or("#".to_owned(), |state| text(cell, state)));
