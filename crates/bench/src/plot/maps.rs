@@ -25,9 +25,13 @@ pub fn values(results: &Results) -> Result<Option<Figure>> {
             rows.push(grid.values(&Vec::from_iter(own)).into_iter().map(Panel::from).collect());
         }
     }
-    let caption = "Colour is the value of a square, or of its best action, and arrows are the greedy \
-                   actions. Each learner is shown at the end of its first seed. No learner acts in a pale square.";
-    Ok(arrange(results, 3, rows, caption))
+    let mut caption = "Colour is the value of a square, or of its best action, and arrows are the greedy \
+                       actions. Each learner is shown at the end of its first seed. No learner acts in a pale square."
+        .to_string();
+    if results.manifest.models.iter().any(|model| model.gamma == 1.0) {
+        caption += " With γ = 1 the map of Q* shows one optimal policy, and others may be as good.";
+    }
+    Ok(arrange(results, 3, rows, &caption))
 }
 
 /// On the same grids, each learner's error by square, beside how often it has been there.
@@ -122,18 +126,19 @@ impl Grid<'_> {
 
     /// The exact map that all of `arms` should reach, and then their own.
     fn values(&self, arms: &[&Arm]) -> Vec<GridMap> {
+        let is_tied = |_: &TableEntry, gap: f64| gap <= self.rounding(arms[0]);
         let is_taken = |entry: &TableEntry, gap: f64| match arms[0].reference {
             // At γ = 1 an action can tie with the best and still never finish.
             Reference::Optimal | Reference::Unknown if self.model.gamma == 1.0 => {
                 entry.solver_takes
             }
-            _ => gap <= self.rounding(arms[0]),
+            _ => is_tied(entry, gap),
         };
         let exact =
             self.map("Exact", arms[0], |row| self.greedy(row, |entry| entry.target, is_taken));
         let exact = exact.subtitle(capitalised(&self.results.manifest.reference_phrase(arms[0])));
         let learned = arms.iter().map(|arm| {
-            let square = |row: &[&TableEntry]| self.greedy(row, |e| e.learned, |_, gap| gap == 0.0);
+            let square = |row: &[&TableEntry]| self.greedy(row, |e| e.learned, is_tied);
             self.map(&arm.learner, arm, square).subtitle("Learned")
         });
         // A far-off learner keeps colours of its own, or the other maps would each have just one.
@@ -162,11 +167,8 @@ impl Grid<'_> {
                 [],
             )
         };
-        let subtitle = if is_relative {
-            "In per cent of its exact values"
-        } else {
-            "Against its exact values"
-        };
+        let subtitle =
+            if is_relative { "In % of the exact values' size" } else { "Against its exact values" };
         self.map(&format!("Error of {}", arm.learner), arm, square).subtitle(subtitle)
     }
 

@@ -240,13 +240,13 @@ impl Group<'_> {
         let (rare, entries) = arms.iter().filter_map(rare).max()?;
         let entries =
             counted(entries, if arms[0].predicts() { "state" } else { "state-action pair" });
-        let cure = if self.model.starts == Starts::Model {
+        let remedy = if self.model.starts == Starts::Model {
             "A longer run, or exploring starts,"
         } else {
             "A longer run"
         };
         Some(format!(
-            "Up to {} of {entries} were barely tried. {cure} would try them more.",
+            "Up to {} of {entries} were barely tried. {remedy} would try them more.",
             count(rare)
         ))
     }
