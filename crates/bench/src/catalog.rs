@@ -18,9 +18,18 @@ type Build = dyn Fn(&mut Settings, &Arc<Policy>) -> Built + Send + Sync;
 pub struct Catalog {
     models: BTreeMap<String, Mdp>,
     learners: BTreeMap<String, Box<Build>>,
+    pub(crate) policy: Option<Policy>,
 }
 
 impl Catalog {
+    /// What an experiment calls the policy of [`Self::with_policy`].
+    pub const GIVEN_POLICY: &'static str = "given";
+
+    /// Adds a policy of your own, for prediction learners to evaluate.
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
     /// Adds a model of your own.
     pub fn with_model(mut self, name: &str, mdp: Mdp) -> Self {
         self.models.insert(name.to_owned(), mdp);
@@ -45,7 +54,7 @@ impl Catalog {
     pub(crate) fn with_all(mut self, other: Self) -> Self {
         self.models.extend(other.models);
         self.learners.extend(other.learners);
-        self
+        Self { policy: other.policy, ..self }
     }
 
     pub(crate) fn has_model(&self, name: &str) -> bool {

@@ -6,9 +6,10 @@ use mdp_core::Starts;
 use mdp_core::formats::ModelSource;
 use mdp_core::settings::{SettingError, Spec};
 
+use crate::store::migrate;
 use crate::{
-    Catalog, Choices, Error, Experiment, LearnerEntry, Manifest, Metric, ModelEntry, Over, Plan,
-    Result, Results, Spacing, Stage, Tuning, gallery,
+    Catalog, Choices, Error, Experiment, LearnerEntry, Metric, ModelEntry, Over, Plan, Result,
+    Results, Spacing, Stage, Tuning, gallery,
 };
 
 /// The settings that a user gave. Each overrides an experiment's, and is named as in [`Experiment`].
@@ -125,7 +126,11 @@ impl Request {
             _ if is_own_model => None,
             (Some(manifest), _) => Some(manifest.experiment.clone()),
             (None, Some(entry)) => Some(entry.experiment()?),
-            _ if is_file => Some(Experiment::read(path, &catalog)?),
+            _ if is_file => {
+                let mut experiment = Experiment::read(path, &catalog)?;
+                migrate::tuned(&mut experiment, path);
+                Some(experiment)
+            }
             _ => None,
         };
         let mut experiment = match described {
@@ -144,8 +149,10 @@ impl Request {
             experiment.tuning.get_or_insert_with(Tuning::default);
         }
         let plan = Plan::new(&experiment, &catalog)?;
-        if let Some(saved) = saved.filter(|saved| saved.experiment.models == experiment.models) {
-            check_unchanged(&saved, plan.manifest(), path)?;
+        let repeated = saved.filter(|saved| saved.experiment.models == experiment.models);
+        if let Some(label) = repeated.as_ref().and_then(|saved| plan.changed_model(saved)) {
+            let problem = "has changed since this run, which it cannot repeat; restore it";
+            return Err(Error::saved(path, format!("{label} {problem}")));
         }
         Ok(plan)
     }
@@ -176,14 +183,4 @@ fn check_tunable(experiment: &Experiment) -> Result<()> {
     let problem = "there is nothing to tune; give a setting several values, as in \
                    alpha = [0.1, 0.5], or try the built-in lists with `tune=true`";
     Err(Error::invalid("tuning", problem))
-}
-
-fn check_unchanged(saved: &Manifest, now: &Manifest, path: &Path) -> Result<()> {
-    match saved.models.iter().zip(&now.models).find(|(then, now)| then.hash != now.hash) {
-        None => Ok(()),
-        Some((model, _)) => {
-            let problem = "has changed since this run, which it cannot repeat; restore it";
-            Err(Error::saved(path, format!("{} {problem}", model.label)))
-        }
-    }
 }

@@ -15,11 +15,11 @@ pub enum ModelError {
     #[error("the discount is {0}; it must lie between 0 and 1")]
     Discount(f64),
     #[error(
-        "state {state}, action {action}: the probabilities sum to {}, not 1; \
-         correct them, or rescale them with `normalize=true`",
-        rounded(*sum)
+        "state {state}, action {action}: the probabilities sum to {}, not 1; {}",
+        rounded(*sum),
+        remedy_for_sum(*sum, *repeats)
     )]
-    RowSum { state: String, action: String, sum: f64 },
+    RowSum { state: String, action: String, sum: f64, repeats: bool },
     #[error("state {state}, action {action}: no outcome has a positive probability; add one")]
     NoOutcome { state: String, action: String },
     #[error(
@@ -51,11 +51,6 @@ pub enum ModelError {
          spell them alike, or give them names that differ more"
     )]
     TwoSpellings { what: &'static str, one: String, other: String },
-    #[error(
-        "the next state `{stray}` has no rows of its own, and looks like a slip for `{meant}`; \
-         correct it, or if episodes do end there, mark its outcomes as terminated"
-    )]
-    Misspelt { stray: String, meant: String },
     #[error("the {what} `{label}` has a label of more than {limit} bytes, which is the limit")]
     LongLabel { what: &'static str, label: String, limit: usize },
     #[error("the model has more than {limit} {what}, which is the limit")]
@@ -136,6 +131,15 @@ pub enum FileProblem {
     /// It holds no discount, and none was given.
     #[error("it gives no discount; give one with `gamma=`")]
     NoDiscount,
+    /// A matrix has a row for each state and action, and their order was not given.
+    #[error(
+        "the matrix has a row for each state and action, so say in which order: `layout=\"ass\"` for \
+         one matrix for each action, stacked, or `layout=\"sas\"` if a state's rows stand together"
+    )]
+    NoLayout,
+    /// An outcome goes on in a state that has no rows, and is not declared to be terminal.
+    #[error("{0}")]
+    UndeclaredEnding(String),
     /// It does not follow its format. The text gives the cause and the cure.
     #[error("{0}")]
     Format(String),
@@ -150,6 +154,17 @@ impl From<String> for FileProblem {
 impl From<&str> for FileProblem {
     fn from(message: &str) -> Self {
         Self::Format(message.to_owned())
+    }
+}
+
+/// Rescaling mends rounded probabilities. It would only hide rows that are there too often.
+fn remedy_for_sum(sum: f64, repeats: bool) -> &'static str {
+    if repeats {
+        "a next state stands in several of its rows, so check whether rows were repeated"
+    } else if (sum - sum.round()).abs() <= 1e-3 && sum > 1.5 {
+        "check whether these are counts, or the rows of several states or actions under one label"
+    } else {
+        "correct them, or rescale them with `normalize=true`"
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Inspection {
     pub start_states: usize,
     /// The states that some episode can enter.
     pub reachable_states: usize,
-    /// The states that have no actions, or none that does anything.
+    /// The states that have no actions, or only ones that stay put and terminate.
     pub terminal_states: usize,
     /// The lowest and the highest reward.
     pub reward_range: (f64, f64),
@@ -26,8 +26,6 @@ pub struct Inspection {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Concern {
-    #[error("`{stray}` has no actions and so is terminal, but it looks like a slip for `{meant}`")]
-    Misspelt { stray: String, meant: String },
     #[error("no episode can act in {count} of the states that have actions, such as {example}")]
     Unreachable { count: usize, example: String },
     #[error("an episode can start in the terminal state {example}, and is then worth 0")]
@@ -74,7 +72,6 @@ impl Mdp {
             .then(|| self.can_end())
             .and_then(|can_end| first_and_count(acting().filter(|&state| !can_end[state])));
         let concerns = [
-            self.misspelt_state(),
             first_and_count(unreachable)
                 .map(|(state, count)| Concern::Unreachable { count, example: label(state) }),
             starts_over.map(|state| Concern::StartsOver { example: label(state) }),
@@ -99,15 +96,6 @@ impl Mdp {
             reward_range: (extreme(f64::min as fn(_, _) -> _), extreme(f64::max)),
             concerns: concerns.into_iter().flatten().collect(),
         }
-    }
-
-    /// A mistyped successor has no rows of its own, and so passes for a terminal state.
-    fn misspelt_state(&self) -> Option<Concern> {
-        let acts: Vec<bool> = (0..self.states()).map(|state| !self.is_terminal(state)).collect();
-        let strays = (0..self.states()).filter(|&state| !acts[state]);
-        let (stray, meant) = self.state_labels.find_slip(strays, &acts)?;
-        let label = |state| self.state_label(state).into_owned();
-        Some(Concern::Misspelt { stray: label(stray), meant: label(meant) })
     }
 
     fn huge_reward(&self) -> Option<Concern> {

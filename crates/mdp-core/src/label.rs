@@ -5,7 +5,7 @@ use std::fmt;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// The most digits that are sure to fit an `i64`. A longer id is text.
+/// The most digits that are sure to fit an `i64`. An id that does not fit is text.
 const MAX_DIGITS: usize = 18;
 
 /// The name of a state or an action, as a file or a program gives it.
@@ -32,8 +32,10 @@ impl<'a> From<&'a str> for Label<'a> {
             [b'-', digits @ ..] => (-1, digits),
             digits => (1, digits),
         };
-        if !matches!(digits, [b'1'..=b'9', ..]) || digits.len() > MAX_DIGITS {
+        if !matches!(digits, [b'1'..=b'9', ..]) {
             return Self::Text(text);
+        } else if digits.len() > MAX_DIGITS {
+            return text.parse().map_or(Self::Text(text), Self::Whole);
         }
         let value = digits.iter().try_fold(0, |value, digit| {
             digit.is_ascii_digit().then(|| value * 10 + i64::from(digit - b'0'))

@@ -107,6 +107,23 @@ impl Labels {
             index.filter(|&index| index < count)
         }
     }
+
+    /// The start probability of each of `count` states, from those that are `given` by label.
+    /// They must sum to 1, unless they are to be normalized.
+    pub fn distribution(
+        &self,
+        count: usize,
+        given: &[(String, f64)],
+        normalize: bool,
+    ) -> Result<Vec<f64>, ModelError> {
+        let (find, mut distribution) = (self.finder(count), vec![0.0; count]);
+        for (label, probability) in given.iter().filter(|(_, probability)| *probability != 0.0) {
+            let stray =
+                || ModelError::Start(format!("names `{label}`, which is not among the states"));
+            distribution[find(label).ok_or_else(stray)?] += probability;
+        }
+        crate::builder::checked_start(distribution, count, normalize)
+    }
 }
 
 /// The label of a state that has these cells in its columns.

@@ -96,11 +96,16 @@ impl Rows {
         self.begin[pair] as usize..self.begin[pair + 1] as usize
     }
 
-    pub fn is_idle(&self, shape: &Shape, state: usize) -> bool {
+    /// Whether each action of `state`, if it has any, stays there for reward 0.
+    pub fn is_absorbing(&self, shape: &Shape, state: usize) -> bool {
         shape.pairs_of(state).all(|pair| {
             let pays = |i| *self.reward.get(i).unwrap_or(&self.mean_reward[pair]) != 0.0;
             self.span(pair).all(|i| self.next[i] as usize == state && !pays(i))
         })
+    }
+
+    pub fn always_terminates(&self, shape: &Shape, state: usize) -> bool {
+        shape.pairs_of(state).all(|pair| self.continuing_end[pair] == self.begin[pair])
     }
 }
 
@@ -172,10 +177,16 @@ impl Mdp {
         self.shape.actions(state) == 0
     }
 
-    /// Whether nothing can happen in `state`: each action, if any, stays there for reward 0, and
-    /// a deadline pays nothing there.
+    /// Whether `state` is terminal, or is written as Gymnasium writes a terminal state: each action
+    /// stays there for reward 0, and terminates.
     pub fn is_idle(&self, state: usize) -> bool {
-        self.rows.is_idle(&self.shape, state)
+        self.is_absorbing(state) && self.rows.always_terminates(&self.shape, state)
+    }
+
+    /// Whether nothing more is paid in `state`: each action, if any, stays there for reward 0, and
+    /// a deadline pays nothing there. The episode need not end.
+    pub fn is_absorbing(&self, state: usize) -> bool {
+        self.rows.is_absorbing(&self.shape, state)
             && self.terminal_values().is_none_or(|values| values[state] == 0.0)
     }
 

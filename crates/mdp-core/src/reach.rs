@@ -20,10 +20,10 @@ impl Mdp {
         steps.into_iter().map(|steps| (steps != NONE).then_some(steps)).collect()
     }
 
-    /// For each state, whether some actions may lead to the end of the episode, or to an idle state.
+    /// For each state, whether some actions may lead to the end of the episode, or to an absorbing state.
     pub fn can_end(&self) -> Vec<bool> {
         let ends =
-            |s| self.is_idle(s) || self.shape.pairs_of(s).any(|pair| self.can_terminate(pair));
+            |s| self.is_absorbing(s) || self.shape.pairs_of(s).any(|pair| self.can_terminate(pair));
         Graph::new(self).distances(ends, |_| true).into_iter().map(|steps| steps != NONE).collect()
     }
 

@@ -40,8 +40,9 @@ def env(mdp: ModelLike, *, time_limit: int | None = None, **options: Unpack[Mode
     """The model as a `gymnasium.Env`. Only this function needs Gymnasium.
 
     An observation is an index into `env.model.states`, and an action an index into
-    `env.model.actions`. `info["action_mask"]` shows the legal ones. Costs come as negative
-    rewards. An episode is truncated after `time_limit` steps, by default the model's own limit.
+    `env.model.actions`. `info["action_mask"]` shows the legal ones, and any other acts as the first
+    legal one. Costs come as negative rewards. An episode is truncated after `time_limit` steps, by
+    default the model's own limit.
     """
     from ._env import Env
 

@@ -7,10 +7,12 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _policy
+from ._labels import state_label
 from ._learner import Factory
 from ._model import ModelLike, as_model
-from ._options import ModelOptions
+from ._options import ModelOptions, for_rust
+from ._policy import PolicyLike
 
 Setting: TypeAlias = float | str | Sequence[float | str]
 """A constant, a schedule such as `"10/(9+n)"`, or a list of them to sweep."""
@@ -29,8 +31,8 @@ class CompareOptions(ModelOptions, total=False):
     alpha: Setting
     epsilon: Setting
     time_limit: int
-    policy: str | os.PathLike[str]
-    aliased: Sequence[Sequence[int | str]]
+    policy: PolicyLike
+    aliased: Sequence[Sequence[object]]
     metric: str
     over: Literal["last", "curve"]
     tune: bool
@@ -62,6 +64,10 @@ class Results:
         """The report with its plots, as one page."""
         return self._native.html()
 
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: value for name, value in vars(self).items() if name != "_native"}
+        return kept | {"runs": self.runs, "html": self.html}
+
     def _repr_html_(self) -> str:
         # A frame keeps the report's style out of the notebook.
         page = self.html.replace("&", "&amp;").replace('"', "&quot;")
@@ -86,12 +92,29 @@ def compare(
     Nothing is saved unless `out` names a folder.
     """
     settings: dict[str, Any] = dict(options)
-    is_name = isinstance(mdp, str | os.PathLike)
     named = None if learners is None else _named(learners)
-    if is_name and not any(factory for _, factory in named or []):
-        return Results(_native.compare(str(os.fspath(mdp)), named, settings))
-    model = as_model(mdp, settings)
-    return Results(_native.compare(model._native, named, settings))
+    # Anything that a flag could not say needs the model at hand.
+    texts = (mdp, settings.get("policy"), settings.get("start"))
+    is_text = all(isinstance(it, str | os.PathLike | int | None) for it in texts)
+    subject: Any
+    if is_text and not any(factory for _, factory in named or []):
+        subject, policy, in_columns = str(os.fspath(mdp)), _policy.for_rust(texts[1], None), False
+    else:
+        model = as_model(mdp, settings)
+        subject, in_columns = model._native, model.state_columns is not None
+        policy = _policy.for_rust(texts[1], model)
+        if texts[2] is not None and settings.get("starts") is None:
+            settings["starts"] = "model"
+    settings.pop("policy", None)
+    if groups := settings.get("aliased"):
+        settings["aliased"] = [_states(group, in_columns) for group in groups]
+    return Results(_native.compare(subject, named, policy, for_rust(settings)))
+
+
+def _states(group: Any, in_columns: bool) -> list[str]:
+    if isinstance(group, str) or not isinstance(group, Iterable):
+        raise ValueError("aliased: give lists of states, as in [[1, 3]]")
+    return [state_label(state, in_columns) for state in group]
 
 
 def _named(learners: Any) -> list[tuple[str, Factory | None]]:

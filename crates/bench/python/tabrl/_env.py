@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _native
 from ._model import Model
+from ._notices import warn
 
 
 class Env(gymnasium.Env[Any, Any]):
@@ -23,6 +24,13 @@ class Env(gymnasium.Env[Any, Any]):
         self.action_space = gymnasium.spaces.Discrete(len(self.model.actions))
         self._state: int | None = None
         self._steps = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sampler"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._sampler = _native.Sampler(self.model._native, {"time_limit": self.time_limit})
 
     @cached_property
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
@@ -48,6 +56,11 @@ class Env(gymnasium.Env[Any, Any]):
             raise ValueError(f"{action!r} is not among the {len(self.model.actions)} actions")
         if self.model.terminal[self._state]:
             return self._state, 0.0, True, False, self._info(self._state)
+        legal = self.model.legal[self._state]
+        if not legal[index]:
+            # Gymnasium lets an agent take any action anywhere. A copy of a legal one changes no value.
+            warn('an illegal action was taken as the first legal one; see info["action_mask"]')
+            index = int(legal.argmax())
         self._state, reward, terminated = self._sampler.step(self._state, index, self._draw())
         self._steps += 1
         truncated = not terminated and self._steps >= self.time_limit

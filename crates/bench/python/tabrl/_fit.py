@@ -1,16 +1,15 @@
 """Learning from a log."""
 
 import os
-from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _inputs, _native, _policy
+from . import _frames, _native, _policy, _start
 from ._model import ModelLike, as_model
-from ._options import WorkOptions
+from ._options import Renames, WorkOptions, for_rust
 from ._policy import PolicyLike
 
 _TASK = ("gamma", "start", "horizon", "minimize")
@@ -27,10 +26,11 @@ class FitOptions(WorkOptions, total=False):
     """The flags of `tabrl fit`."""
 
     gamma: float
-    start: int | str
+    start: object
     horizon: int
     minimize: bool
-    columns: Mapping[str, str] | str
+    columns: Renames
+    time_format: str
     method: Literal["pessimistic", "empirical", "q-replay"]
     unseen_value: float
     caution: float
@@ -79,8 +79,11 @@ def fit(
     `log` is a DataFrame or a path. With the true `model`, each estimate stands beside the exact
     value. A `policy` is evaluated too: `"behavior"`, or any that `evaluate` takes.
     """
-    settings: dict[str, Any] = dict(options)
+    settings = for_rust(options)
     task = {name: settings[name] for name in _TASK if name in settings}
     truth = None if model is None else as_model(model, task)
-    rows, given = _inputs.path_or_columns("log", log), _policy.for_rust(policy, truth)
+    in_columns = "+" in dict(settings.get("columns") or []).get("state", "")
+    if (start := settings.pop("start", None)) is not None:
+        settings |= _start.for_rust(start, truth.states if truth else None, in_columns)
+    rows, given = _frames.path_or_columns("log", log), _policy.for_rust(policy, truth, in_columns)
     return Fit(**_native.fit(rows, truth._native if truth else None, given, settings))

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _inputs, _native
+from . import _arrays, _frames, _gymnasium, _native, _start
 from ._fetched import Fetched, fetched
-from ._options import ModelOptions, WorkOptions
+from ._notices import warn
+from ._options import ModelOptions, WorkOptions, for_rust
 
 ModelLike: TypeAlias = Any
 """A `Model`, or whatever `model` takes as its source."""
@@ -54,6 +55,9 @@ class Model(Fetched):
     def horizon(self) -> int | None:
         """The number of steps to the deadline, if there is one."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._native.save(),)
+
     def __repr__(self) -> str:
         return f"<tabrl.Model {self.name}: {len(self.states)} states, {len(self.actions)} actions>"
 
@@ -77,24 +81,30 @@ def model(
 
     Or give arrays: `P` and `R` (or `cost`), each dense, sparse, or a list of matrices by action.
     `layout` is the order of the axes, where their sizes leave a doubt. `s_indices` and `a_indices`
-    name the pair of each row, as in QuantEcon. `start` may then be a distribution.
+    name the pair of each row, as in QuantEcon.
+
+    `start` is a state, a dictionary of probabilities by state, or a probability for each state.
     """
-    settings = dict(options)
+    settings = for_rust(options)
     arrays = {"P": P, "R": R, "cost": cost, "terminal_value": terminal_value}
     arrays |= {"s_indices": s_indices, "a_indices": a_indices}
-    if hasattr(start := settings.get("start"), "__len__") and not isinstance(start, str):
-        arrays["start"] = settings.pop("start")
     arrays = {name: value for name, value in arrays.items() if value is not None}
+    # Only the model can say what a tuple or an array means as a start.
+    start = settings.pop("start", None)
 
     if source is not None and arrays:
         raise ValueError(f"give a source or arrays, not both: {', '.join(arrays)}")
-    if isinstance(P, Mapping) and list(arrays) in (["P"], ["P", "start"]):
-        start = _distribution(arrays.get("start"))
-        return Model(_native.Model.from_gymnasium("P", P, start, None, settings))
-    if source is None:
-        given = [(name, _inputs.matrix(name, value)) for name, value in arrays.items()]
-        return Model(_native.Model.from_arrays(given, settings))
-    return Model(_read(source, settings))
+    if isinstance(P, Mapping) and list(arrays) == ["P"]:
+        read = Model(_native.Model.from_gymnasium("P", P, None, None, settings))
+    elif source is None:
+        given = [(name, _arrays.matrix(name, value)) for name, value in arrays.items()]
+        read = Model(_native.Model.from_arrays(given, settings))
+    else:
+        read = Model(_read(source, settings, has_start=start is not None))
+    if start is None:
+        return read
+    task = _start.for_rust(start, read.states, read.state_columns is not None)
+    return Model(read._native.changed(task | {"threads": settings.get("threads")}))
 
 
 def as_model(source: ModelLike, options: dict[str, Any]) -> Model:
@@ -107,16 +117,21 @@ def as_model(source: ModelLike, options: dict[str, Any]) -> Model:
 _MODEL_OPTIONS = ModelOptions.__optional_keys__ - WorkOptions.__optional_keys__
 
 
-def _read(source: Any, options: dict[str, Any]) -> _native.Model:
+def _read(source: Any, options: dict[str, Any], has_start: bool) -> _native.Model:
     if isinstance(source, Model):
         changed: _native.Model = source._native.changed(options)
         return changed
     if isinstance(source, str | os.PathLike):
         return _native.Model.named(str(os.fspath(source)), options)
     if hasattr(source, "unwrapped"):
-        return _read_environment(source, options)
-    if _inputs.is_table(source):
-        return _native.Model.from_columns(_inputs.columns(source), options)
+        name, (table, start, time_limit) = _gymnasium.name(source), _gymnasium.read(source)
+        read = _native.Model.from_gymnasium(name, table, start, time_limit, options)
+        _gymnasium.check(source, table, None if has_start else start)
+        if start is None and not has_start:
+            warn(f"{name} has no initial_state_distrib, so all states start alike; give `start=`")
+        return read
+    if _frames.is_table(source):
+        return _native.Model.from_columns(_frames.columns(source), options)
     if isinstance(source, Mapping | list):
         return _native.Model.from_gymnasium("P", source, None, None, options)
     raise ValueError(
@@ -125,28 +140,5 @@ def _read(source: Any, options: dict[str, Any]) -> _native.Model:
     )
 
 
-def _read_environment(env: Any, options: dict[str, Any]) -> _native.Model:
-    inner, spec = env.unwrapped, env.spec
-    name = spec.id if spec else type(inner).__name__
-    if not hasattr(inner, "P"):
-        raise ValueError(f"{name} has no transition table P; log its steps, and fit the log")
-    if getattr(inner, "fickle_passenger", False):
-        raise ValueError(f"{name} has a fickle_passenger, whose moves are not in its table P")
-    _check_wrappers(env, name)
-    start = _distribution(getattr(inner, "initial_state_distrib", None))
-    time_limit = spec.max_episode_steps if spec else getattr(inner, "time_limit", None)
-    return _native.Model.from_gymnasium(name, inner.P, start, time_limit, options)
-
-
-def _check_wrappers(env: Any, name: str) -> None:
-    import gymnasium
-
-    while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.RewardWrapper | gymnasium.ActionWrapper):
-            wrapper = type(env).__name__
-            raise ValueError(f"{name} is changed by {wrapper}, which P does not show; unwrap it")
-        env = env.env
-
-
-def _distribution(start: Any) -> list[float] | None:
-    return None if start is None else list(_inputs.dense("start", start).ravel().astype(float))
+def _restore(saved: Any) -> Model:
+    return Model(_native.Model.restore(saved))

@@ -1,7 +1,12 @@
 """The keyword arguments that several functions share. Each is the flag of the same name."""
 
-from collections.abc import Mapping
-from typing import Literal, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from ._labels import labels, renames
+
+Renames: TypeAlias = Mapping[str, str | Sequence[str] | None] | str
+"""What the user's data calls each name, or the text of the flag."""
 
 
 class WorkOptions(TypedDict, total=False):
@@ -24,10 +29,20 @@ class ModelOptions(WorkOptions, total=False):
     start: object
     normalize: bool
     layout: Literal["ass", "sas", "ssa"]
-    columns: Mapping[str, str] | str
-    arrays: Mapping[str, str] | str
+    columns: Renames
+    terminal: object
+    arrays: Renames
     rules: Literal["gridworld", "frozenlake"]
     slip: float
     step_reward: float
     goal_reward: float
     hole_reward: float
+
+
+def for_rust(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options`, with each one that has several forms in the one that the Rust side reads."""
+    readers: dict[str, Any] = {"columns": renames, "arrays": renames, "terminal": labels}
+    return {
+        name: readers[name](value) if name in readers and value is not None else value
+        for name, value in options.items()
+    }

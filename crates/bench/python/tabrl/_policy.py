@@ -1,4 +1,4 @@
-"""Policies, from wherever the user holds them."""
+"""What `policy=` means, wherever it is given."""
 
 import csv
 import io
@@ -8,38 +8,74 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from . import _inputs
+from . import _arrays, _frames
+from ._labels import label, state_label
 from ._model import Model
 
 PolicyLike: TypeAlias = Any
-"""A name, a path, a DataFrame of `state,action[,probability]`, or a dictionary by state.
+"""A name, a path, a DataFrame of `state,action[,probability]`, a `Solution` or a `Fit`, or a
+dictionary that gives each state an action, or a dictionary of probabilities by action.
 
-With a model, also an action for each state, or probabilities by state and action.
+With a model, also an action for each state, probabilities by state and action, or a `policy_by_step`.
 """
 
 
-def for_rust(policy: PolicyLike, model: Model | None) -> Any:
+def for_rust(policy: PolicyLike, model: Model | None, in_columns: bool = False) -> Any:
     """A name or a path, the columns of a table, or an array by the model's own numbering."""
+    if policy is None:
+        return None
     if hasattr(policy, "policy_csv"):
         rows = csv.reader(io.StringIO(policy.policy_csv))
         policy = {name: cells for name, *cells in zip(*rows, strict=True)}
-    if policy is None:
-        return None
-    if isinstance(policy, str | os.PathLike) or _inputs.is_table(policy):
-        return _inputs.path_or_columns("policy", policy)
-    if isinstance(policy, Mapping):
-        return _inputs.columns({"state": list(policy), "action": list(policy.values())})
-    if hasattr(policy, "index") and hasattr(policy, "to_dict"):
-        return for_rust(policy.to_dict(), model)
+    elif hasattr(policy, "index") and hasattr(policy, "to_dict") and not _frames.is_table(policy):
+        return _by_state(policy.to_dict(), model, in_columns)
+    elif isinstance(policy, Mapping) and not (_frames.is_table(policy) and _has_actions(policy)):
+        return _by_state(policy, model, in_columns)
+    if isinstance(policy, str | os.PathLike) or _frames.is_table(policy):
+        return _frames.path_or_columns("policy", policy)
     if model is None:
-        raise ValueError(
-            "an array of actions needs a model; give a dictionary from state to action"
-        )
+        raise ValueError("a policy as an array needs a model; give a dictionary by state")
+    return _array(policy, model)
 
-    actions = np.asarray(policy)
-    if actions.ndim != 1:
-        return _inputs.dense("policy", actions)
-    if len(actions) != len(model.states):
-        raise ValueError(f"the policy has {len(actions)} actions, for {len(model.states)} states")
-    acts = ~model.terminal
-    return _inputs.columns({"state": model.states[acts], "action": actions[acts]})
+
+def _has_actions(table: Mapping[str, Any]) -> bool:
+    """Whether its keys are columns. A dictionary from names to tuples has the same types."""
+    return any(name.lower() in ("action", "idaction") for name in table) or {"s", "a"} <= set(table)
+
+
+def _by_state(policy: Mapping[Any, Any], model: Model | None, in_columns: bool) -> Any:
+    in_columns = in_columns or (model is not None and model.state_columns is not None)
+    rows = [
+        (state_label(state, in_columns), label(action), probability)
+        for state, choice in policy.items()
+        for action, probability in (
+            choice.items() if isinstance(choice, Mapping) else [(choice, 1)]
+        )
+    ]
+    names = enumerate(["state", "action", "probability"])
+    return _frames.columns({name: [row[at] for row in rows] for at, name in names})
+
+
+def _array(policy: Any, model: Model) -> Any:
+    actions = policy if hasattr(policy, "filled") else np.asarray(policy)
+    states = len(model.states)
+    is_by_step = actions.shape == (model.horizon, states) and actions.dtype.kind != "f"
+    if is_by_step and actions.shape == model.legal.shape and _is_one_hot(actions):
+        raise ValueError(
+            "the policy could be actions by step, or probabilities by state; "
+            "give probabilities as floats, or give the Solution itself"
+        )
+    if actions.ndim != 1 and not is_by_step:
+        return _arrays.dense("policy", policy)
+    if actions.shape[-1] != states:
+        raise ValueError(f"the policy has {len(actions)} actions, for {states} states")
+    acts = np.flatnonzero(~model.terminal)
+    table = {"state": model.states[acts], "action": actions[..., acts].ravel()}
+    if is_by_step:
+        table["state"] = np.tile(table["state"], len(actions))
+        table["steps_left"] = np.repeat(np.arange(len(actions), 0, -1), len(acts))
+    return _frames.columns(table)
+
+
+def _is_one_hot(table: Any) -> bool:
+    return table.dtype.kind in "biu" and table.min() >= 0 and bool((table.sum(1) <= 1).all())

@@ -47,7 +47,7 @@ class Solution(Fetched):
 
     @fetched
     def q(self) -> Floats:
-        """Q by state and action. An illegal action is infinitely bad."""
+        """Q by state and action. An illegal action is infinitely bad, and a terminal state has 0."""
 
     @fetched
     def advantage(self) -> Floats:
@@ -165,8 +165,8 @@ def evaluate(
     """The values of `policy`.
 
     That is `"uniform"`, `"optimal"`, a path, an action for each state, probabilities by state and
-    action, a dictionary from state to action, a DataFrame of `state,action[,probability]`, or a
-    `Solution` or a `Fit`. The other arguments are those of `solve`.
+    action, a `policy_by_step`, a dictionary by state, a DataFrame of `state,action[,probability]`,
+    or a `Solution` or a `Fit`. The other arguments are those of `solve`.
     """
     settings = dict(options, tol=tol, method=method, occupancy=occupancy, stages=stages, out=out)
     model = as_model(mdp, settings)

@@ -112,3 +112,13 @@ def test_an_edited_learner_never_gets_old_numbers() -> None:
     with pytest.raises(KeyboardInterrupt):
         tabrl.compare("gridworld", [Mine], **options)
     assert tabrl.compare("gridworld", [Mine], **options).learners[0]["rms_error"] < 1e-9
+
+
+def test_an_estimate_may_be_any_view_of_an_array() -> None:
+    class InRecords(QLearning):
+        def __init__(self, task: tabrl.Task, rng: np.random.Generator) -> None:
+            super().__init__(task, rng)
+            self.q = np.zeros(self.q.shape, [("visits", "i4"), ("q", "f8")])["q"]
+
+    rows = tabrl.compare("gridworld", [QLearning, InRecords], seeds=2, steps=2000).learners
+    assert [row["rms_error"] for row in rows] == pytest.approx([0, 0], abs=1e-8)

@@ -37,6 +37,38 @@ assert handlers == [signal.getsignal(number) for number in signal.valid_signals(
 """)
 
 
+def test_a_learner_may_call_tabrl() -> None:
+    run(f"""import tabrl
+{IDLE}
+class Planner(Idle):
+    def observe(self, *step):
+        assert round(tabrl.solve("gridworld").start_value, 6) == -1.9
+    def estimate(self):
+        tabrl.solve("garnet:states=3000").q
+        return self.q
+    def __init__(self, task, rng):
+        super().__init__(task, rng)
+        tabrl.compare("gridworld", [Idle], seeds=1, steps=2, checkpoints=1)
+tabrl.compare("gridworld", [Planner], seeds=9, steps=3, checkpoints=1)
+""")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the memory in use from /proc")
+def test_threads_that_come_and_go_leave_no_memory_behind() -> None:
+    run("""
+import threading, tabrl
+mdp = tabrl.model("gridworld")
+def resident_after(threads):
+    for _ in range(threads):
+        thread = threading.Thread(target=tabrl.solve, args=[mdp])
+        thread.start()
+        thread.join()
+    return int(open("/proc/self/status").read().split("VmRSS:")[1].split()[0])
+before = resident_after(1000)
+assert resident_after(4000) - before < 4000, "over 1 KB for each thread"
+""")
+
+
 def test_a_forked_process_can_solve() -> None:
     run("""
 import os, tabrl

@@ -87,7 +87,7 @@ def test_a_frame_and_each_form_of_policy(dtype: str) -> None:
 
 def test_integer_labels_come_back_as_integers() -> None:
     columns = {"state": [10, 20], "action": [7, 9], "next_state": [20, 30], "reward": [1, 4]}
-    mdp = tabrl.model(pd.DataFrame(columns).assign(probability=1), gamma=0.5)
+    mdp = tabrl.model(pd.DataFrame(columns).assign(probability=1), gamma=0.5, terminal=30)
     best = tabrl.solve(mdp)
     assert (best.states.tolist(), best.policy.tolist()) == ([10, 20, 30], [7, 9, -1])
     assert tabrl.evaluate(mdp, best.policy).values == pytest.approx([3, 4, 0])
@@ -176,7 +176,6 @@ def test_an_unused_column_is_a_warning_at_the_callers_line() -> None:
         (lambda: tabrl.model(machine().assign(reward=None), gamma=0.9), "reward"),
         (lambda: tabrl.model({0: {0: [(1, 0)]}}, gamma=0.9), r"P\[0\]\[0\]"),
         (lambda: tabrl.model(gymnasium.make("CartPole-v1"), gamma=0.9), "no transition table"),
-        (lambda: tabrl.model(gymnasium.make("Taxi-v4", fickle_passenger=True)), "fickle"),
         (lambda: tabrl.solve("gridworld", tol=-1), "tol"),
         (lambda: tabrl.solve("gridworld", threads=0), "threads"),
         (lambda: tabrl.evaluate("gridworld", [0]), "6 states"),

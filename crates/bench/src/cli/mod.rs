@@ -2,6 +2,7 @@
 
 mod exact;
 mod experiments;
+mod interrupt;
 mod json;
 mod models;
 mod offline;
@@ -17,6 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 /// Runs the command that `words` spell, of which the first is its name. Returns its exit status.
 pub fn main(words: Vec<OsString>) -> u8 {
+    interrupt::wait_for_commits();
     match Cli::parse_from(words).run() {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,

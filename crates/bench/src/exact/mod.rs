@@ -25,3 +25,4 @@ mod save;
 pub use answer::{Answer, Note};
 pub use json::Extras;
 pub use policy::{named_policy, policy_for};
+pub use save::{FIT_TABLES, check_room, save_fit};

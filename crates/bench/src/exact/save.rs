@@ -1,45 +1,61 @@
-//! An answer as CSV files.
+//! An answer as files in a folder.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use learners::dp::Stages;
+use learners::offline::Report;
 use mdp_core::formats::{CsvWriter, FileSet, write_policy};
 
 use super::answer::Answer;
 use super::chunks::write_in_chunks;
-use super::picture::Aftermath;
-use crate::error::{At, Result};
+use crate::figure::Format;
+use crate::store::Contents;
+use crate::{Result, plot};
 
 type Rows<'a> = CsvWriter<&'a mut Vec<u8>>;
 
-impl Answer<'_> {
-    /// The names of the tables that [`Answer::save`] may write.
-    pub const TABLES: [&'static str; 4] = ["values.csv", "q.csv", "policy.csv", "stages.csv"];
+/// The tables that [`save_fit`] writes.
+pub const FIT_TABLES: [&str; 3] = ["values.csv", "policy.csv", "visits.csv"];
 
-    /// Saves the answer in `folder`, together with `files`. `docs/solving.md` lists the columns.
-    /// Returns what a user should know about its picture.
-    pub fn save(&self, folder: &Path, mut files: FileSet) -> Result<Vec<String>> {
-        let [values, q, policy, by_stage] = Self::TABLES.map(|name| folder.join(name));
-        files.add_table(&values, |out| self.write_values(out))?;
-        files.add_table(&q, |out| self.write_q(out))?;
-        files.add_table(&policy, |out| self.write_policy(out))?;
-        let stages = self.solution().stages().filter(|stages| stages.values(1).is_some());
-        if let Some(stages) = stages {
-            files.add_table(&by_stage, |out| self.write_stage_values(out, stages))?;
+/// Saves what a log has shown in `folder`, as [`Answer::save`] saves what a model has.
+pub fn save_fit(report: &Report, folder: &Path, files: FileSet) -> Result<()> {
+    let (mut contents, [values, policy, visits]) = (Contents::of_answer(folder, files), FIT_TABLES);
+    contents.add(values, |out| report.write_values(out))?;
+    contents.add(policy, |out| report.write_policy(out))?;
+    contents.add(visits, |out| report.write_visits(out))?;
+    contents.commit_alone()
+}
+
+/// Refuses `folder` before any work is done, if a file is in the way of one of the `tables`.
+pub fn check_room(folder: &Path, tables: [&str; 3], files: FileSet) -> Result<()> {
+    let contents = Contents::of_answer(folder, files);
+    tables.iter().try_for_each(|name| contents.check_free(name))
+}
+
+impl Answer<'_> {
+    /// The tables that [`Answer::save`] always writes.
+    pub const TABLES: [&'static str; 3] = ["values.csv", "q.csv", "policy.csv"];
+
+    /// Saves the answer in `folder`, in place of any earlier one. `files` knows the inputs to spare.
+    /// Returns what a user should know about its picture. `docs/solving.md` lists the columns.
+    pub fn save(&self, folder: &Path, files: FileSet) -> Result<Vec<String>> {
+        let (mut contents, [values, q, policy]) =
+            (Contents::of_answer(folder, files), Self::TABLES);
+        contents.add(values, |out| self.write_values(out))?;
+        contents.add(q, |out| self.write_q(out))?;
+        contents.add(policy, |out| self.write_policy(out))?;
+        if let Some(stages) = self.solution().stages().filter(|stages| stages.values(1).is_some()) {
+            contents.add("stages.csv", |out| self.write_stage_values(out, stages))?;
         }
-        // The stages of the answer that is replaced must not pass for this one's.
-        let is_stale = stages.is_none()
-            && values.exists()
-            && files.check(&by_stage).is_ok()
-            && holds_stages(&by_stage);
-        let Aftermath { stale, notes } = self.add_picture(&mut files, folder)?;
-        files.commit()?;
-        for path in stale.iter().chain(is_stale.then_some(&by_stage)) {
-            fs::remove_file(path).at(path)?;
+        let figure = self.figure();
+        if let Some(figure) = &figure {
+            for (name, format) in Format::files("solution") {
+                contents.add(&name, |out| out.write_all(&figure.bytes(format)))?;
+            }
         }
-        Ok(notes)
+        contents.commit_alone()?;
+        Ok(Vec::from_iter(figure.and_then(|figure| plot::font_warning(&figure.svg()))))
     }
 
     /// Writes the policy as a table that `evaluate` reads, by stage if it depends on the steps left.
@@ -139,10 +155,4 @@ impl Answer<'_> {
             table.finish()
         })
     }
-}
-
-/// Whether the file has the header of a table of stages.
-fn holds_stages(path: &Path) -> bool {
-    let header = File::open(path).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
-    header.is_some_and(|header| header.ends_with(",steps_left,value,action"))
 }

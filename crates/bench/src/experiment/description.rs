@@ -108,7 +108,9 @@ impl ModelEntry {
 
     /// Makes the relative path of its policy start from `folder`, and that of its model if it `is_file`.
     pub(crate) fn relocate(&mut self, folder: &Path, is_file: bool) {
-        let policy = self.policy.as_mut().filter(|p| !matches!(p.as_str(), "uniform" | "optimal"));
+        let policy = self.policy.as_mut().filter(|p| {
+            !matches!(p.as_str(), "uniform" | "optimal" | crate::Catalog::GIVEN_POLICY)
+        });
         for path in policy.into_iter().chain(is_file.then_some(&mut self.source.name)) {
             *path = folder.join(&*path).display().to_string();
         }

@@ -14,9 +14,6 @@ pub const MARGIN: f64 = 10.0;
 /// Plotters has whole coordinates, so a pixel is divided into this many to keep curves smooth.
 const SUBPIXELS: f64 = 10.0;
 
-/// Each picture carries this name, so that it can be told from a user's own file.
-pub const MAKER: &str = "tabrl";
-
 /// Unicode has no raised π, so this stands for one, as in V^π.
 pub const RAISED_PI: &str = "^π";
 
@@ -50,7 +47,7 @@ pub fn document(
         page.fill(&WHITE).and_then(|()| draw(&page)).expect("drawing in memory cannot fail");
     }
     let own_size = format!(r#"width="{width}" height="{height}""#);
-    svg.replacen(&own_size, &format!(r#"{attributes} class="{MAKER}" stroke-linejoin="round""#), 1)
+    svg.replacen(&own_size, &format!(r#"{attributes} stroke-linejoin="round""#), 1)
         .replace(RAISED_PI, r#"<tspan baseline-shift="0.45em" font-size="0.8em">π</tspan>"#)
         .replace(r#" opacity="1""#, "")
         // `opacity` would make a renderer draw each band on a layer of its own.

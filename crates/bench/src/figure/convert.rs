@@ -7,7 +7,6 @@ use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::fontdb::{Database, Source};
 use resvg::usvg::{Options, Tree};
 
-use super::canvas::MAKER;
 use super::text::{Font, embedded_fonts};
 
 /// The pixels in an inch of an SVG.
@@ -87,14 +86,6 @@ fn parse(svg: &str) -> Tree {
     Tree::from_str(svg, &options).expect("plotters writes valid SVG")
 }
 
-/// Whether a PNG or an SVG that has these `bytes` was drawn here.
-pub fn is_own(bytes: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(128)]);
-    [format!("Software\0{MAKER}"), format!(r#"class="{MAKER}""#)]
-        .iter()
-        .any(|mark| head.contains(mark))
-}
-
 pub fn png(svg: &str, dpi: f64) -> Vec<u8> {
     let (tree, zoom) = (parse(svg), (dpi / SVG_DPI) as f32);
     let [width, height] =
@@ -111,7 +102,6 @@ pub fn png(svg: &str, dpi: f64) -> Vec<u8> {
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::Up);
-    encoder.add_text_chunk("Software".to_owned(), MAKER.to_owned()).expect("it is plain text");
     let written = encoder.write_header().and_then(|mut png| png.write_image_data(pixmap.data()));
     written.expect("writing to memory cannot fail");
     bytes

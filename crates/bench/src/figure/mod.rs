@@ -31,7 +31,7 @@ mod text;
 pub use axis::Axis;
 pub(crate) use axis::extent;
 pub use chart::Chart;
-pub use convert::{Format, is_own, missing_glyphs};
+pub use convert::{Format, missing_glyphs};
 pub use grid::{GridMap, Shading, Square, direction};
 pub use number::{count, number};
 pub use page::{Figure, Panel};

@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use mdp_core::formats::write_atomically;
-
 use super::Entry;
 use crate::error::At;
 use crate::store::{Checksums, Contents, Lock, file, names_in, remove_work};
@@ -21,18 +19,19 @@ pub fn reproduce(entry: &Entry, gallery: &Path) -> Result<Results> {
     let folder = gallery.join(entry.name);
     published_contents(&folder)?;
     let _lock = Lock::take(&folder)?;
-    let (contents, work) = (published_contents(&folder)?, folder.join(WORK));
+    let (mut contents, work) = (published_contents(&folder)?, folder.join(WORK));
     remove_work(&work)?;
     let fresh = run(entry, &work);
     remove_work(&work)?;
     let (list, files) = fresh?;
-    contents.save(Some(list), &files)?;
-    contents.remove(|name| files.iter().all(|(saved, _)| saved != name))?;
+    contents.expect(list);
+    files.iter().try_for_each(|(name, bytes)| contents.add(name, |out| out.write_all(bytes)))?;
+    contents.commit_alone()?;
     Results::open(folder)
 }
 
 fn published_contents(folder: &Path) -> Result<Contents> {
-    let contents = Contents::of(folder)?;
+    let contents = Contents::of(folder);
     if contents.purpose().is_some_and(|purpose| !purpose.published) {
         let problem = "this folder holds a run of your own; move it, or choose another `out=`";
         return Err(Error::saved(folder, problem));
@@ -61,25 +60,18 @@ fn run(entry: &Entry, work: &Path) -> Result<(Checksums, Files)> {
     Ok((Checksums::new(&manifest), files))
 }
 
-/// How every version of the gallery's page begins.
-const SIGNATURE: &str = "# Gallery\n\n`tabrl reproduce` regenerates this page";
+const INTRODUCTION: &str = "# Gallery
 
-const INTRODUCTION: &str = " and every folder beside it. Each experiment is a short TOML
+`tabrl reproduce` regenerates this page and every folder beside it. Each experiment is a short TOML
 file in `crates/bench/src/gallery/experiments/`, and its charts are that file's
 [`[[figure]]` tables](../docs/figures.md).
 ";
 
-/// Writes the `README.md` that shows every entry, unless `gallery` has one about something else.
+/// Writes the `README.md` that shows every entry.
 pub fn write_index(gallery: &Path) -> Result<()> {
-    let path = gallery.join("README.md");
-    if fs::read(&path).is_ok_and(|text| !text.starts_with(SIGNATURE.as_bytes())) {
-        return Err(Error::saved(
-            &path,
-            "this is not the gallery's page; move it, or choose another `out=`",
-        ));
-    }
-    Ok(write_atomically(&path, |out| {
-        write!(out, "{SIGNATURE}{INTRODUCTION}")?;
+    let mut contents = Contents::of(gallery);
+    contents.add("README.md", |out| {
+        write!(out, "{INTRODUCTION}")?;
         for entry in super::list() {
             let (name, title) = (entry.name, entry.title());
             let picture = entry.picture();
@@ -93,5 +85,6 @@ pub fn write_index(gallery: &Path) -> Result<()> {
             writeln!(out, "\n```sh\ntabrl compare {name}\n```")?;
         }
         Ok(())
-    })?)
+    })?;
+    contents.commit()
 }

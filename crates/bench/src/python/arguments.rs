@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use mdp_core::formats::{ModelSource, Renames};
+use mdp_core::formats::{ModelSource, Renames, TerminalStates};
 use mdp_core::settings::{SettingError, parse_whole};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -52,17 +52,17 @@ impl<'py> Arguments<'py> {
         parsed.map(Some).map_err(|problem| invalid(format!("{name}={value:?}: {problem}")))
     }
 
-    /// A dictionary from our names to the user's, or the text of the flag.
+    /// An argument that `tabrl/_options.py` has put in the form of a `T`.
+    pub fn converted<T: FromPyObjectOwned<'py> + Default>(
+        &mut self,
+        name: &'static str,
+    ) -> PyResult<T> {
+        self.object(name)?.map_or(Ok(T::default()), |value| value.extract().map_err(Into::into))
+    }
+
     pub fn renames(&mut self, name: &'static str) -> PyResult<Renames> {
-        match self.object(name)?.map(|value| value.cast_into::<PyDict>()) {
-            Some(Ok(pairs)) => {
-                let pairs: Vec<_> =
-                    pairs.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
-                Renames::new(pairs.iter().map(|(ours, theirs)| (&**ours, &**theirs)))
-                    .map_err(invalid)
-            }
-            _ => Ok(self.parsed(name)?.unwrap_or_default()),
-        }
+        let pairs: Vec<(String, String)> = self.converted(name)?;
+        Renames::new(pairs.iter().map(|(ours, theirs)| (&**ours, &**theirs))).map_err(invalid)
     }
 
     /// The arguments that change the task, and so apply to a model however it was read.
@@ -84,6 +84,7 @@ impl<'py> Arguments<'py> {
             layout: self.parsed("layout")?,
             arrays: self.renames("arrays")?,
             columns: self.renames("columns")?,
+            terminal: TerminalStates(self.converted("terminal")?),
             rules: self.parsed("rules")?,
             slip: self.parsed("slip")?,
             step_reward: self.parsed("step_reward")?,

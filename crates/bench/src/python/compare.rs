@@ -16,6 +16,7 @@ use super::error::{invalid, warn};
 use super::learner::{Factory, Supervisor};
 use super::model::Model;
 use super::outputs::{self, Object};
+use super::policy::GivenPolicy;
 use super::work::{Watched, Worker};
 use crate::report::{self, Comparison};
 use crate::{Catalog, Choices, Event, Request, Stage, gallery, plot};
@@ -38,16 +39,22 @@ pub struct Results {
 pub fn compare(
     subject: Subject,
     learners: Option<Vec<(String, Option<Py<PyAny>>)>>,
+    policy: Option<GivenPolicy>,
     options: Bound<PyDict>,
 ) -> PyResult<Results> {
     let (py, mut arguments) = (options.py(), Arguments::new(options));
-    let (mut request, worker) = (read_request(&mut arguments)?, Worker::read(&mut arguments)?);
+    let (mut request, mut worker) = (read_request(&mut arguments)?, Worker::read(&mut arguments)?);
     let out: Option<PathBuf> = arguments.parsed("out")?;
     let (mut catalog, supervisor) = (Catalog::default(), Arc::new(Supervisor::default()));
+    request.policy = policy.as_ref().and_then(GivenPolicy::name);
     let (name, source, gamma) = match subject {
         Subject::Named(name) => (name, arguments.source("")?, None),
         Subject::Model(model) => {
             catalog = catalog.with_model(&model.name, model.as_written());
+            if let Some(given) = policy.filter(|_| request.policy.is_none()) {
+                catalog = catalog.with_policy(given.read(py, worker, &*model.unrolled()?)?);
+                request.policy = Some(Catalog::GIVEN_POLICY.to_owned());
+            }
             (
                 model.name.clone(),
                 ModelSource { name: model.name.clone(), ..model.source.clone() },
@@ -75,6 +82,8 @@ pub fn compare(
             Ok(Factory::new(&name, class.clone(), gamma, policy, supervisor.clone()))
         });
     }
+    // A learner may call tabrl, which must not queue behind the learner itself.
+    worker.has_own_pool = !written_in_python.is_empty();
     request.learners = (!specs.is_empty()).then_some(specs);
 
     let plan =
@@ -101,9 +110,7 @@ pub fn compare(
 }
 
 fn read_request(arguments: &mut Arguments) -> PyResult<Request> {
-    let groups = arguments
-        .object("aliased")?
-        .map(|groups| groups.try_iter()?.map(|group| choices(group?)).collect());
+    let aliased: Vec<Vec<String>> = arguments.converted("aliased")?;
     Ok(Request {
         learners: None,
         seeds: arguments.whole("seeds")?,
@@ -119,10 +126,8 @@ fn read_request(arguments: &mut Arguments) -> PyResult<Request> {
         alpha: arguments.object("alpha")?.map(choices).transpose()?,
         epsilon: arguments.object("epsilon")?.map(choices).transpose()?,
         time_limit: arguments.whole("time_limit")?,
-        policy: arguments.parsed("policy")?,
-        aliased: groups
-            .unwrap_or(PyResult::Ok(Vec::new()))
-            .map_err(|_| invalid("aliased: give lists of states, as in [[1, 3]]"))?,
+        policy: None,
+        aliased: aliased.into_iter().map(Choices).collect(),
         tune: arguments.flag("tune")?,
     })
 }

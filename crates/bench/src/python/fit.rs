@@ -1,11 +1,11 @@
 //! `tabrl.fit`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use learners::offline::{self, PolicySource, Report, ReportOptions};
 use mdp_core::Labels;
-use mdp_core::formats::{FileSet, PolicyTable, read_episodes};
+use mdp_core::formats::{FileSet, PolicyTable, read_episodes_with_time_format};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -16,6 +16,7 @@ use super::model::Model;
 use super::outputs::{self, Object};
 use super::policy::GivenPolicy;
 use super::work::Worker;
+use crate::exact::save_fit;
 
 #[derive(FromPyObject)]
 pub enum GivenLog<'py> {
@@ -32,6 +33,8 @@ pub fn fit<'py>(
 ) -> PyResult<Object<'py>> {
     let (py, mut arguments) = (options.py(), Arguments::new(options));
     let (task, renames) = (arguments.task("")?, arguments.renames("columns")?);
+    let time_format: Option<String> = arguments.parsed("time_format")?;
+    let start_distribution: Vec<(String, f64)> = arguments.converted("start_distribution")?;
     let options = ReportOptions {
         gamma: task.gamma.or(model.map(|model| model.mdp.gamma())),
         method: arguments.parsed("method")?.unwrap_or_default(),
@@ -40,6 +43,7 @@ pub fn fit<'py>(
         updates: arguments.whole("updates")?,
         seed: arguments.whole("seed")?.unwrap_or_default(),
         start: task.start.or_else(|| model?.source.start.clone()),
+        start_distribution,
         horizon: task.horizon.or_else(|| model?.source.horizon),
         minimize: task.minimize,
         average: task.average,
@@ -50,16 +54,20 @@ pub fn fit<'py>(
     arguments.finish()?;
     options.check().map_err(invalid)?;
 
-    let mut inputs: Vec<String> = model.map(|model| model.name.clone()).into_iter().collect();
+    let mut inputs: Vec<String> = policy.iter().filter_map(GivenPolicy::name).collect();
     let episodes = match &log {
         GivenLog::Path(path) => {
             inputs.push(path.clone());
             let path = path.clone();
-            worker.watch(py, &"reading", move || read_episodes(Path::new(&path), &renames))?
+            worker.watch(py, &"reading", move || {
+                read_episodes_with_time_format(&path, &renames, time_format.as_deref())
+            })?
         }
         GivenLog::Table(columns) => {
             let frame = columns.borrow()?;
-            worker.run(py, usize::MAX, || read_episodes(&frame, &renames))?
+            worker.run(py, usize::MAX, || {
+                read_episodes_with_time_format(&frame, &renames, time_format.as_deref())
+            })?
         }
     };
     let episodes = episodes.map_err(invalid)?;
@@ -68,10 +76,7 @@ pub fn fit<'py>(
     let truth = model.map(Model::unrolled).transpose()?;
     let policy = match (policy, &truth) {
         (None, _) => None,
-        (Some(GivenPolicy::Named(name)), _) => {
-            inputs.push(name.clone());
-            Some(PolicySource::named(&name))
-        }
+        (Some(GivenPolicy::Named(name)), _) => Some(PolicySource::named(&name)),
         (Some(GivenPolicy::Table(columns)), _) => {
             let frame = columns.borrow()?;
             let table =
@@ -88,7 +93,7 @@ pub fn fit<'py>(
     warn(py, &report.notices)?;
     if let Some(folder) = out {
         worker
-            .run(py, usize::MAX, || report.save(&folder, FileSet::sparing(inputs)))?
+            .run(py, usize::MAX, || save_fit(&report, &folder, FileSet::sparing(inputs)))?
             .map_err(invalid)?;
     }
     attributes(py, &report)

@@ -1,6 +1,6 @@
 //! Arrays, tables and Gymnasium's `P`, borrowed from Python in the forms that the readers take.
 //!
-//! `tabrl/_inputs.py` has already made each array contiguous, and of one of the types named here.
+//! The Python half has already made each array contiguous, and of one of the types named here.
 
 use mdp_core::formats::{
     Array, Element, Frame, GymnasiumTable, Operand, Series, Sparse, SparseIndex,
@@ -8,7 +8,7 @@ use mdp_core::formats::{
 use mdp_core::{Label, Outcome};
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyMapping, PyString};
+use pyo3::types::{PyMapping, PyString, PyTuple};
 
 use super::error::invalid;
 
@@ -84,7 +84,9 @@ enum Column<'py> {
     },
     Times {
         #[pyo3(item)]
-        times: PyReadonlyArray1<'py, i64>,
+        ticks: PyReadonlyArray1<'py, i64>,
+        #[pyo3(item)]
+        per_second: i64,
     },
 }
 
@@ -103,7 +105,9 @@ impl Columns<'_> {
                 Column::Categories { codes, names } => {
                     Series::Categories { codes: codes.as_slice()?, names }
                 }
-                Column::Times { times } => Series::Times(times.as_slice()?),
+                Column::Times { ticks, per_second } => {
+                    Series::Times { ticks: ticks.as_slice()?, per_second: *per_second }
+                }
             };
             frame.push(name, series);
         }
@@ -125,7 +129,7 @@ pub fn gymnasium_table(table: &Bound<PyAny>) -> PyResult<GymnasiumTable> {
             for [probability, next, reward, terminated] in
                 outcomes.extract::<Vec<[Bound<PyAny>; 4]>>().map_err(malformed)?
             {
-                let next = next.to_string();
+                let next = label(&next)?;
                 let outcome = Outcome {
                     probability: probability.extract().map_err(malformed)?,
                     next: Label::from(&*next),
@@ -139,11 +143,19 @@ pub fn gymnasium_table(table: &Bound<PyAny>) -> PyResult<GymnasiumTable> {
     Ok(read)
 }
 
+/// A tuple's own text would show which of its numbers are numpy's.
+fn label(value: &Bound<PyAny>) -> PyResult<String> {
+    match value.is_instance_of::<PyTuple>() {
+        true => value.py().import("tabrl._labels")?.call_method1("label", (value,))?.extract(),
+        false => Ok(value.to_string()),
+    }
+}
+
 /// The items of a dictionary or of a list, each with its label.
 fn entries<'py>(table: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
     if let Ok(mapping) = table.cast::<PyMapping>() {
         let items: Vec<(Bound<PyAny>, _)> = mapping.items()?.extract()?;
-        return Ok(items.into_iter().map(|(key, item)| (key.to_string(), item)).collect());
+        return items.into_iter().map(|(key, item)| Ok((label(&key)?, item))).collect();
     }
     match table.try_iter() {
         Ok(items) if !table.is_instance_of::<PyString>() => {

@@ -8,7 +8,7 @@ use learners::{
 };
 use mdp_core::random::{Role, Seed};
 use mdp_core::{Ending, PairTable, Policy, Shape, Simulator, Transition};
-use numpy::{AllowTypeChange, PyArrayLikeDyn, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::error::invalid;
@@ -112,7 +112,9 @@ impl Factory {
             let wanted = format!("Q of shape ({states}, {actions}), or V of shape ({states},)");
             invalid(format!("{}.estimate() returned {found}; return {wanted}", self.name))
         };
-        let table = returned.extract::<PyArrayLikeDyn<f64, AllowTypeChange>>();
+        // A copy, since the strides of a view need not be whole floats.
+        let table = object.py().import("numpy")?.call_method1("array", (&returned, "float64"));
+        let table = table.and_then(|table| table.extract::<PyReadonlyArrayDyn<f64>>());
         let table = table.map_err(|_| refusal(format!("a {}", returned.get_type())))?;
         let entries = table.as_array();
         match *table.shape() {

@@ -10,6 +10,7 @@ mod inputs;
 mod learner;
 mod model;
 mod outputs;
+mod pickle;
 mod policy;
 mod sampler;
 mod solve;

@@ -13,6 +13,7 @@ use super::arguments::Arguments;
 use super::error::{invalid, warn};
 use super::inputs::{Columns, Matrix, gymnasium_table};
 use super::outputs::{self, Object};
+use super::pickle;
 use super::work::Worker;
 
 #[pyclass(frozen, module = "tabrl._native")]
@@ -72,12 +73,30 @@ impl Model {
     fn changed(&self, py: Python, options: Bound<PyDict>) -> PyResult<Self> {
         let mut arguments = Arguments::new(options);
         let (task, worker) = (arguments.task(&self.name)?, Worker::read(&mut arguments)?);
+        let start: Option<Vec<(String, f64)>> = arguments.converted("start_distribution")?;
         arguments.finish()?;
         let mut source = self.source.clone();
         source.override_with(&task);
-        let mdp = worker
-            .run(py, self.mdp.outcome_count(), || source.apply_for_solver(self.as_written()))?;
+        source.start = source.start.filter(|_| start.is_none());
+        let mdp = worker.run(py, self.mdp.outcome_count(), || {
+            let mut mdp = self.as_written();
+            if let Some(given) = start {
+                let start =
+                    mdp.state_labels().distribution(mdp.states(), &given, source.normalize)?;
+                mdp = mdp.with_start(start)?;
+            }
+            source.apply_for_solver(mdp)
+        })?;
         Ok(Self { mdp: mdp.map_err(invalid)?.into(), source, name: self.name.clone() })
+    }
+
+    fn save<'py>(&self, py: Python<'py>) -> PyResult<pickle::Saved<'py>> {
+        pickle::save(py, self)
+    }
+
+    #[staticmethod]
+    fn restore(py: Python, saved: pickle::Saved) -> PyResult<Self> {
+        pickle::restore(py, saved)
     }
 
     /// An attribute of `tabrl.Model`.

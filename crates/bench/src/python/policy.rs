@@ -24,6 +24,11 @@ enum Borrowed<'a> {
 }
 
 impl GivenPolicy<'_> {
+    /// Its name or its path, unless it is held in memory.
+    pub fn name(&self) -> Option<String> {
+        if let Self::Named(name) = self { Some(name.clone()) } else { None }
+    }
+
     pub fn read(&self, py: Python, worker: Worker, mdp: &Mdp) -> PyResult<Policy> {
         let given = match self {
             Self::Named(name) => Borrowed::Named(name),

@@ -65,8 +65,8 @@ enum Goal {
 
 struct Job<'a> {
     model: &'a Model,
-    /// The names of the model and the policy, which may be files.
-    inputs: Vec<String>,
+    /// The name of the policy, which may be a file.
+    inputs: Option<String>,
     options: Options,
     occupancy: bool,
     out: Option<PathBuf>,
@@ -79,10 +79,7 @@ impl<'a> Job<'a> {
         policy: Option<&GivenPolicy>,
         mut arguments: Arguments,
     ) -> PyResult<Self> {
-        let mut inputs = vec![model.name.clone()];
-        if let Some(GivenPolicy::Named(name)) = policy {
-            inputs.push(name.clone());
-        }
+        let inputs = policy.and_then(GivenPolicy::name);
         let out: Option<PathBuf> = arguments.parsed("out")?;
         let options = Options {
             tolerance: arguments.parsed("tol")?,
@@ -156,7 +153,8 @@ impl Solution {
                     worker.run(py, mdp.outcome_count(), || answer.action_values())?;
                 let (table, worst) =
                     (if key == "q" { q } else { advantage }, mdp.sense().report(f64::NEG_INFINITY));
-                outputs::by_action(py, mdp, worst, |state| table.row(state).to_vec())
+                let table = outputs::by_action(py, mdp, worst, |state| table.row(state).to_vec())?;
+                table.set_item(describe(py, mdp, "terminal")?, 0.0).map(|()| table)
             }
             "optimal_actions" => outputs::by_action(py, mdp, false, |state| {
                 let best = answer.best_actions(state);

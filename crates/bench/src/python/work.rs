@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
@@ -29,6 +30,8 @@ pub struct Worker {
     /// 0 for one on each core.
     threads: usize,
     progress: Option<bool>,
+    /// Whether its jobs keep clear of the pool that all other calls share.
+    pub has_own_pool: bool,
 }
 
 /// What the waiting thread can do about a job.
@@ -49,7 +52,7 @@ impl Worker {
     pub fn read(arguments: &mut Arguments) -> PyResult<Self> {
         let threads = arguments.parsed::<NonZeroU16>("threads")?.map_or(0, |n| n.get().into());
         let progress = arguments.object("progress")?.map(|shown| shown.is_truthy()).transpose()?;
-        Ok(Self { threads, progress })
+        Ok(Self { threads, progress, has_own_pool: false })
     }
 
     /// Runs a `job` that is about as quick as a pass over its `size` numbers, which it may borrow.
@@ -59,13 +62,18 @@ impl Worker {
         size: usize,
         job: impl FnOnce() -> T + Send,
     ) -> PyResult<T> {
-        let pool = (size > SMALL).then(|| self.pool()).transpose()?;
-        py.detach(|| {
-            without_panic(|| match pool {
-                Some(pool) => pool.install(job),
-                None => on_this_thread(job),
-            })
-        })
+        if size <= SMALL && is_pool_of_its_own(py) {
+            return py.detach(|| without_panic(job));
+        }
+        let pool = self.pool()?;
+        let run = || pool.install(|| without_panic(job));
+        match rayon::current_thread_index().is_some() && !is_pool_of_its_own(py) {
+            // A learner has called tabrl. While its thread waited, rayon would begin another run there.
+            true => py.detach(|| {
+                thread::scope(|scope| scope.spawn(run).join().expect("panics are caught"))
+            }),
+            false => py.detach(run),
+        }
     }
 
     /// Runs a `job` that may be long, shows its progress, and cancels it on Ctrl-C.
@@ -110,6 +118,13 @@ impl Worker {
     }
 
     fn pool(self) -> PyResult<Arc<ThreadPool>> {
+        let build = || {
+            let pool = ThreadPoolBuilder::new().num_threads(self.threads).build();
+            pool.map(Arc::new).map_err(|cause| PyRuntimeError::new_err(cause.to_string()))
+        };
+        if self.has_own_pool {
+            return build();
+        }
         let (wanted, mut kept) = ((std::process::id(), self.threads), locked(&POOL));
         match kept.take() {
             Some((key, pool)) if key == wanted => return Ok(kept.insert((key, pool)).1.clone()),
@@ -117,20 +132,23 @@ impl Worker {
             Some(((process, _), pool)) if process != wanted.0 => std::mem::forget(pool),
             _ => {}
         }
-        let pool = ThreadPoolBuilder::new().num_threads(self.threads).build();
-        let pool = pool.map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
-        Ok(kept.insert((wanted, Arc::new(pool))).1.clone())
+        Ok(kept.insert((wanted, build()?)).1.clone())
     }
 }
 
-/// Makes this thread a pool of its own, so that `job` never needs rayon's global one, which does
-/// not survive a fork.
-fn on_this_thread<T>(job: impl FnOnce() -> T) -> T {
+/// Makes Python's main thread a pool of its own, so that a small job can run there and never needs
+/// rayon's global pool, which does not survive a fork. rayon never frees such a pool, so other
+/// threads, which come and go, get none.
+fn is_pool_of_its_own(py: Python) -> bool {
     thread_local!(static ALONE: OnceCell<Option<ThreadPool>> = const { OnceCell::new() });
-    // It fails only if the thread is in a pool already, which does as well.
-    let build = || ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok();
-    ALONE.with(|pool| _ = pool.get_or_init(build));
-    job()
+    let build = || {
+        let threading = py.import("threading").ok()?;
+        let main = threading.call_method0("main_thread").ok()?.getattr("ident").ok()?;
+        let is_main = main.eq(threading.call_method0("get_ident").ok()?).ok()?;
+        is_main
+            .then(|| ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok())?
+    };
+    ALONE.with(|pool| pool.get_or_init(build).is_some())
 }
 
 fn without_panic<T>(job: impl FnOnce() -> T) -> PyResult<T> {

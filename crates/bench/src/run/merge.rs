@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::conclude;
-use crate::store::{FORMAT, Folder, Manifest, Runs, SavedShard, paths};
+use crate::store::{FORMAT, Folder, Manifest, Runs, SavedShard, migrate, paths};
 use crate::{Error, Result, Results};
 
 /// Merges all shards of one stage of one experiment, given in any order, into `folder`.
@@ -53,6 +53,7 @@ pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Re
 
     let mut manifest = Manifest { format: FORMAT, shard: None, ..first.manifest.clone() };
     paths::make_absolute(&mut manifest.experiment, &first.path)?;
+    migrate::readings(&mut manifest.experiment, first.manifest.format);
     let path = folder.as_ref();
     let (folder, _) = Folder::claim(path, &mut manifest)?;
     folder.copy_outputs_from(&first.outputs)?;

@@ -57,6 +57,15 @@ impl SolvedModel {
         let policy = match entry.policy.get_or_insert_with(|| "uniform".to_owned()).as_str() {
             "uniform" => Policy::uniform(mdp.shape()),
             "optimal" => solution.policy().clone(),
+            Catalog::GIVEN_POLICY => {
+                let given = catalog.policy.clone().filter(|policy| policy.shape() == mdp.shape());
+                given.ok_or_else(|| {
+                    Error::invalid(
+                        "policy",
+                        "the policy was given in memory; give it again with `policy=`",
+                    )
+                })?
+            }
             path => {
                 let (policy, more) = formats::read_policy_with_notices(Path::new(path), &mdp)?;
                 notices.extend(more);

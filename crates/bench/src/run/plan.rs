@@ -6,11 +6,14 @@ use std::sync::atomic::AtomicBool;
 
 use mdp_core::formats::Notice;
 
+use super::hash;
+use super::model::SolvedModel;
 use super::pool::Pool;
 use super::prepare::Prepared;
 use super::watch::{Event, Watch};
 use super::{conclude, sweeps, tables};
 use crate::store::{Folder, Manifest, Opening, Runs, Shard, Stage, slug};
+use crate::store::{ModelFacts, migrate};
 use crate::{Catalog, Error, Experiment, Result, Results};
 
 /// An experiment that is validated and solved, and ready to run.
@@ -53,6 +56,17 @@ impl Plan {
     /// What will be run, with the notes that a user should see first.
     pub fn manifest(&self) -> &Manifest {
         &self.prepared.manifest
+    }
+
+    /// The label of the first model that is not the one in the `saved` manifest.
+    pub(crate) fn changed_model<'a>(&self, saved: &'a Manifest) -> Option<&'a str> {
+        let is_same = |then: &ModelFacts, now: &SolvedModel| {
+            let earlier = || migrate::with_earlier_start(&now.mdp).filter(|_| saved.format < 3);
+            then.hash == now.facts.hash
+                || earlier().is_some_and(|mdp| then.hash == hash::of_model(&mdp))
+        };
+        let mut models = saved.models.iter().zip(&self.prepared.models);
+        models.find(|(then, now)| !is_same(then, now)).map(|(then, _)| then.label.as_str())
     }
 
     /// What the readers have to say of the models' files, such as a column that was not used.

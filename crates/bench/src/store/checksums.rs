@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -17,24 +17,48 @@ use crate::{Error, Result};
 pub struct Checksum(pub String);
 
 impl Checksum {
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let mut sink = Checksummed::new(io::sink());
+        io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut sink)?;
+        Ok(sink.checksum())
+    }
+
     pub fn of(bytes: &[u8]) -> Self {
         Self::new(bytes.len(), crc32fast::hash(bytes))
     }
 
-    pub fn of_file(path: &Path) -> io::Result<Self> {
-        let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let (mut length, mut crc) = (0, crc32fast::Hasher::new());
-        while let bytes @ [_, ..] = reader.fill_buf()? {
-            let read = bytes.len();
-            crc.update(bytes);
-            length += read;
-            reader.consume(read);
-        }
-        Ok(Self::new(length, crc.finalize()))
-    }
-
     fn new(length: usize, crc: u32) -> Self {
         Self(format!("{length}-{crc:08x}"))
+    }
+}
+
+/// A writer that keeps the checksum of what passes through it.
+pub struct Checksummed<W> {
+    out: W,
+    length: usize,
+    crc: crc32fast::Hasher,
+}
+
+impl<W> Checksummed<W> {
+    pub fn new(out: W) -> Self {
+        Self { out, length: 0, crc: crc32fast::Hasher::new() }
+    }
+
+    pub fn checksum(self) -> Checksum {
+        Checksum::new(self.length, self.crc.finalize())
+    }
+}
+
+impl<W: Write> Write for Checksummed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.out.write(bytes)?;
+        self.crc.update(&bytes[..written]);
+        self.length += written;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 
@@ -55,9 +79,11 @@ impl Purpose {
 }
 
 /// Every file that tabrl has saved in a folder.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Checksums {
-    pub purpose: Purpose,
+    /// Only the files of an experiment have one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<Purpose>,
     pub files: BTreeMap<String, Checksum>,
 }
 
@@ -71,21 +97,20 @@ struct Sealed {
 
 impl Checksums {
     pub fn new(manifest: &Manifest) -> Self {
-        Self { purpose: Purpose::of(manifest), files: BTreeMap::new() }
+        Self { purpose: Some(Purpose::of(manifest)), files: BTreeMap::new() }
     }
 
     /// The list in `folder`. Only a folder of format 1 may have none.
     pub fn of_folder(folder: &Path, manifest: &Manifest) -> Result<Option<Self>> {
-        let is_unlisted = manifest.format == 1 && !folder.join(file::CHECKSUMS).exists();
-        (!is_unlisted).then(|| Self::read(folder)).transpose()
+        let path = folder.join(file::CHECKSUMS);
+        (manifest.format > 1 || path.exists()).then(|| Self::read(&path)).transpose()
     }
 
-    pub fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(file::CHECKSUMS);
-        let bytes = fs::read(&path).map_err(|cause| unreadable(&path, cause))?;
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
         match serde_json::from_slice(&bytes) {
             Ok(Sealed { list, checksum }) if list.checksum() == checksum => Ok(list),
-            _ => Err(damaged(&path)),
+            _ => Err(damaged(path)),
         }
     }
 
@@ -129,15 +154,20 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
-const CURE: &str = "restore it, or run the command that saved it again";
-
 pub fn damaged(path: &Path) -> Error {
-    Error::saved(path, format!("this file is damaged, or was changed after it was saved; {CURE}"))
+    Error::saved(
+        path,
+        "this file is damaged, or was changed after it was saved; restore it, or delete it and \
+        run the command that saved it again",
+    )
 }
 
 pub fn unreadable(path: &Path, cause: io::Error) -> Error {
     match cause.kind() {
-        io::ErrorKind::NotFound => Error::saved(path, format!("this file is missing; {CURE}")),
+        io::ErrorKind::NotFound => Error::saved(
+            path,
+            "this file is missing; restore it, or run the command that saved it again",
+        ),
         _ => Error::Io { path: path.to_owned(), cause },
     }
 }

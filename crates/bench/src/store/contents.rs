@@ -1,116 +1,144 @@
-//! Whose a folder's files are, so that a user's own are never replaced.
+//! The one rule for an output folder: tabrl replaces or removes a file only if the folder's list of
+//! checksums shows that tabrl wrote it, and that it has not changed since.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mdp_core::formats::FileSet;
 
-use super::checksums::{Checksum, Checksums, Purpose, names_in};
-use super::file;
+use super::checksums::{Checksummed, Checksums, Purpose, names_in};
 use super::manifest::Manifest;
+use super::{file, migrate};
 use crate::error::At;
 use crate::{Error, Result};
 
-/// A folder as it was found.
+/// A folder as it was found, and any files that are about to be saved in it.
 #[derive(Debug)]
 pub struct Contents {
     folder: PathBuf,
-    record: Record,
-}
-
-/// What says which files tabrl saved.
-#[derive(Debug)]
-enum Record {
-    /// It has saved nothing here.
-    None,
-    List(Checksums),
-    /// There is a manifest but no usable list, as in format 1, so names must tell.
-    Manifest {
-        purpose: Purpose,
-        experiment_name: String,
-    },
+    /// The name of the list. Format 1 has none, and is not given one.
+    list_name: Option<&'static str>,
+    found: Checksums,
+    /// The files that have been added, and wait for [`Self::commit`].
+    added: Checksums,
+    drafts: FileSet,
 }
 
 impl Contents {
-    pub fn of(folder: &Path) -> Result<Self> {
-        let manifest = folder.join(file::MANIFEST);
-        let record = match Checksums::read(folder) {
-            Ok(list) => Record::List(list),
-            Err(_) if manifest.exists() => {
-                let manifest = Manifest::read(&manifest)?;
-                let purpose = Purpose::of(&manifest);
-                Record::Manifest { purpose, experiment_name: manifest.experiment.name }
+    /// The folder of an experiment.
+    pub fn of(folder: &Path) -> Self {
+        let contents = Self::listed_in(folder, file::CHECKSUMS, FileSet::default());
+        match contents.purpose().is_none().then(|| Manifest::read(&folder.join(file::MANIFEST))) {
+            Some(Ok(manifest)) if manifest.format == 1 => {
+                let found = migrate::drawings_of_format_1(folder, &manifest);
+                Self { list_name: None, found, ..contents }
             }
-            Err(_) => Record::None,
-        };
-        Ok(Self { folder: folder.to_owned(), record })
+            _ => contents,
+        }
     }
 
-    /// What tabrl has used the folder for, if anything.
+    /// The folder of `solve`, `evaluate` or `fit`. Its list is its own, so that it can stand beside
+    /// an experiment. `drafts` knows the inputs, which are never replaced.
+    pub fn of_answer(folder: &Path, drafts: FileSet) -> Self {
+        Self::listed_in(folder, file::ANSWER_CHECKSUMS, drafts)
+    }
+
+    fn listed_in(folder: &Path, list_name: &'static str, drafts: FileSet) -> Self {
+        let found = Checksums::read(&folder.join(list_name)).unwrap_or_default();
+        let added = Checksums { purpose: found.purpose.clone(), ..Checksums::default() };
+        Self { folder: folder.to_owned(), list_name: Some(list_name), found, added, drafts }
+    }
+
+    /// The experiment that the folder holds, if any.
     pub fn purpose(&self) -> Option<&Purpose> {
-        match &self.record {
-            Record::None => None,
-            Record::List(list) => Some(&list.purpose),
-            Record::Manifest { purpose, .. } => Some(purpose),
-        }
+        self.found.purpose.as_ref()
     }
 
-    pub fn list(&self) -> Option<&Checksums> {
-        if let Record::List(list) = &self.record { Some(list) } else { None }
-    }
-
-    /// Refuses a user's folder in which a file has a name that results take.
+    /// Refuses the folder before any work is done, if a file that results take is in the way.
     pub fn check_has_room(&self) -> Result<()> {
-        if self.purpose().is_some() || !self.folder.is_dir() {
+        if !self.folder.is_dir() {
             return Ok(());
         }
-        let names = names_in(&self.folder)?;
-        names.iter().filter(|name| file::is_ours(name)).try_for_each(|name| self.check_free(name))
-    }
-
-    /// Refuses `name` if a file that tabrl did not save has it.
-    pub fn check_free(&self, name: &str) -> Result<()> {
-        let is_ours = match &self.record {
-            Record::None => false,
-            Record::List(list) => name == file::CHECKSUMS || list.files.contains_key(name),
-            Record::Manifest { experiment_name, .. } => {
-                let is_lesson = |ending| name == format!("{experiment_name}.{ending}");
-                file::is_ours(name) || ["png", "svg"].into_iter().any(is_lesson)
-            }
+        // Beside earlier results, a name that they do not have will not be needed.
+        let is_needed = |name: &&String| {
+            file::is_ours(name)
+                && (self.purpose().is_none() || self.found.files.contains_key(*name))
         };
+        names_in(&self.folder)?.iter().filter(is_needed).try_for_each(|name| self.check_free(name))
+    }
+
+    /// Refuses `name` if it is that of a file that may not be replaced.
+    pub fn check_free(&self, name: &str) -> Result<()> {
         let path = self.folder.join(name);
-        if is_ours || path.symlink_metadata().is_err() {
+        self.drafts.check(&path)?;
+        let is_list = Some(name) == self.list_name && Checksums::read(&path).is_ok();
+        if is_list || path.symlink_metadata().is_err() || self.is_unchanged(name) {
             return Ok(());
         }
-        let problem = "tabrl did not save this file, and would overwrite it; move it elsewhere";
-        Err(Error::saved(&path, problem))
+        let problem = match self.found.files.contains_key(name) {
+            true => "this file has changed since tabrl saved it",
+            false => "tabrl has no record that it saved this file",
+        };
+        let remedy = "so it will not be replaced; move or delete it, or choose another `out=`";
+        Err(Error::saved(&path, format!("{problem}, {remedy}")))
     }
 
-    /// Saves `files` as one set, along with any `list`, to which they are added.
-    pub fn save(&self, mut list: Option<Checksums>, files: &[(String, Vec<u8>)]) -> Result<()> {
-        if let Some(list) = &mut list {
-            list.files
-                .extend(files.iter().map(|(name, bytes)| (name.clone(), Checksum::of(bytes))));
+    fn is_unchanged(&self, name: &str) -> bool {
+        self.found.files.contains_key(name) && self.found.verify(&self.folder, name).is_ok()
+    }
+
+    /// Lets `write` fill the file `name`, which takes its place at the commit. The folder is made.
+    pub fn add(
+        &mut self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.check_free(name)?;
+        fs::create_dir_all(&self.folder).at(&self.folder)?;
+        Ok(self.drafts.add(&self.folder.join(name), |out| {
+            let mut out = Checksummed::new(out);
+            write(&mut out)?;
+            self.added.files.insert(name.to_owned(), out.checksum());
+            Ok(())
+        })?)
+    }
+
+    /// Lists files that are about to be moved into the folder, and the experiment that they are of.
+    pub fn expect(&mut self, list: Checksums) {
+        self.added.purpose = list.purpose;
+        self.added.files.extend(list.files);
+    }
+
+    /// Saves the added files, all or none, beside those that tabrl saved before.
+    pub fn commit(mut self) -> Result<()> {
+        for (name, checksum) in &self.found.files {
+            self.added.files.entry(name.clone()).or_insert_with(|| checksum.clone());
         }
-        // The list goes first, so that no saved file is ever taken for a user's.
-        let list = list.map(|list| (file::CHECKSUMS.to_owned(), list.to_bytes()));
-        let mut set = FileSet::default();
-        for (name, bytes) in list.iter().chain(files) {
+        self.save()
+    }
+
+    /// Saves the added files in place of all that tabrl saved before, so that no old table passes
+    /// for part of the new results.
+    pub fn commit_alone(self) -> Result<()> {
+        let mut stale = Vec::new();
+        for name in if self.folder.is_dir() { names_in(&self.folder)? } else { Vec::new() } {
+            let is_old =
+                self.found.files.contains_key(&name) && !self.added.files.contains_key(&name);
+            stale
+                .extend((is_old && self.check_free(&name).is_ok()).then(|| self.folder.join(name)));
+        }
+        self.save()?;
+        stale.iter().try_for_each(|path| fs::remove_file(path).at(path))
+    }
+
+    /// The list is added last, and so is put in place first. No new file is ever missing from it.
+    fn save(mut self) -> Result<()> {
+        if let Some(name) = self.list_name {
             self.check_free(name)?;
-            set.add(&self.folder.join(name), |out| out.write_all(bytes))?;
+            self.drafts
+                .add(&self.folder.join(name), |out| out.write_all(&self.added.to_bytes()))?;
         }
-        Ok(set.commit()?)
-    }
-
-    /// Removes the listed files that are `unwanted`, unless someone has changed them.
-    pub fn remove(&self, unwanted: impl Fn(&str) -> bool) -> Result<()> {
-        let Some(list) = self.list() else { return Ok(()) };
-        for name in names_in(&self.folder)? {
-            let is_listed = list.files.contains_key(&name);
-            if is_listed && unwanted(&name) && list.verify(&self.folder, &name).is_ok() {
-                fs::remove_file(self.folder.join(name)).at(&self.folder)?;
-            }
-        }
-        Ok(())
+        Ok(self.drafts.commit()?)
     }
 }

@@ -2,6 +2,8 @@
 
 pub const MANIFEST: &str = "manifest.json";
 pub const CHECKSUMS: &str = "tabrl-checksums.json";
+/// The same for the files of `solve`, `evaluate` and `fit`.
+pub const ANSWER_CHECKSUMS: &str = "tabrl-answer-checksums.json";
 pub const RUNS: &str = "runs.csv";
 pub const SUMMARY: &str = "summary.csv";
 pub const CURVE_MEANS: &str = "curve-means.csv";

@@ -48,8 +48,7 @@ pub enum Opening {
 pub struct Folder {
     path: PathBuf,
     work: PathBuf,
-    /// What the folder held when it was claimed, with the manifest.
-    list: Checksums,
+    purpose: Purpose,
     /// Those of the files that an earlier attempt wrote.
     receipts: HashSet<String>,
     lock: Lock,
@@ -62,7 +61,7 @@ impl Folder {
         // The first check keeps a lock file out of a stranger's folder. The second is under the lock.
         contents_for(path, manifest)?;
         let lock = Lock::take(path)?;
-        let contents = contents_for(path, manifest)?;
+        let mut contents = contents_for(path, manifest)?;
         paths::make_relative(&mut manifest.experiment, path)?;
 
         let work = path.join(UNFINISHED);
@@ -81,19 +80,21 @@ impl Folder {
             remove(&work)?;
         }
         fs::create_dir_all(work.join(OUTPUTS)).at(path)?;
-        let mut list = contents.list().cloned().unwrap_or_else(|| Checksums::new(manifest));
         if contents.purpose().is_none() || manifest.shard.is_some() {
-            let mut bytes = Vec::new();
-            manifest.write(&mut bytes).at(path)?;
-            list.files.insert(file::MANIFEST.to_owned(), Checksum::of(&bytes));
-            contents.save(Some(list.clone()), &[(file::MANIFEST.to_owned(), bytes)])?;
+            contents.expect(Checksums::new(manifest));
+            contents.add(file::MANIFEST, |out| manifest.write(out))?;
+            // A shard lists its work, and that is about to change.
+            if manifest.shard.is_some() { contents.commit_alone()? } else { contents.commit()? }
         }
         if opening != Opening::Unfinished {
             fs::write(work.join(BUILD), this_build()).at(&work)?;
         }
         let receipts = fs::read(work.join(RECEIPTS)).unwrap_or_default();
         let receipts = String::from_utf8_lossy(&receipts).lines().map(str::to_owned).collect();
-        Ok((Self { path: path.to_owned(), work, list, receipts, lock }, opening))
+        Ok((
+            Self { path: path.to_owned(), work, purpose: Purpose::of(manifest), receipts, lock },
+            opening,
+        ))
     }
 
     /// Where outputs wait until the end.
@@ -147,7 +148,7 @@ impl Folder {
 
     fn receipt(&self, name: &str) -> io::Result<String> {
         let Checksum(checksum) = Checksum::of_file(&self.scratch(name))?;
-        Ok(format!("{} {} {checksum} {name}", self.list.purpose.experiment, this_build()))
+        Ok(format!("{} {} {checksum} {name}", self.purpose.experiment, this_build()))
     }
 
     /// Takes a copy of every file in `folder` as an output.
@@ -159,13 +160,11 @@ impl Folder {
     }
 
     /// Moves the outputs into place. The folder counts as unfinished until all of them are there.
-    pub fn finish(mut self) -> Result<()> {
-        let (outputs, contents) = (self.outputs(), Contents::of(&self.path)?);
+    pub fn finish(self) -> Result<()> {
+        let (outputs, contents) = (self.outputs(), Contents::of(&self.path));
         let names = names_in(&outputs)?;
         names.iter().try_for_each(|name| contents.check_free(name))?;
-        self.list.add_all(&outputs, "")?;
-        self.lock.confirm()?;
-        contents.save(Some(self.list), &[])?;
+        self.list(contents, &outputs, "")?;
         for name in names {
             let (from, to) = (outputs.join(&name), self.path.join(&name));
             File::open(&from).and_then(|file| copy_access(&to, &file)).at(&to)?;
@@ -175,13 +174,19 @@ impl Folder {
     }
 
     /// Keeps the work as it is, for a merge.
-    pub fn finish_shard(mut self) -> Result<()> {
-        self.list.files.retain(|name, _| name == file::MANIFEST);
-        self.list.add_all(&self.work, &format!("{SHARD}/"))?;
-        self.lock.confirm()?;
+    pub fn finish_shard(self) -> Result<()> {
+        self.list(Contents::of(&self.path), &self.work, &format!("{SHARD}/"))?;
         remove(&self.path.join(SHARD))?;
-        Contents::of(&self.path)?.save(Some(self.list), &[])?;
         fs::rename(&self.work, self.path.join(SHARD)).at(&self.path)
+    }
+
+    /// Adds the files in `source` to the folder's list, each with `prefix` before its name.
+    fn list(&self, mut contents: Contents, source: &Path, prefix: &str) -> Result<()> {
+        let mut list = Checksums { purpose: Some(self.purpose.clone()), ..Checksums::default() };
+        list.add_all(source, prefix)?;
+        self.lock.confirm()?;
+        contents.expect(list);
+        contents.commit()
     }
 }
 
@@ -191,7 +196,7 @@ fn this_build() -> &'static str {
 
 /// What `path` holds, if the experiment of `manifest` may write there.
 fn contents_for(path: &Path, manifest: &Manifest) -> Result<Contents> {
-    let contents = Contents::of(path)?;
+    let contents = Contents::of(path);
     let problem = match contents.purpose() {
         Some(saved) if saved.published => "only `tabrl reproduce` writes the gallery's results",
         Some(saved) if saved.experiment != manifest.id => {

@@ -284,6 +284,7 @@ impl Manifest {
         match entry.and_then(|entry| entry.policy.as_deref()).unwrap_or("uniform") {
             "uniform" => "the random policy".to_owned(),
             "optimal" => "the optimal policy".to_owned(),
+            crate::Catalog::GIVEN_POLICY => "the given policy".to_owned(),
             path => format!("the policy in {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
         }
     }

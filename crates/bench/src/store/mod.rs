@@ -11,7 +11,7 @@ mod format_1_checks;
 mod journal;
 mod lock;
 mod manifest;
-mod migrate;
+pub(crate) mod migrate;
 pub(crate) mod paths;
 mod results;
 mod rows;

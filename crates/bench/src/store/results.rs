@@ -10,6 +10,7 @@ use super::contents::Contents;
 use super::curves::Curves;
 use super::dp_curve::DpCurve;
 use super::format_1_checks;
+use super::migrate;
 use super::rows::read_rows;
 use super::runs::RunColumns;
 use super::{
@@ -78,10 +79,11 @@ impl Results {
     /// The paths in its experiment are made absolute, so that it can be run from any folder.
     pub fn read_manifest(path: &Path) -> Result<Manifest> {
         let (mut manifest, folder) = (Manifest::read(path)?, path.parent().unwrap_or(path));
-        if let Ok(list) = Checksums::read(folder) {
+        if let Ok(list) = Checksums::read(&folder.join(file::CHECKSUMS)) {
             list.verify(folder, file::MANIFEST)?;
         }
         paths::make_absolute(&mut manifest.experiment, folder)?;
+        migrate::readings(&mut manifest.experiment, manifest.format);
         Ok(manifest)
     }
 
@@ -135,10 +137,13 @@ impl Results {
     }
 
     /// Saves figures and reports in the folder, by name: all of them, or none. A file of the same
-    /// name is replaced only if tabrl saved it.
+    /// name is replaced only if tabrl saved it, and it has not changed.
     pub fn save_drawings(&self, drawings: &[(String, Vec<u8>)]) -> Result<()> {
-        let contents = Contents::of(&self.folder)?;
-        contents.save(contents.list().cloned(), drawings)
+        let mut contents = Contents::of(&self.folder);
+        drawings
+            .iter()
+            .try_for_each(|(name, bytes)| contents.add(name, |out| out.write_all(bytes)))?;
+        contents.commit()
     }
 
     /// The learner with this label, on the first model that it ran on.

@@ -27,7 +27,7 @@ fn metrics_are_those_worked_by_hand() {
     // Whichever action is tried first then looks worse than the untried one, or ties with it.
     tabrl.write(
         "m.csv",
-        &format!("{HEADER}s,a,end,1,-3\ns,b,end,1,-3\ns,c,end,1,-3\ns,d,end,1,-3\n"),
+        &format!("{HEADER}s,a,end,1,-3\ns,b,end,1,-3\ns,c,end,1,-3\ns,d,end,1,-3\nend\n"),
     );
     let found = tabrl.json("compare m.csv --gamma 1 --learners q-learning --alpha 1 --steps 1");
     for (metric, want) in [
@@ -133,7 +133,7 @@ fn a_winner_is_named_only_when_the_data_names_one() {
 #[test]
 fn labels_stay_text_in_every_output() {
     let tabrl = Tabrl::new();
-    tabrl.write("m.csv", &format!("{HEADER}=cmd(),@go,end,1,1\n"));
+    tabrl.write("m.csv", &format!("{HEADER}=cmd(),@go,end,1,1\nend\n"));
     let learner = "{ name = 'sarsa', label = '=<script>&' }";
     tabrl.write(
         "e.toml",

@@ -26,7 +26,7 @@ fn the_output_says_what_its_numbers_do_not() {
     tabrl.write("endless.csv", &format!("{HEADER}\na,slow,a,1,1\na,fast,a,1,2\n"));
     let [text, _] = tabrl.run("solve endless.csv --gamma 1");
     assert!(text.contains("inf  fast") && text.contains("--average"), "{text}");
-    let lap = "a,go,b,1,0.1\nb,go,c,1,0.2\nc,go,a,1,-0.3\na,quit,end,1,2\n";
+    let lap = "a,go,b,1,0.1\nb,go,c,1,0.2\nc,go,a,1,-0.3\na,quit,end,1,2\nend\n";
     tabrl.write("lap.csv", &format!("{HEADER}\n{lap}"));
     assert!(tabrl.run("solve lap.csv --gamma 1")[0].contains("taken as even"));
 }

@@ -50,7 +50,7 @@ fn all_damages(bytes: &[u8]) -> Vec<Vec<u8>> {
 }
 
 #[test]
-fn any_damage_to_results_is_noticed_and_the_same_command_mends_it() {
+fn any_damage_to_results_is_noticed_and_the_same_command_mends_what_was_deleted() {
     let tabrl = Tabrl::new();
     tabrl.run(&format!("{RUN} --out r"));
     copy_folder(&tabrl.path("r"), &tabrl.path("kept"));
@@ -61,11 +61,13 @@ fn any_damage_to_results_is_noticed_and_the_same_command_mends_it() {
     }
     tabrl.write("r/differences.csv", "");
     tabrl.refuses("plot r", &["differences.csv", "damaged"]);
-    for name in ["r/manifest.json", "r/tabrl-checksums.json"] {
-        tabrl.write(name, "");
-        tabrl.run(&format!("{RUN} --out r"));
-        tabrl.assert_same("r", "kept");
+    tabrl.write("r/manifest.json", "");
+    for name in ["r/differences.csv", "r/manifest.json"] {
+        tabrl.refuses(&format!("{RUN} --out r"), &[name, "has changed"]);
+        fs::remove_file(tabrl.path(name)).unwrap();
     }
+    tabrl.run(&format!("{RUN} --out r"));
+    tabrl.assert_same("r", "kept");
 }
 
 #[test]
@@ -141,9 +143,71 @@ fn reproduce_replaces_its_own_files_and_no_others() {
     tabrl.write("results/v-and-q/notes.txt", "mine");
     tabrl.run("reproduce v-and-q");
     copy_folder(&tabrl.path("results/v-and-q"), &tabrl.path("kept"));
-    tabrl.write("results/v-and-q/summary.csv", "");
+    fs::remove_file(tabrl.path("results/v-and-q/summary.csv")).unwrap();
     tabrl.run("reproduce v-and-q");
     tabrl.assert_same("results/v-and-q", "kept");
+}
+
+/// The release that wrote format 2 saved this manifest and `tuned.toml`. Only their paths were changed.
+#[test]
+fn models_are_read_as_they_were_when_an_experiment_was_saved() {
+    let tabrl = Tabrl::new();
+    copy_folder(&fixture("format-2-readings"), &tabrl.path("old"));
+    for source in ["manifest.json", "tuned.toml"] {
+        tabrl.run(&format!("compare old/{source} --out from-{source}"));
+        let saved = Results::open(tabrl.path(&format!("from-{source}"))).unwrap().manifest;
+        // The last is Puterman's example, whose values are −60/7 and −20.
+        for (model, value) in saved.models.iter().zip([3.0, 2.0, (-60.0 / 7.0 - 20.0) / 2.0]) {
+            assert!((model.optimal_start - value).abs() < 1e-8, "{source}: {}", model.label);
+        }
+        tabrl.run(&format!("compare from-{source}/manifest.json --out again-{source}"));
+    }
+    tabrl.write("old/absorbing.csv", &tabrl.read("old/absorbing.csv").replace('4', "5"));
+    tabrl.refuses("compare old/manifest.json", &["absorbing.csv has changed"]);
+}
+
+#[test]
+fn only_a_file_that_tabrl_saved_and_that_is_unchanged_is_replaced() {
+    let tabrl = Tabrl::new();
+    tabrl.run("rollout forest --policy uniform --steps 100 --out log.csv");
+    tabrl.write("e.toml", "steps = 50\nseeds = 2\nlearners = [\"sarsa\"]\nalpha = [0.1, 0.5]");
+    for (command, name) in [
+        ("solve forest --out s", "s/values.csv"),
+        ("solve gridworld --out s", "s/solution.svg"),
+        ("fit log.csv --gamma 0.9 --out s", "s/policy.csv"),
+        ("tune e.toml --out t", "t/tuned.toml"),
+        ("plot t", "t/report.md"),
+    ] {
+        tabrl.run(command);
+        let edited = tabrl.read(name) + "\n";
+        tabrl.run(command);
+        tabrl.write(name, &edited);
+        tabrl.refuses(command, &[name, "has changed"]);
+        assert_eq!(tabrl.read(name), edited);
+        fs::remove_file(tabrl.path(name)).unwrap();
+        tabrl.run(command);
+    }
+    fs::create_dir(tabrl.path("mine")).unwrap();
+    tabrl.write("mine/values.csv", &tabrl.read("s/values.csv"));
+    tabrl.refuses("fit log.csv --gamma 0.9 --out mine", &["values.csv", "no record"]);
+    assert_eq!(files_below(&tabrl.path("mine")).len(), 1);
+}
+
+#[test]
+fn no_table_of_an_earlier_answer_is_left_beside_a_new_one() {
+    let tabrl = Tabrl::new();
+    tabrl.run(&format!("{RUN} --out s"));
+    let experiment = files_below(&tabrl.path("s"));
+    tabrl.run("solve gridworld --horizon 3 --out s");
+    tabrl.run("rollout forest --policy uniform --steps 100 --out log.csv");
+    tabrl.run("fit log.csv --gamma 0.9 --out s");
+    let files = files_below(&tabrl.path("s"));
+    let new =
+        files.iter().filter(|path| !experiment.contains(path)).filter_map(|it| it.file_name());
+    let mut new = Vec::from_iter(new);
+    new.sort();
+    assert_eq!(new, ["policy.csv", "tabrl-answer-checksums.json", "values.csv", "visits.csv"]);
+    tabrl.run("plot s");
 }
 
 #[test]

@@ -303,6 +303,6 @@ fn a_solution_is_drawn_where_its_states_have_places() {
     tabrl.write("s/solution.png", "my own");
     assert!(tabrl.run("solve blackjack --out s")[1].is_empty());
     assert!(!tabrl.path("s/solution.svg").exists(), "that was another model's");
-    assert!(tabrl.run("solve cliff --out s")[1].contains("solution.png"));
+    tabrl.refuses("solve cliff --out s", &["solution.png"]);
     assert_eq!(tabrl.read("s/solution.png"), "my own");
 }

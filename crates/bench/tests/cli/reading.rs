@@ -3,7 +3,7 @@
 use crate::Tabrl;
 
 const COSTS: &str =
-    "state,action,next_state,probability,cost,bonus\na,dear,b,1,5,0\na,cheap,b,1,2,0\n";
+    "state,action,next_state,probability,cost,bonus\na,dear,b,1,5,0\na,cheap,b,1,2,0\nb\n";
 
 #[test]
 fn every_command_names_an_unused_column() {
@@ -43,8 +43,13 @@ fn a_cost_column_is_minimised_and_reported_as_a_cost() {
 fn a_cure_is_spelt_as_a_flag_that_works() {
     let tabrl = Tabrl::new();
     tabrl.write("m.csv", "from,action,next_state,probability,reward,is done\na,go,b,0.5,1,1\n");
-    tabrl.refuses("check m.csv --columns state=from", &["with --gamma"]);
-    tabrl.refuses("check m.csv --columns state=from --gamma 1", &["line 2", "with --normalize"]);
+    let check = "check m.csv --columns state=from";
+    tabrl.refuses(check, &["with --terminal b,"]);
+    tabrl.refuses(&format!("{check} --terminal b"), &["with --gamma"]);
+    tabrl.refuses(&format!("{check} --terminal b --gamma 1"), &["line 2", "with --normalize"]);
+    tabrl.write("log.csv", "date,state,action,reward\n1/2/24,a,go,1\n2/1/24,b,go,1\n");
+    tabrl.refuses("fit log.csv --gamma 0.9", &["--time-format '%m/%d/%y'"]);
+    tabrl.run("fit log.csv --gamma 0.9 --unseen-value 0 --time-format %m/%d/%y");
     tabrl.write("log.csv", "from,action,reward,next_state,done\na,go,1,b,1\n");
     let fit = "fit log.csv --gamma 1 --columns state=from";
     tabrl.refuses(fit, &["pass --columns state=from,terminated=done;"]);
@@ -62,7 +67,7 @@ fn an_export_never_replaces_its_model() {
 #[test]
 fn a_log_and_its_model_may_share_the_columns_of_a_state() {
     let tabrl = Tabrl::new();
-    tabrl.write("m.csv", "x,y,action,next_x,next_y,probability,reward\n0,0,go,0,1,1,3\n");
+    tabrl.write("m.csv", "x,y,action,next_x,next_y,probability,reward\n0,0,go,0,1,1,3\n0,1\n");
     let flags = "--gamma 1 --columns state=x+y";
     let [log, _] = tabrl.run(&format!("rollout m.csv {flags} --policy uniform --episodes 9"));
     tabrl.write("log.csv", &log);

@@ -34,7 +34,7 @@ fn a_saved_policy_is_worth_what_was_solved() {
 #[test]
 fn costs_are_reported_as_costs_and_infinities_as_text() {
     let tabrl = Tabrl::new();
-    tabrl.write("m.csv", &format!("{HEADER}a,dear,end,1,5\na,cheap,end,1,2\nb,stay,b,1,1\n"));
+    tabrl.write("m.csv", &format!("{HEADER}a,dear,end,1,5\na,cheap,end,1,2\nb,stay,b,1,1\nend\n"));
     let answer = tabrl.json("solve m.csv --gamma 1 --minimize");
     assert_eq!(answer["values"], json!([2.0, "inf", 0.0]));
     assert_eq!(answer["policy"], json!(["cheap", "stay", null]));

@@ -138,7 +138,7 @@ fn reward_and_regret_are_judged_by_their_means() {
     let tabrl = Tabrl::new();
     // A greedy learner keeps its first arm: the poor one on a third of the seeds, for a mean of 7 a
     // step. On the other seeds it is a little ahead of one that explores.
-    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\ns,c,end,1,10\n"));
+    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\ns,c,end,1,10\nend\n"));
     for metric in ["reward", "regret", "episode_reward"] {
         let flags = "--gamma 1 --learners q-learning --epsilon 0,0.1 --steps 1000 --seeds 200";
         let found = tabrl.json(&format!("compare m.csv {flags} --metric {metric} --out {metric}"));
@@ -193,7 +193,7 @@ fn a_leader_in_regret_that_has_settled_on_a_poor_policy_is_said_to_have() {
 fn exploring_starts_are_said_to_hide_exploration_and_add_nothing_to_regret() {
     let tabrl = Tabrl::new();
     // Each episode is one forced step, so the learner never chooses.
-    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\n"));
+    tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\nend\n"));
     for (starts, is_forced) in [("exploring", true), ("model", false)] {
         let flags = "--gamma 1 --learners q-learning --steps 1000 --seeds 2";
         let found = tabrl.json(&format!("compare m.csv {flags} --starts {starts}"));
@@ -230,7 +230,7 @@ fn dynamic_programming_goes_from_its_first_error_to_the_answer_on_every_model() 
 fn the_sweeps_of_value_iteration_are_those_worked_by_hand() {
     let tabrl = Tabrl::new();
     // After k sweeps the relative error is 0.9ᵏ, which falls below 5% at 29 and below 1e-9 at 197.
-    tabrl.write("m.csv", &format!("{HEADER}s,stay,s,1,1\ns,quit,end,1,0\n"));
+    tabrl.write("m.csv", &format!("{HEADER}s,stay,s,1,1\ns,quit,end,1,0\nend\n"));
     let found = tabrl.json("compare m.csv --gamma 0.9 --learners q-learning --steps 9");
     let first = &found["dp"][0];
     assert!(first["name"] == "value-iteration" && first["sweeps"] == 29, "{first}");

@@ -79,13 +79,15 @@ impl Log {
     }
 
     /// The same log, valued from the state with this label and not from where its episodes start.
-    pub fn starting_in(mut self, label: &str) -> Result<Self, ModelError> {
-        let state = self.logged.state_labels.finder(self.logged.states)(label);
-        let stray = || ModelError::Start(format!("names `{label}`, which is not in the log"));
-        let state = state.ok_or_else(stray)?;
-        self.starts.fill(0.0);
-        self.starts[state] = 1.0;
-        Ok(Self { start_source: StartSource::Chosen, ..self })
+    pub fn starting_in(self, label: &str) -> Result<Self, ModelError> {
+        self.starting_from(&[(label.to_owned(), 1.0)])
+    }
+
+    /// The same for several states, each with its probability.
+    pub fn starting_from(self, distribution: &[(String, f64)]) -> Result<Self, ModelError> {
+        let starts =
+            self.logged.state_labels.distribution(self.starts.len(), distribution, false)?;
+        Ok(Self { starts, start_source: StartSource::Chosen, ..self })
     }
 
     /// The log of a task that ends after `horizon` steps, in which `s@n` is `s` with `n` left.

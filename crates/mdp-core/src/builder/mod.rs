@@ -2,6 +2,8 @@
 
 mod rows;
 
+use std::collections::HashSet;
+
 use crate::mdp::Rows;
 use crate::{Criterion, GridLayout, Labels, Mdp, ModelError, Outcome, Sense, Shape};
 use rows::RawRows;
@@ -119,7 +121,7 @@ impl MdpBuilder {
     }
 
     /// Sets each state's chance of starting an episode. The default is uniform over the states
-    /// that are neither terminal nor absorbing with reward 0.
+    /// that are not [idle](Mdp::is_idle).
     pub fn start(&mut self, probabilities: Vec<f64>) -> &mut Self {
         self.start = Some(probabilities);
         self
@@ -182,19 +184,22 @@ impl MdpBuilder {
         let terminal_values = self.checked_terminal_values()?;
         let is_worthless =
             |s: usize| terminal_values.as_ref().is_none_or(|values| values[s] == 0.0);
-        let idle: Vec<bool> = (0..shape.states())
-            .map(|s| self.raw.rows.is_idle(&shape, s) && is_worthless(s))
+        let absorbing: Vec<bool> = (0..shape.states())
+            .map(|s| self.raw.rows.is_absorbing(&shape, s) && is_worthless(s))
             .collect();
-        if self.absorbing_is_terminal && idle.contains(&true) {
-            self.raw.drop_actions(&shape, &idle);
-            let counts = self.action_counts.iter_mut().zip(&idle);
-            counts.filter(|(_, idle)| **idle).for_each(|(count, _)| *count = 0);
+        if self.absorbing_is_terminal && absorbing.contains(&true) {
+            self.raw.drop_actions(&shape, &absorbing);
+            let counts = self.action_counts.iter_mut().zip(&absorbing);
+            counts.filter(|(_, absorbs)| **absorbs).for_each(|(count, _)| *count = 0);
             shape = self.shape();
         }
         let rows = self.raw.finish(&self.action_counts);
         let start = match self.start {
             Some(start) => checked_start(start, shape.states(), self.normalize)?,
-            None => uniform_start(&idle),
+            None => {
+                let is_idle = |s: usize| absorbing[s] && rows.always_terminates(&shape, s);
+                uniform_start(&(0..shape.states()).map(is_idle).collect::<Vec<_>>())
+            }
         };
         let Self { gamma, time_limit, state_labels, action_labels, layout, .. } = self;
         Ok(Mdp {
@@ -299,7 +304,9 @@ impl MdpBuilder {
         }
         if !rescale(probabilities, self.normalize) {
             let (state, action) = names();
-            return Err(ModelError::RowSum { state, action, sum });
+            let successors: HashSet<u32> = rows.next[span.clone()].iter().copied().collect();
+            let repeats = successors.len() < span.len();
+            return Err(ModelError::RowSum { state, action, sum, repeats });
         }
         if let Some(&next) = rows.next[span.clone()].iter().find(|&&next| next as usize >= states) {
             let (state, action) = names();

@@ -1,7 +1,7 @@
 //! The next contents of a file, which have no name until they are whole.
 //!
 //! The system frees a nameless file when its process ends, however that happens. So an interrupt
-//! leaves nothing behind, and no signal handler is needed.
+//! leaves nothing behind.
 
 use std::fs::{self, File};
 use std::io::{self, Seek};
@@ -12,6 +12,8 @@ use tempfile::TempPath;
 #[derive(Debug)]
 pub(super) struct Draft {
     file: File,
+    /// Whether the file can be given a name. If not, it has to be copied.
+    is_linkable: bool,
     target: PathBuf,
 }
 
@@ -29,7 +31,14 @@ impl Draft {
             Ok(target) => check_writable(&target).map(|()| target)?,
             Err(_) => fs::read_link(&path).map_or(path.clone(), |to| folder_of(&path).join(to)),
         };
-        Ok(Self { file: tempfile::tempfile_in(folder_of(&target))?, target })
+        Ok(match linkable_file(folder_of(&target)) {
+            Ok(file) => Self { file, is_linkable: true, target },
+            Err(_) => Self {
+                file: tempfile::tempfile_in(folder_of(&target))?,
+                is_linkable: false,
+                target,
+            },
+        })
     }
 
     pub fn file(&self) -> &File {
@@ -42,10 +51,10 @@ impl Draft {
         names.prefix("tabrl-").suffix(".part");
         let folder = folder_of(&self.target);
         copy_access(&self.target, &self.file)?;
-        let path = match names.make_in(folder, |name| link(&self.file, name)) {
-            Ok(linked) => linked.into_temp_path(),
-            // Not every file system can give a name to an open file.
-            Err(_) => {
+        let linked = self.is_linkable.then(|| names.make_in(folder, |name| link(&self.file, name)));
+        let path = match linked {
+            Some(Ok(linked)) => linked.into_temp_path(),
+            _ => {
                 let mut copy = names.make_in(folder, |name| File::create_new(name))?;
                 copy_access(&self.target, copy.as_file())?;
                 self.file.rewind()?;
@@ -90,6 +99,19 @@ pub fn copy_access(old: &Path, new: &File) -> io::Result<()> {
         return Ok(());
     }
     new.set_permissions(old.permissions())
+}
+
+/// A nameless file with the mode of any new file. Not every file system has them.
+#[cfg(target_os = "linux")]
+fn linkable_file(folder: &Path) -> io::Result<File> {
+    use rustix::fs::{Mode, OFlags, open};
+    let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+    Ok(open(folder, flags, Mode::from_raw_mode(0o666))?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn linkable_file(_: &Path) -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 #[cfg(target_os = "linux")]

@@ -1,14 +1,18 @@
 //! Writes files together or not at all, and never over an input.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::RwLock;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::draft::Draft;
 use crate::FileError;
+
+/// Held for reading while any draft has a temporary name.
+static NAMED_DRAFTS: RwLock<()> = RwLock::new(());
 
 /// Files that take the places of the old ones together, once all of them are whole.
 ///
@@ -33,8 +37,6 @@ use crate::FileError;
 pub struct FileSet {
     inputs: Vec<PathBuf>,
     drafts: Vec<(PathBuf, Draft)>,
-    /// Whether the first table has an earlier version.
-    replaces_tables: Option<bool>,
 }
 
 impl FileSet {
@@ -83,38 +85,22 @@ impl FileSet {
         attempt().map_err(|cause| FileError::new(path, cause))
     }
 
-    /// Adds a CSV table whose folder the user chose, but not its name. The folder is made.
-    ///
-    /// Only an earlier version of the table is replaced: a file with two of its columns, in a
-    /// folder that also has the set's first table. Any other file of that name is the user's own.
-    pub fn add_table(
-        &mut self,
-        path: &Path,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), FileError> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder).map_err(|cause| FileError::new(folder, cause))?;
-        let exists = path.is_file();
-        let has_first_table = *self.replaces_tables.get_or_insert(exists);
-        self.add(path, write)?;
-        let Some((_, draft)) = self.drafts.last().filter(|_| exists) else { return Ok(()) };
-        let shared = shared_columns(path, draft.file()).map_err(|e| FileError::new(path, e))?;
-        if has_first_table && shared >= 2 {
-            return Ok(());
-        }
-        self.drafts.pop();
-        let problem = "this is not an earlier result; move it, or choose another `out=`";
-        Err(FileError::new(path, problem))
+    /// Runs `action` while no set is half way through its commit. A program that ends there on
+    /// Ctrl-C leaves no temporary file.
+    pub fn between_commits<T>(action: impl FnOnce() -> T) -> T {
+        let _alone = NAMED_DRAFTS.write();
+        action()
     }
 
-    /// Puts every file in its place.
+    /// Puts every file in its place, beginning with the one that was added last.
     pub fn commit(self) -> Result<(), FileError> {
+        let _in_progress = NAMED_DRAFTS.read();
         // Naming can fail for want of room, so every draft is named before any is renamed.
         let named = self.drafts.into_iter().map(|(path, draft)| match draft.name() {
             Ok(draft) => Ok((path, draft)),
             Err(cause) => Err(FileError::new(&path, cause)),
         });
-        named.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(|(path, draft)| {
+        named.collect::<Result<Vec<_>, _>>()?.into_iter().rev().try_for_each(|(path, draft)| {
             draft.replace_target().map_err(|cause| FileError::new(&path, cause))
         })
     }
@@ -149,12 +135,4 @@ fn buffered<W: Write>(
     let mut out = BufWriter::with_capacity(1 << 16, out);
     write(&mut out)?;
     out.into_inner().map_err(io::IntoInnerError::into_error)
-}
-
-/// How many columns of the `new` table the one at `old` has too.
-fn shared_columns(old: &Path, mut new: &File) -> io::Result<usize> {
-    let header = |file: &File| csv::Reader::from_reader(file.take(1 << 20)).byte_headers().cloned();
-    new.rewind()?;
-    let (old, new) = (header(&File::open(old)?)?, header(new)?);
-    Ok(new.iter().filter(|column| old.iter().any(|other| other == *column)).count())
 }

@@ -21,10 +21,21 @@ pub(super) fn open_text(path: &Path, limit: u64) -> io::Result<impl Read + Send>
     let mut file = BufReader::new(file);
     let bytes: Box<dyn Read + Send> = match file.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(file)),
+        [b'P', b'A', b'R', b'1', ..] => return Err(not_text("a Parquet file")),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] => {
+            return Err(not_text("an Arrow or Feather file"));
+        }
+        [b'P', b'K', 3, 4, ..] => return Err(not_text("a workbook or an archive")),
         _ => Box::new(file),
     };
     let limited = Limited { bytes, read: 0, limit };
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(limited))
+}
+
+fn not_text(what: &str) -> io::Error {
+    io::Error::other(format!(
+        "this is {what}; save the table as CSV, or pass it as a DataFrame in Python"
+    ))
 }
 
 pub(super) fn too_large(limit: u64) -> io::Error {

@@ -6,6 +6,7 @@
 
 mod arrays;
 mod draft;
+mod endings;
 mod file_set;
 mod gymnasium;
 mod input;
@@ -26,10 +27,13 @@ mod transitions;
 
 pub use arrays::{Array, Arrays, Element, Layout, Operand, Sparse, SparseIndex};
 pub use draft::copy_access;
+pub use endings::TerminalStates;
 pub use file_set::{FileSet, write_atomically};
 pub use gymnasium::{GymnasiumTable, write_json};
 pub use input::MAX_UNPACKED_BYTES;
-pub use log::{EpisodeWriter, LoggedEpisodes, LoggedStep, read_episodes};
+pub use log::{
+    EpisodeWriter, LoggedEpisodes, LoggedStep, read_episodes, read_episodes_with_time_format,
+};
 pub use notice::Notice;
 pub use numbering::{END, MAX_LABEL_BYTES};
 pub use output::{CsvWriter, guard_label, unguard_label};

@@ -60,11 +60,12 @@ impl OutcomeList {
         listed
     }
 
-    /// The rows whose outcome goes on in a state that is not `listed`.
+    /// The rows whose outcome can happen, and goes on in a state that is not `listed`.
     pub fn rows_to_nowhere<'a>(&'a self, listed: &'a [bool]) -> impl Iterator<Item = usize> + 'a {
-        let OutcomeColumns { next, terminated, .. } = &self.rows;
+        let OutcomeColumns { next, terminated, probability, .. } = &self.rows;
         let rows = if listed.contains(&false) { 0..next.len() } else { 0..0 };
-        rows.filter(|&row| listed.get(next[row] as usize) == Some(&false) && !terminated[row])
+        let goes_on = |row: &usize| !terminated[*row] && probability[*row] != 0.0;
+        rows.filter(|&row| listed.get(next[row] as usize) == Some(&false)).filter(goes_on)
     }
 
     /// The row that the builder's `error` is about, or the first of those that it is about.

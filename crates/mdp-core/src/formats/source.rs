@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::input::open_text;
 use super::reading::{ReadModel, ReadOptions};
 use super::{
-    Arrays, Frame, GymnasiumTable, Layout, Notice, Renames, arrays, gymnasium, map, transitions,
+    Arrays, Frame, GymnasiumTable, Layout, Notice, Renames, TableInput, TerminalStates, arrays,
+    gymnasium, map, transitions,
 };
 use crate::builder::check_discount;
 use crate::envs::{self, GridRules};
@@ -56,6 +58,9 @@ pub struct ModelSource {
     /// For tables: what the file calls its columns.
     #[serde(skip_serializing_if = "Renames::is_empty")]
     pub columns: Renames,
+    /// For tables: the states that have no rows because episodes end there.
+    #[serde(skip_serializing_if = "TerminalStates::is_empty")]
+    pub terminal: TerminalStates,
     /// For maps: the rules that the four fields below adjust.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rules: Option<Rules>,
@@ -158,6 +163,7 @@ impl ModelSource {
             normalize: given.normalize || old.normalize,
             columns: renames(given.columns, old.columns),
             arrays: renames(given.arrays, old.arrays),
+            terminal: if given.terminal.is_empty() { old.terminal } else { given.terminal },
             layout: given.layout.or(old.layout),
             rules: given.rules.or(old.rules),
             slip: given.slip.or(old.slip),
@@ -203,7 +209,7 @@ impl ModelSource {
     /// The name is only for messages, and a horizon becomes the criterion.
     pub fn load_frame(&self, frame: &Frame) -> Result<Loaded, LoadError> {
         self.check(Some(Format::Table))?;
-        let read = transitions::read(frame.into(), &self.columns, self.options());
+        let read = self.read_table(frame.into());
         self.accept(read.map_err(|error| FileError { path: (&self.name).into(), ..error })?)
             .for_solver()
     }
@@ -279,14 +285,15 @@ impl ModelSource {
     fn read(&self) -> Result<Loaded, LoadError> {
         let path = Path::new(&self.name);
         let Some(format) = Format::of_file(&self.name) else {
-            path.metadata().map_err(|cause| FileError::new(path, cause))?;
+            // Opening it names a file that is missing, or is of a kind such as Parquet.
+            open_text(path, u64::MAX).map_err(|cause| FileError::new(path, cause))?;
             let endings = "a model's name must end in .csv, .tsv, .json, .txt, .map or .npz";
             return Err(FileError::new(path, format!("{endings}, and then perhaps .gz")).into());
         };
         self.check(Some(format))?;
         let (options, fault) = (self.options(), |problem| self.fault(problem));
         Ok(match format {
-            Format::Table => self.accept(transitions::read(path.into(), &self.columns, options)?),
+            Format::Table => self.accept(self.read_table(path.into())?),
             Format::Arrays => {
                 self.accept(self.read_arrays(arrays::open_npz(path).map_err(fault)?)?)
             }
@@ -305,6 +312,10 @@ impl ModelSource {
                 resolved.accept(self.as_generated(map::read(path, rules, options)?))
             }
         })
+    }
+
+    fn read_table(&self, input: TableInput) -> Result<ReadModel, FileError> {
+        transitions::read(input, &self.columns, &self.terminal, self.options())
     }
 
     fn read_arrays(&self, arrays: Arrays) -> Result<ReadModel, FileError> {
@@ -361,6 +372,7 @@ impl ModelSource {
             ("layout", self.layout.is_some() && format != Some(Format::Arrays), "arrays"),
             ("arrays", !self.arrays.is_empty() && format != Some(Format::Arrays), "arrays"),
             ("columns", !self.columns.is_empty() && format != Some(Format::Table), "tables"),
+            ("terminal", !self.terminal.is_empty() && format != Some(Format::Table), "tables"),
             ("rules", self.rules.is_some() && format != Some(Format::Map), "map files"),
         ];
         if let Some((key, _, applies_to)) = for_grids.into_iter().chain(others).find(|o| o.1) {

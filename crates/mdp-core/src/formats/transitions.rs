@@ -7,10 +7,10 @@ use super::outcomes::{OutcomeColumns, OutcomeList};
 use super::reading::{ReadModel, ReadOptions};
 use super::renames::key;
 use super::table::Kind::{Flag, Label, Number};
-use super::table::{Column, Table, TableInput};
-use super::{CsvWriter, Renames};
+use super::table::{Column, Table, TableInput, Truth};
+use super::{ANY, CsvWriter, Renames, TerminalStates};
 use crate::label::means_missing;
-use crate::{FileError, Mdp, ModelError, Outcome};
+use crate::{FileError, Labels, Mdp, Outcome};
 
 const STATE: usize = 0;
 const ACTION: usize = 1;
@@ -50,6 +50,7 @@ const COLUMNS: &[Column] = &[
 pub(super) fn read(
     input: TableInput,
     renames: &Renames,
+    terminal: &TerminalStates,
     options: ReadOptions,
 ) -> Result<ReadModel, FileError> {
     let mut table = Table::read(input, COLUMNS, renames)?;
@@ -62,6 +63,7 @@ pub(super) fn read(
     check_terminal_sign(&table, options)?;
     let list = outcomes(&mut table)?;
     check_labels(&table, &list)?;
+    terminal.check_successors(&list, &table.origin)?;
 
     let gamma = agreed(&mut table, GAMMA, 1, |_| 0)?[0];
     let gamma = options.discount(gamma).map_err(|problem| table.origin.fault(problem))?;
@@ -84,6 +86,7 @@ pub(super) fn read(
         Some(row) => table.origin.fault_at(row, error),
         None => table.origin.fault(error),
     })?;
+    terminal.check_declared(&mdp).map_err(|problem| table.origin.fault(problem))?;
     Ok(ReadModel { mdp, costs, remarks: table.unused_columns().into_iter().collect() })
 }
 
@@ -94,26 +97,27 @@ fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
     let [state, mut action, mut next] = [STATE, ACTION, NEXT].map(|column| table.labels(column));
     let flags = table.flags(TERMINATED);
 
-    // A row may give a state its start or its terminal value, and hold no outcome.
-    let may_only_list = table.has(START) || table.has(TERMINAL_VALUE);
+    let mut terminated = vec![false; table.rows];
     for row in 0..table.rows {
         if probability[row].is_nan() || reward[row].is_nan() {
+            // A row may hold only its state, with any start or terminal value, and no outcome.
             let is_blank = |part: &LabelColumn| match part.codes[row] {
                 MISSING => true,
                 code => means_missing(&part.labels.get(code).to_string()),
             };
             let has_no_numbers = probability[row].is_nan() && reward[row].is_nan();
-            if !(may_only_list && has_no_numbers && action.iter().chain(&next).all(is_blank)) {
+            if !(has_no_numbers && action.iter().chain(&next).all(is_blank)) {
                 let column = if probability[row].is_nan() { PROBABILITY } else { reward_column };
                 return Err(table.missing(row, column));
             }
             action.iter_mut().chain(&mut next).for_each(|part| part.codes[row] = MISSING);
-        } else if flags[row].is_none() {
-            return Err(table.missing(row, TERMINATED));
+            continue;
         }
+        terminated[row] = match flags[row] {
+            Truth::Empty => next.iter().all(|part| part.codes[row] == MISSING),
+            flag => flag.known().ok_or_else(|| table.missing(row, TERMINATED))?,
+        };
     }
-    let is_ending = |(flag, p): (Option<bool>, &f64)| flag == Some(true) && !p.is_nan();
-    let terminated = flags.into_iter().zip(&probability).map(is_ending).collect();
     let list =
         OutcomeList::new(OutcomeColumns { state, action, next, probability, reward, terminated });
     let mut list = list.map_err(|problem| table.origin.fault(problem))?;
@@ -129,18 +133,41 @@ fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
     Ok(list)
 }
 
-/// A mistyped successor has no rows of its own, and so would pass for the end of the episode.
+/// Refuses labels that would be taken for a state or an action that the user did not mean.
 fn check_labels(table: &Table, list: &OutcomeList) -> Result<(), FileError> {
-    let labels = &list.states.labels;
-    let spelling = labels.check_spelling("state").and(list.actions.labels.check_spelling("action"));
+    let OutcomeList { rows, states, actions } = list;
+    let spelling =
+        states.labels.check_spelling("state").and(actions.labels.check_spelling("action"));
     spelling.map_err(|problem| table.origin.fault(problem))?;
-    let listed = list.listed();
-    let next = |row: usize| list.rows.next[row] as usize;
-    let strays = list.rows_to_nowhere(&listed).map(next);
-    let Some((stray, meant)) = labels.find_slip(strays, &listed) else { return Ok(()) };
-    let row = list.rows_to_nowhere(&listed).find(|&row| next(row) == stray).unwrap_or(0);
-    let [stray, meant] = [stray, meant].map(|state| labels.get(state).into());
-    Err(table.origin.fault_at(row, ModelError::Misspelt { stray, meant }))
+    for (column, set, numbers) in
+        [(STATE, states, &rows.state), (NEXT, states, &rows.next), (ACTION, actions, &rows.action)]
+    {
+        let wildcard = wildcard(&set.labels).map(|label| label as u32);
+        if let Some(row) = wildcard.and_then(|label| numbers.iter().position(|&n| n == label)) {
+            let name = COLUMNS[column].name;
+            let problem = format!("a model has no wildcard `{ANY}`; write a row for each {name}");
+            return Err(table.origin.fault_at(row, problem));
+        }
+    }
+    // A line of text below the table must not become a state.
+    if !table.has(START) && !table.has(TERMINAL_VALUE) && rows.action.contains(&MISSING) {
+        let mut is_reached = vec![false; states.count];
+        for row in (0..table.rows).filter(|&row| rows.action[row] != MISSING) {
+            is_reached[rows.state[row] as usize] = true;
+            is_reached[rows.next[row] as usize] = true;
+        }
+        if let Some(row) = rows.state.iter().position(|&state| !is_reached[state as usize]) {
+            let problem = "this row holds only a state, and no outcome leads there; remove it";
+            return Err(table.origin.fault_at(row, problem));
+        }
+    }
+    Ok(())
+}
+
+/// The first label that is `*`, or has that in one of its columns.
+fn wildcard(labels: &Labels) -> Option<usize> {
+    let names = labels.names()?;
+    (0..names.len()).find(|&at| names[at].contains(ANY) && labels.cells(at).any(|cell| cell == ANY))
 }
 
 /// Terminal values have the sign of the rewards, or of the costs.
@@ -196,7 +223,7 @@ fn agreed(
 pub fn write_csv(out: impl Write, mdp: &Mdp) -> io::Result<()> {
     let (states, sense) = (mdp.state_labels(), mdp.sense());
     let names = [states, mdp.action_labels()].map(|labels| labels.names());
-    let is_fragile = |name: &&String| name.is_empty() || name.trim() != *name;
+    let is_fragile = |name: &&String| name.is_empty() || *name == ANY || name.trim() != *name;
     if let Some(name) = names.into_iter().flatten().flatten().find(is_fragile) {
         let refusal = format!("a table cannot hold the label {name:?}; write JSON instead");
         return Err(io::Error::other(refusal));

@@ -230,13 +230,12 @@ fn scipys_and_quantecons_own_names_are_read() {
         ("indptr", "5,", &[0.0, 2.0, 3.0, 4.0, 4.0]),
         R,
     ];
-    assert_is_putermans(load("m.npz", npz(&csr)));
-    assert!(resolve("m.npz", &npz(&csr), |_| {}).unwrap().notices[0].message.contains("stacked"));
-    assert_is_putermans(load("m.npz", archive(&csr, CompressionMethod::Deflated)));
-    assert_is_putermans(load(
-        "m.npz",
-        npz(&[data, ("row", "4,", &[0.0, 0.0, 1.0, 2.0]), ("col", "4,", csr[1].2), R]),
-    ));
+    let by_state = |bytes: Vec<u8>| load_with("m.npz", &bytes, |s| s.layout = Some(Layout::Sas));
+    assert_refused(load("m.npz", npz(&csr)), &["layout=\"ass\"", "layout=\"sas\""]);
+    assert_is_putermans(by_state(npz(&csr)));
+    assert_is_putermans(by_state(archive(&csr, CompressionMethod::Deflated)));
+    let coo = [data, ("row", "4,", &[0.0, 0.0, 1.0, 2.0]), ("col", "4,", csr[1].2), R];
+    assert_is_putermans(by_state(npz(&coo)));
     assert_is_putermans(load("m.npz", npz(&[("Q", "2, 2, 2", SAS), R])));
 
     let pair_form = npz(&[

@@ -72,7 +72,7 @@ fn a_fault_in_a_table_is_placed_and_explained() {
         ("a,go,b,0,5,2\n", &["line 2", "6 cells"]),
         ("a,go,b,1\n", &["line 2", "reward is missing"]),
         ("a,go,b,0.5,1\na,go,c,0.5,\"1,250\"\n", &["line 3", "decimal or 1250"]),
-        ("a,go,b,0.9,2\n", &["state a", "action go", "0.9", "normalize="]),
+        ("a,go,a,0.9,2\n", &["state a", "action go", "0.9", "normalize="]),
         ("worn,go,Worn,1,2\n", &["\"worn\" and \"Worn\"", "spell them alike"]),
         ("run,go,ｒｕｎ,1,2\n", &["encoding"]),
         ("", &["no rows"]),
@@ -127,7 +127,7 @@ fn a_map_is_the_gridworld_by_default_and_frozenlake_on_request() {
 
 #[test]
 fn a_policy_may_leave_out_only_the_states_in_which_no_choice_matters() {
-    let rows = "0,0,1,1,1\n0,1,1,1,2\n1,0,2,1,0\n1,1,2,1,0\n";
+    let rows = "0,0,1,1,1\n0,1,1,1,2\n1,0,2,1,0\n1,1,2,1,0\n2\n";
     let (mdp, folder) =
         (load("m.csv", format!("{HEADER}{rows}")).unwrap(), tempfile::tempdir().unwrap());
     let read = |name: &str, bytes: &[u8]| {

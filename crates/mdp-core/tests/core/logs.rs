@@ -1,6 +1,9 @@
 //! Logs as they are really kept.
 
-use mdp_core::formats::{EpisodeWriter, Frame, LoggedEpisodes, Renames, Series, read_episodes};
+use mdp_core::formats::{
+    EpisodeWriter, Frame, LoggedEpisodes, Renames, Series, read_episodes,
+    read_episodes_with_time_format,
+};
 use mdp_core::random::{Role, Seed};
 use mdp_core::{Ending, Sense};
 use rand::seq::SliceRandom;
@@ -8,10 +11,14 @@ use rand::seq::SliceRandom;
 use crate::{assert_refused, messages};
 
 fn read_with(text: &str, columns: &str) -> Result<LoggedEpisodes, String> {
+    read_timed(text, columns, None)
+}
+
+fn read_timed(text: &str, columns: &str, format: Option<&str>) -> Result<LoggedEpisodes, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let renames = if columns.is_empty() { Renames::default() } else { columns.parse().unwrap() };
-    read_episodes(file.path(), &renames).map_err(|error| error.to_string())
+    read_episodes_with_time_format(file.path(), &renames, format).map_err(|error| error.to_string())
 }
 
 fn read(text: &str) -> Result<LoggedEpisodes, String> {
@@ -105,10 +112,14 @@ fn dates_are_read_as_people_write_them() {
         ("1/15/24", "1/2/24"),
         ("01.02.2024", "02.01.2024"),
         ("1/15/2024 1:00 PM", "1/15/2024 12:30 AM"),
-        ("1 Feb 2024", "Monday, January 15th, 2024"),
+        ("1 Feb 2024", "15 Jan 2024"),
+        ("Thursday, February 1, 2024", "Monday, January 15, 2024"),
+        ("Thu, 01 Feb 2024 09:00:00 GMT", "Mon, 15 Jan 2024 10:00:00 GMT"),
+        ("20240201", "20240131"),
+        ("2021", "2019"),
         ("01-Feb-24", "15-Jan-24"),
-        ("2024-10", "Sept 2024"),
-        ("10:00", "9:05"),
+        ("2024-10", "2024-09"),
+        ("Oct 2024", "Sep 2024"),
         ("1705312800000000001", "1705312800000000000"),
         ("10", "9.5"),
     ] {
@@ -120,11 +131,9 @@ fn dates_are_read_as_people_write_them() {
 
 #[test]
 fn an_order_that_is_in_doubt_is_refused() {
-    assert_refused(dated("01/02/2024", "02/01/2024"), &["line 2", "day and the month"]);
-    assert!(
-        dated("01/03/2024", "01/02/2024").unwrap().notices[0].message.contains("same either way")
-    );
-    assert_refused(dated("13/02/2024", "01/13/2024"), &["line 3", "day first"]);
+    assert_refused(dated("01/02/2024", "02/01/2024"), &["%d/%m/%Y", "%m/%d/%Y"]);
+    assert!(dated("01/03/2024", "01/02/2024").is_ok(), "both spellings give one order");
+    assert_refused(dated("13/02/2024", "01/13/2024"), &["line 3", "one way"]);
     assert_refused(dated("2024-01-15", "2024-01-15"), &["line 3", "ties with line 2"]);
     assert_refused(dated("2024-02-30", "2024-01-15"), &["line 2", "`2024-02-30`"]);
     assert_refused(dated("2024-01-15", "45000"), &["line 3", "one way"]);
@@ -138,6 +147,52 @@ fn an_order_that_is_in_doubt_is_refused() {
     };
     assert_eq!(told(chain([5, 5])), ["a 1 b, b 2 c"]);
     assert_refused(chain([5, 4]), &["better as they stand", "timestamp="]);
+}
+
+/// One episode through the states a, b, c and d, in the order of the rows.
+fn timed(times: [&str; 4], format: Option<&str>) -> Result<LoggedEpisodes, String> {
+    let rows = times.iter().zip(["a", "b", "c", "d"]).map(|(at, s)| format!("1,{at},{s},x,1\n"));
+    read_timed(
+        &format!("episode,timestamp,state,action,reward\n{}", String::from_iter(rows)),
+        "",
+        format,
+    )
+}
+
+#[test]
+fn times_that_could_give_another_order_need_their_spelling() {
+    let as_written = ["a 1 b, b 1 c, c 1 d…"];
+    for (times, format) in [
+        (["23/12/30", "23/12/31", "24/01/01", "24/01/02"], "%y/%m/%d"),
+        (["30/12/23", "31/12/23", "01/01/24", "02/01/24"], "%d/%m/%y"),
+        (["30012024", "31012024", "01022024", "02022024"], "%d%m%Y"),
+        (["30012024", "31012024", "1022024", "2022024"], "%d%m%Y"),
+        (["123023", "123123", "10124", "10224"], "%m%d%y"),
+        (["1/2/2024 9:00", "1/2/2024 10:00", "2/1/2025", "1/2/2025"], "%d/%m/%Y"),
+        (["2023 day 364", "2023 day 365", "2024 day 001", "2024 day 002"], "%Y day %j"),
+        (["31.1. 9h30", "31.1. 10h00", "1.2. 8h00", "1.2. 8h01"], "%d.%m. %Hh%M"),
+    ] {
+        assert_refused(timed(times, None), &["timestamp", "time_format="]);
+        assert_eq!(told(timed(times, Some(format))), as_written, "{format}");
+    }
+    assert_refused(timed(["1", "2", "3", "4"], Some("%Y-%m")), &["line 2", "does not fit"]);
+
+    for midnight in [["23:40", "23:55", "00:10", "00:20"], ["2340", "2355", "0010", "0020"]] {
+        assert_refused(timed(midnight, None), &["line 4", "midnight", "timestamp="]);
+    }
+    assert_eq!(told(timed(["9:05", "10:00", "11:59 AM", "1:00 PM"], None)), as_written);
+    let sorted = timed(["10:00", "9:05", "11:00", "12:00"], Some("%H:%M"));
+    assert_eq!(told(sorted), ["b 1 a, a 1 c, c 1 d…"]);
+}
+
+#[test]
+fn a_new_order_that_nothing_confirms_is_pointed_out() {
+    let at = ["02:40", "02:55", "02:10", "03:20"].map(|clock| format!("2024-10-27 {clock}"));
+    let log = timed(at.each_ref().map(String::as_str), None).unwrap();
+    assert!(log.notices[0].message.contains("goes back at line 4"), "{:?}", log.notices);
+    let rows = "1,9,b,x,2,c\n1,4,a,x,1,b\n";
+    let confirmed = read(&format!("episode,timestamp,state,action,reward,next_state\n{rows}"));
+    assert_eq!(confirmed.unwrap().notices, []);
 }
 
 #[test]
@@ -158,8 +213,6 @@ fn rows_that_do_not_follow_one_another_are_pointed_out() {
     let log = read("episode,state,action,reward,next_state\n1,b,x,2,c\n1,a,x,1,b\n").unwrap();
     assert_eq!(log.gaps, 1);
     assert!(log.notices[0].message.contains("line 3; if they are out of order"));
-    let typo = "state,action,reward,next_state\nworn,x,1,worn\nworn,x,1,wron\n";
-    assert_refused(read(typo), &["line 3", "`wron`", "`worn`"]);
 }
 
 #[test]
@@ -202,7 +255,9 @@ fn a_log_in_columns_reads_back_and_a_frame_reads_alike() {
     );
 
     let mut frame = Frame::default();
-    frame.push("episode", Series::Integers(&[0, 0])).push("timestamp", Series::Times(&[7, -7]));
+    frame
+        .push("episode", Series::Integers(&[0, 0]))
+        .push("timestamp", Series::Times { ticks: &[7, -7], per_second: 1 });
     frame.push("x", Series::Integers(&[10, 9])).push("y", Series::Floats(&[1.0, 2.0]));
     frame.push("action", Series::Integers(&[0, 0])).push("reward", Series::Floats(&[2.0, 1.0]));
     frame.push("terminated", Series::Flags(&[true, false]));

@@ -11,8 +11,13 @@ use crate::{assert_refused, builtin, load, load_with, messages, outcomes, resolv
 
 const HEADER: &str = "state,action,next_state,probability,reward\n";
 
+/// The model of a table in which every successor with no rows is terminal.
 fn table(rows: &str) -> Result<Mdp, String> {
-    load("m.csv", format!("{HEADER}{rows}"))
+    ending_in("unlisted", &format!("{HEADER}{rows}"))
+}
+
+fn ending_in(terminal: &str, text: &str) -> Result<Mdp, String> {
+    load_with("m.csv", text.as_bytes(), |source| source.terminal = terminal.parse().unwrap())
 }
 
 fn states(mdp: &Mdp) -> Vec<String> {
@@ -31,10 +36,10 @@ fn read_policy(text: &str, mdp: &Mdp) -> Result<Policy, mdp_core::FileError> {
 
 #[test]
 fn every_unused_column_is_named_but_the_index() {
-    let text = ",Unnamed: 0,state,action,next_state,probability,reward,bonus,,note\n0,0,a,go,b,1,1,5,x,y\n";
+    let text = ",Unnamed: 0,state,action,next_state,probability,reward,bonus,,note\n0,0,a,go,a,1,1,5,x,y\n";
     let loaded = resolve("m.csv", text.as_bytes(), |_| {}).unwrap();
     assert_eq!(messages(&loaded.notices), ["the columns `bonus`, `number 9`, `note` are not used"]);
-    assert_eq!(Ok(loaded.mdp), table("a,go,b,1,1\n"));
+    assert_eq!(Ok(loaded.mdp), table("a,go,a,1,1\n"));
 }
 
 #[test]
@@ -44,8 +49,9 @@ fn a_number_is_one_label_however_it_is_spelt() {
         "99999.0,1,1e+05,1,1\n100000,1.0,1.000010000000000000e+05,0.5,10\n1E5,1,-0.0,0.5,10\n";
     assert_eq!(table(spelt).as_ref(), Ok(&clean));
     assert_eq!(table(&spelt.replace("1E5", "100\u{a0}000")).as_ref(), Ok(&clean));
-    let started =
-        load_with("m.csv", format!("{HEADER}{spelt}").as_bytes(), |s| s.start = Some("1e5".into()));
+    let started = load_with("m.csv", format!("{HEADER}{spelt}").as_bytes(), |source| {
+        (source.start, source.terminal) = (Some("1e5".into()), "0,100001.0".parse().unwrap());
+    });
     assert_eq!(started.unwrap().start(), [0.0, 0.0, 1.0, 0.0]);
     assert_eq!(states(&table("0.50,a,5e-01,1,1\n").unwrap()), ["0.50"]);
 }
@@ -67,34 +73,68 @@ fn na_is_missing_among_numbers_and_a_word_among_words() {
 
 #[test]
 fn a_point_in_a_semicolon_file_needs_a_witness() {
-    let read = |rows: &str| load("m.csv", format!("{HEADER}{rows}").replace(',', ";"));
+    let read = |rows: &str| ending_in("b,c", &format!("{HEADER}{rows}").replace(',', ";"));
     assert_refused(read("a,x,b,50%,1.250\na,x,c,50%,800\n"), &["line 2", "`1.250`", "1250"]);
     assert_eq!(read("a,x,b,0.5,1.250\na,x,c,0.5,0.75\n").unwrap().mean_reward(0), 1.0);
 }
 
 #[test]
-fn a_successor_that_looks_misspelt_is_refused_unless_it_terminates() {
-    for (meant, stray) in [
-        ("worn", "wron"),
-        ("worn", "wor"),
-        ("new", "nwe"),
-        ("state 3", "stat 3"),
-        ("very_old", "very old"),
-        ("s1", "S1"),
-        ("12000", "12 000"),
+fn an_ending_is_declared_in_one_of_five_ways() {
+    let flagged = HEADER.replace('\n', ",terminated\n");
+    for mdp in [
+        load("m.csv", format!("{flagged}hold,sell,sold,1,3,true\n")),
+        load("m.csv", format!("{HEADER}hold,sell,,1,3\n")),
+        load("m.csv", format!("{flagged}hold,sell,,1,3,\n")),
+        load("m.csv", format!("{HEADER}hold,sell,sold,1,3\nsold\n")),
+        load("m.csv", format!("{HEADER}hold,sell,sold,1,3\nsold,stay,sold,1,0\n")),
+        ending_in("sold", &format!("{HEADER}hold,sell,sold,1,3\n")),
     ] {
-        let rows = format!("{meant},run,{meant},0.7,1\n{meant},run,{stray},0.3,1\n");
-        assert_refused(table(&rows), &["line 3", &format!("`{stray}`"), &format!("`{meant}`")]);
-        let flagged = format!("{meant},run,{stray},1,1,true\n");
-        assert!(load("m.csv", HEADER.replace('\n', ",terminated\n") + &flagged).is_ok());
+        assert_eq!(outcomes(&mdp.unwrap()), [[Outcome::ending_in(1, 1.0, 3.0)]]);
     }
-    for (known, end) in
-        [("room1", "room2"), ("room_a", "room_b"), ("1_11", "11_1"), ("new", "sold")]
-    {
-        assert!(table(&format!("{known},go,{end},1,1\n")).unwrap().is_terminal(1), "{end}");
+    assert_refused(load("m.csv", format!("{flagged}hold,sell,,1,3,false\n")), &["next_state"]);
+    assert_refused(table("a,go,a,1,1\nTotal\n"), &["line 3", "only a state"]);
+}
+
+#[test]
+fn any_other_successor_with_no_rows_is_refused() {
+    let plain = |rows: &str| load("m.csv", format!("{HEADER}{rows}"));
+    let uncapped = plain("0,order,1,1,3\n1,order,2,0.5,3\n1,order,3,0.5,3\n");
+    assert_refused(uncapped.clone(), &["line 3", "`2`, `3`", "terminal=\"2,3\"", "unlisted"]);
+    assert!(!uncapped.unwrap_err().contains("slip"));
+    assert_refused(plain("worn,run,wron,1,1\n"), &["`wron` may be a slip for `worn`"]);
+    assert_refused(plain("0.3,fill,0.30000000000000004,1,1\n"), &["a slip for `0.3`"]);
+    assert!(plain("0,order,0,1,3\n0,order,1,0,3\n").is_ok(), "an impossible outcome leads nowhere");
+
+    let two = format!("{HEADER}a,x,sold,0.5,1\na,x,lost,0.5,1\n");
+    assert_refused(ending_in("sold", &two), &["`lost`", "terminal=\"sold,lost\""]);
+    assert_refused(ending_in("sold,lost,gone", &two), &["`gone`"]);
+    assert_refused(ending_in("sold,lost,a", &two), &["`a` has actions"]);
+}
+
+#[test]
+fn a_state_that_never_terminates_is_not_terminal_even_if_it_pays_nothing() {
+    let text = HEADER.replace('\n', ",terminated\n") + "a,go,b,1,4,false\nb,wait,b,1,0,false\n";
+    let mdp = load("m.csv", &text).unwrap();
+    assert_eq!((mdp.start(), mdp.inspect().terminal_states), (&[0.5, 0.5][..], 0));
+    let as_in_gymnasium = load("m.csv", text.replace("0,false", "0,true")).unwrap();
+    assert_eq!(as_in_gymnasium.start(), [1.0, 0.0]);
+}
+
+#[test]
+fn a_wildcard_is_refused() {
+    for row in ["*,reset,a,1,0", "a,*,a,1,0", "a,reset,*,1,0"] {
+        assert_refused(table(&format!("a,go,a,1,1\n{row}\n")), &["line 3", "wildcard"]);
     }
-    let boards = "xxoo,a,xxox,1,0\nxooo,a,xxoo,1,0\noxoo,a,xxoo,1,0\n";
-    assert_eq!(table(boards).unwrap().states(), 4);
+    let text = "x,y,action,next_x,next_y,probability,reward\n1,*,go,1,1,1,0\n";
+    assert_refused(with_columns(text, "state=x+y"), &["wildcard"]);
+}
+
+#[test]
+fn rescaling_is_advised_only_where_it_could_be_right() {
+    assert_refused(table("a,x,a,0.33,1\na,x,b,0.66,1\n"), &["normalize"]);
+    for rows in ["a,x,a,0.5,1\na,x,b,0.5,1\na,x,b,0.5,1\n", "a,x,a,1,1\na,x,b,1,1\n"] {
+        assert!(!table(rows).unwrap_err().contains("normalize"), "{rows}");
+    }
 }
 
 #[test]
@@ -105,7 +145,7 @@ fn a_name_may_stand_only_once_among_the_renames() {
 
 #[test]
 fn a_cost_column_is_minimised_and_exported_as_costs() {
-    let text = "state,action,next_state,probability,cost\na,go,b,1,3\n";
+    let text = "state,action,next_state,probability,cost\na,go,,1,3\n";
     let loaded = resolve("m.csv", text.as_bytes(), |_| {}).unwrap();
     assert!(loaded.source.minimize);
     assert_eq!((loaded.mdp.mean_reward(0), loaded.mdp.sense()), (-3.0, Sense::Minimize));
@@ -191,7 +231,7 @@ fn a_label_has_a_limit() {
 #[test]
 fn a_state_may_span_columns_in_a_model_and_in_its_policy() {
     let text = "tier,level,action,next_tier,next_level,probability,reward\n\
-                A+,1,up,A+,2.0,1,1\nA+,1,stay,A+,1,1,0\nA+,2,quit,gone,0,1,5\n";
+                A+,1,up,A+,2.0,1,1\nA+,1,stay,A+,1,1,0\nA+,2,quit,gone,0,1,5\ngone,0\n";
     assert_refused(load("m.csv", text), &["state=tier+level"]);
     assert_refused(
         with_columns(&text.replace("next_level", "other"), "state=tier+level"),

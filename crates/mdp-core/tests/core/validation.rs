@@ -55,12 +55,11 @@ fn a_model_past_the_limits_is_refused_before_it_is_built() {
 }
 
 #[test]
-fn inspection_finds_a_misspelt_successor_and_what_it_cuts_off() {
+fn inspection_finds_what_a_misspelt_successor_cuts_off() {
     let table = "state,action,next_state,probability,reward,done\nhome,go,Ofice,1,1,1\nOffice,go,home,1,1,0\n";
     let found = load("m.csv", table).unwrap().starting_in("home").unwrap().inspect();
     assert_eq!((found.reachable_states, found.terminal_states), (2, 1));
-    let misspelt = Concern::Misspelt { stray: "Ofice".into(), meant: "Office".into() };
     let unreachable = Concern::Unreachable { count: 1, example: "Office".into() };
-    assert_eq!(found.concerns, [misspelt, unreachable]);
+    assert_eq!(found.concerns, [unreachable]);
     assert_eq!(builtin("gridworld").inspect().concerns, []);
 }

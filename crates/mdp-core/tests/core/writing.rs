@@ -1,10 +1,9 @@
-//! Files are replaced together or not at all, and a user's own never are.
+//! Files are replaced together or not at all, and an input never is.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use mdp_core::FileError;
 use mdp_core::formats::{FileSet, write_atomically};
 
 fn text(text: &str) -> impl FnOnce(&mut dyn Write) -> io::Result<()> {
@@ -41,24 +40,6 @@ fn nothing_shows_until_the_whole_set_is_written() {
     assert_eq!(listing(folder.path()), ["a: new", "b: too"]);
 }
 
-#[test]
-fn only_earlier_tables_are_replaced() {
-    let save = |folder: &Path| -> Result<(), FileError> {
-        let mut files = FileSet::default();
-        files.add_table(&folder.join("values.csv"), text("state,value\n0,1\n"))?;
-        files.add_table(&folder.join("policy.csv"), text("state,action\n0,up\n"))?;
-        files.commit()
-    };
-    for (name, mine) in [("values.csv", "date,value\n"), ("policy.csv", "state,action\n*,*\n")] {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join(name), mine).unwrap();
-        assert!(save(folder.path()).unwrap_err().path.ends_with(name));
-        assert_eq!(listing(folder.path()), [format!("{name}: {mine}")]);
-    }
-    let folder = tempfile::tempdir().unwrap();
-    save(&folder.path().join("new")).and(save(&folder.path().join("new"))).unwrap();
-}
-
 #[cfg(unix)]
 #[test]
 fn links_modes_and_inputs_are_respected() {
@@ -80,4 +61,24 @@ fn links_modes_and_inputs_are_respected() {
     fs::set_permissions(&file, fs::Permissions::from_mode(0o400)).unwrap();
     assert!(write_atomically(&file, text("third")).is_err());
     assert_eq!(fs::read_to_string(&file).unwrap(), "second");
+}
+
+#[test]
+fn between_commits_no_temporary_file_shows() {
+    let folder = tempfile::tempdir().unwrap();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            for _ in 0..20 {
+                let mut files = FileSet::default();
+                (0..5)
+                    .for_each(|n| files.add(&folder.path().join(n.to_string()), text("")).unwrap());
+                files.commit().unwrap();
+            }
+        });
+        while !writer.is_finished() {
+            let found = FileSet::between_commits(|| listing(folder.path()));
+            assert!(found.is_empty() || found == ["0: ", "1: ", "2: ", "3: ", "4: "], "{found:?}");
+            std::thread::yield_now();
+        }
+    });
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use crate::exact::{Answer, Extras};
+use crate::exact::{Answer, Extras, check_room};
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use learners::dp::{self, Method, Options};
@@ -80,9 +80,9 @@ impl ExactFlags {
         job: Job,
         find: impl FnOnce(&Options) -> Result<Answer<'a>, dp::Error>,
     ) -> Result<()> {
-        let files = FileSet::sparing(job.inputs);
+        let files = || FileSet::sparing(&job.inputs);
         if let Some(folder) = &self.out {
-            Answer::TABLES.iter().try_for_each(|name| files.check(&folder.join(name)))?;
+            check_room(folder, Answer::TABLES, files())?;
         }
         let options = Options {
             tolerance: self.tol,
@@ -96,7 +96,7 @@ impl ExactFlags {
             answer = answer.with_occupancy()?;
         }
         if let Some(folder) = &self.out {
-            answer.save(folder, files)?.iter().for_each(note);
+            answer.save(folder, files())?.iter().for_each(note);
         }
 
         let extras = Extras { ties: job.ties, q: self.q, stages: self.stages };

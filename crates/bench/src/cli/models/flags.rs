@@ -1,7 +1,7 @@
 //! The flags that every command takes wherever it reads a model.
 
 use anyhow::Result;
-use mdp_core::formats::{Layout, Loaded, ModelSource, Renames, Rules};
+use mdp_core::formats::{Layout, Loaded, ModelSource, Renames, Rules, TerminalStates};
 
 use crate::cli::text::note;
 use crate::cli::values::whole;
@@ -36,6 +36,10 @@ pub struct ModelFlags {
     /// What a table calls its columns, such as state=from,next_state=to or state=tier+level
     #[arg(long, value_name = "NAME=COLUMN,…")]
     pub columns: Option<Renames>,
+
+    /// The states of a table that have no rows because episodes end there, or `unlisted` for all
+    #[arg(long, value_name = "STATE,…", allow_hyphen_values = true)]
+    pub terminal: Option<TerminalStates>,
 
     /// What an .npz file calls its arrays, such as P=tx_mat,R=r_mat,start=d_0
     #[arg(long, value_name = "NAME=ARRAY,…")]
@@ -92,6 +96,7 @@ impl ModelFlags {
             minimize: flags.minimize,
             normalize: flags.normalize,
             columns: flags.columns.unwrap_or_default(),
+            terminal: flags.terminal.unwrap_or_default(),
             arrays: flags.arrays.unwrap_or_default(),
             layout: flags.layout,
             rules: flags.rules,

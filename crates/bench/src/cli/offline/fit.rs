@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use learners::offline::{self, Method, PolicySource, Report, ReportOptions};
 use mdp_core::Mdp;
-use mdp_core::formats::{FileSet, ModelSource, read_episodes};
+use mdp_core::formats::{FileSet, ModelSource, read_episodes_with_time_format};
 
 use super::text;
 use crate::cli::json;
 use crate::cli::models::ModelFlags;
 use crate::cli::text::note;
 use crate::cli::values::whole;
+use crate::exact::{FIT_TABLES, check_room, save_fit};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl fit log.csv --gamma 0.95 --out fitted\n  \
@@ -23,6 +24,9 @@ pub struct Args {
     /// The true model, to show each estimate beside the exact value
     #[arg(long, value_name = "MODEL")]
     model: Option<String>,
+    /// How the log spells its times, in strftime's notation, such as %d/%m/%y; %s is a plain number
+    #[arg(long, value_name = "FORMAT")]
+    time_format: Option<String>,
     /// pessimistic, empirical or q-replay
     #[arg(long, value_name = "M", default_value = "pessimistic")]
     method: Method,
@@ -57,13 +61,13 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<()> {
         let names = self.model.iter().chain(&self.policy).map(Path::new);
-        let files = FileSet::sparing(names.chain([self.log.as_path()]));
+        let files = || FileSet::sparing(names.clone().chain([self.log.as_path()]));
         if let Some(folder) = &self.out {
-            Report::TABLES.iter().try_for_each(|name| files.check(&folder.join(name)))?;
+            check_room(folder, FIT_TABLES, files())?;
         }
         let report = self.report(self.load_model()?.as_ref())?;
         if let Some(folder) = &self.out {
-            report.save(folder, files)?;
+            save_fit(&report, folder, files())?;
         }
         if self.json { json::print(&report) } else { text::print(&report, self.all) }
     }
@@ -97,6 +101,7 @@ impl Args {
             updates: self.updates,
             seed: self.seed,
             start: self.flags.start.clone(),
+            start_distribution: Vec::new(),
             horizon: self.flags.horizon,
             minimize: self.flags.minimize,
             average: self.flags.average,
@@ -106,7 +111,8 @@ impl Args {
         let name = || self.log.display().to_string();
         options.check().with_context(name)?;
         let columns = self.flags.columns.clone().unwrap_or_default();
-        let episodes = read_episodes(self.log.as_path(), &columns)?;
+        let episodes =
+            read_episodes_with_time_format(&self.log, &columns, self.time_format.as_deref())?;
         episodes.notices.iter().for_each(note);
         let report = offline::report(episodes, &options).with_context(name)?;
         report.notices.iter().for_each(note);

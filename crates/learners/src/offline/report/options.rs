@@ -24,6 +24,8 @@ pub struct ReportOptions<'a> {
     pub seed: u64,
     /// The label of the state to value, in place of those where the log's episodes start.
     pub start: Option<String>,
+    /// Or the labels of several such states, each with its probability.
+    pub start_distribution: Vec<(String, f64)>,
     /// A deadline. See [`Log::with_horizon`].
     pub horizon: Option<usize>,
     /// Whether the rewards are costs, even if neither the log nor the model says so.
@@ -82,6 +84,8 @@ impl ReportOptions<'_> {
         let mut log = Log::new(episodes)?;
         if let Some(label) = &self.start {
             log = log.starting_in(label)?;
+        } else if !self.start_distribution.is_empty() {
+            log = log.starting_from(&self.start_distribution)?;
         }
         if let Some(steps) = self.horizon {
             log = log.with_horizon(steps)?;

@@ -1,26 +1,12 @@
 //! A report as CSV tables.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use mdp_core::FileError;
-use mdp_core::formats::{ANY, CsvWriter, FileSet};
+use mdp_core::formats::{ANY, CsvWriter};
 
 use super::findings::Report;
 
 impl Report {
-    /// The files that [`Report::save`] writes.
-    pub const TABLES: [&str; 3] = ["values.csv", "policy.csv", "visits.csv"];
-
-    /// Saves the three tables in `folder`: all of them, or none. `files` knows the inputs to spare.
-    pub fn save(&self, folder: &Path, mut files: FileSet) -> Result<(), FileError> {
-        let [values, policy, visits] = Self::TABLES.map(|name| folder.join(name));
-        files.add_table(&values, |out| self.write_values(out))?;
-        files.add_table(&policy, |out| self.write_policy(out))?;
-        files.add_table(&visits, |out| self.write_visits(out))?;
-        files.commit()
-    }
-
     /// Writes the value of each state.
     pub fn write_values(&self, out: impl Write) -> io::Result<()> {
         let labels = self.state_labels();

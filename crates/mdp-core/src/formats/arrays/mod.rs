@@ -35,7 +35,7 @@ pub(super) fn read(
     };
     let gamma = options.discount(own_gamma)?;
     let costs = arrays.is_renamed("cost") || (arrays.has("cost") && !arrays.has("R"));
-    let (pairs, assumption) = legal_pairs(
+    let pairs = legal_pairs(
         &mut arrays,
         costs,
         layout,
@@ -58,7 +58,7 @@ pub(super) fn read(
     if let Some(values) = by_state("terminal_value", "value")? {
         builder.terminal_values(values);
     }
-    let remarks = arrays.unused()?.into_iter().chain(assumption).chain(dead_ends).collect();
+    let remarks = arrays.unused()?.into_iter().chain(dead_ends).collect();
     builder.normalize(options.normalize).absorbing_is_terminal(true);
     let mdp = builder.build().map_err(|error| match error {
         ModelError::NoOutcome { state, action } => FileProblem::from(format!(
@@ -71,13 +71,12 @@ pub(super) fn read(
     Ok(ReadModel { mdp, costs, remarks })
 }
 
-/// Also says what had to be assumed about their order.
 fn legal_pairs(
     arrays: &mut Arrays,
     costs: bool,
     layout: Option<Layout>,
     illegal: Illegal,
-) -> Result<(Pairs, Option<String>), FileProblem> {
+) -> Result<Pairs, FileProblem> {
     let is_quantecon = arrays.name("P").is_some_and(|name| name == "Q") && !arrays.is_renamed("P");
     let is_taken_apart = arrays.is_renamed("data") || (arrays.has("data") && !arrays.has("P"));
     let is_taken_apart =
@@ -94,7 +93,7 @@ fn legal_pairs(
         let last = if is_taken_apart { states.indices()?.iter().copied().max() } else { None };
         let p = p(arrays, last.map(|last| [states.len(), last as usize + 1]))?;
         let columns = [&states, &actions, &arrays.array(rewards)?];
-        return Ok((pairs::listed(&p, columns, layout, illegal)?, None));
+        return pairs::listed(&p, columns, layout, illegal);
     }
     let rewards = arrays.operand(rewards)?;
     let shape = if let [states, actions] = rewards.shape()[..] {
@@ -105,13 +104,10 @@ fn legal_pairs(
     let p = p(arrays, shape)?;
     let grid = p.grid(layout, is_quantecon.then_some(Layout::Sas))?;
     // Both orders of the rows give a valid model, so nothing can tell them apart.
-    let is_assumed = layout.is_none() && p.shape().len() == 2 && grid.states.min(grid.actions) > 1;
-    let assumption = is_assumed.then(|| {
-        "row s·A + a of the matrix is taken as state s and action a, which `layout=\"sas\"` \
-         confirms; for matrices stacked by action, pass `layout=\"ass\"`"
-            .to_owned()
-    });
-    Ok((pairs::in_grid(&p, grid, &rewards, illegal)?, assumption))
+    if layout.is_none() && p.shape().len() == 2 && grid.states.min(grid.actions) > 1 {
+        return Err(FileProblem::NoLayout);
+    }
+    pairs::in_grid(&p, grid, &rewards, illegal)
 }
 
 /// A state with no legal action is forbidden, and must not pass for a free way out of the task.

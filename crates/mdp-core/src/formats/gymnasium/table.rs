@@ -135,7 +135,7 @@ impl GymnasiumTable {
             states = states.in_columns(columns);
         }
         if let Some(start) = fields.start {
-            builder.start(start_distribution(start, &listed, &states)?);
+            builder.start(start_distribution(start, &listed, &states, options.normalize)?);
         }
         if let Some(values) = fields.terminal_value {
             builder.terminal_values(for_all_states(values, &listed));
@@ -206,16 +206,12 @@ fn start_distribution(
     start: Start,
     listed: &[bool],
     labels: &Labels,
+    normalize: bool,
 ) -> Result<Vec<f64>, ModelError> {
     match start {
         Start::InOrder(given) => Ok(for_all_states(given, listed)),
         Start::ByLabel(given) => {
-            let (find, mut distribution) = (labels.finder(listed.len()), vec![0.0; listed.len()]);
-            for (label, p) in given {
-                let stray = || format!("names `{}`, which is not a state", excerpt(&label));
-                distribution[find(&label).ok_or_else(|| ModelError::Start(stray()))?] += p;
-            }
-            Ok(distribution)
+            labels.distribution(listed.len(), &Vec::from_iter(given), normalize)
         }
     }
 }

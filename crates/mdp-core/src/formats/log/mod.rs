@@ -4,6 +4,7 @@ mod columns;
 mod episodes;
 mod order;
 mod rows;
+mod time;
 
 use self::columns::{
     ACTION, COLUMNS, COST, COUNT, EPISODE, NEXT, PROBABILITY, REWARD, TERMINATED, TRUNCATED,
@@ -13,7 +14,7 @@ use self::rows::LogRows;
 use super::Renames;
 use super::interner::MISSING;
 use super::table::{Table, TableInput};
-use crate::{Ending, FileError, ModelError};
+use crate::{Ending, FileError};
 
 /// The largest count of a row, which keeps the sum of all counts within 64 bits.
 const MAX_COUNT: f64 = 1e10;
@@ -26,15 +27,24 @@ pub fn read_episodes<'a>(
     input: impl Into<TableInput<'a>>,
     renames: &Renames,
 ) -> Result<LoggedEpisodes, FileError> {
-    read(Table::read(input.into(), COLUMNS, renames)?)
+    read_episodes_with_time_format(input, renames, None)
 }
 
-fn read(table: Table) -> Result<LoggedEpisodes, FileError> {
+/// Like [`read_episodes`], with the spelling of the times in strftime's notation, such as `%d/%m/%y`.
+pub fn read_episodes_with_time_format<'a>(
+    input: impl Into<TableInput<'a>>,
+    renames: &Renames,
+    time_format: Option<&str>,
+) -> Result<LoggedEpisodes, FileError> {
+    read(Table::read(input.into(), COLUMNS, renames)?, time_format)
+}
+
+fn read(table: Table, time_format: Option<&str>) -> Result<LoggedEpisodes, FileError> {
     if table.rows == 0 {
         return Err(table.origin.fault("the log has no steps; add a row for each"));
     }
     columns::check_unused(&table)?;
-    let mut rows = LogRows::new(table)?;
+    let mut rows = LogRows::new(table, time_format)?;
     let (mut log, censored) = follow(&mut rows)?;
     let table = &rows.table;
     if log.steps.is_empty() {
@@ -42,7 +52,6 @@ fn read(table: Table) -> Result<LoggedEpisodes, FileError> {
         return Err(table.origin.fault(format!("the log has no whole step; {cure}")));
     }
     settle_counts(&mut log, table)?;
-    check_successors(&log, &rows)?;
 
     let mut remarks: Vec<String> = table.unused_columns().into_iter().collect();
     remarks.extend(if log.aggregated { rows.order.remarks.clone() } else { rows.check_order()? });
@@ -159,20 +168,4 @@ fn settle_counts(log: &mut LoggedEpisodes, table: &Table) -> Result<(), FileErro
         return Err(table.origin.fault(format!("the counts differ within an episode; {cure}")));
     }
     Ok(())
-}
-
-/// Refuses a next state in which the log never acts, if it looks like a slip for one where it does.
-fn check_successors(log: &LoggedEpisodes, rows: &LogRows) -> Result<(), FileError> {
-    let labels = &rows.states.labels;
-    if labels.names().is_none() || rows.next.is_empty() {
-        return Ok(());
-    }
-    let mut has_rows = vec![false; rows.states.count];
-    rows.state.iter().for_each(|&state| has_rows[state as usize] = true);
-    let continuing = log.steps.iter().filter(|step| step.ending == Ending::Continuing);
-    let strays = continuing.map(|step| step.next as usize).filter(|&next| !has_rows[next]);
-    let Some((stray, meant)) = labels.find_slip(strays, &has_rows) else { return Ok(()) };
-    let row = rows.next.iter().position(|&next| next as usize == stray).unwrap_or(0);
-    let [stray, meant] = [stray, meant].map(|state| labels.get(state).into());
-    Err(rows.table.origin.fault_at(row, ModelError::Misspelt { stray, meant }))
 }

@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 
 use super::columns::{COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
+use super::time::{self, CLOCK, NUMBER, Reading};
 use crate::FileError;
 use crate::formats::interner::MISSING;
 use crate::formats::numbering::number_episodes;
 use crate::formats::renames::key;
-use crate::formats::table::{Moment, Scale, Table};
+use crate::formats::table::{Moment, Table};
 use crate::graph::Lists;
 
 /// What sorting has found out about the rows, which are now in its order.
@@ -17,8 +18,10 @@ pub struct Order {
     pub episodes: Vec<u32>,
     /// The column of times, if there is one.
     pub clock: Option<usize>,
-    /// Whether the times have overruled the order of the input.
-    pub reordered: bool,
+    /// The first place in the input where an episode's time goes back, so that sorting moved a row.
+    pub goes_back_at: Option<String>,
+    /// Whether the times are steps that count up by one, which confirms their order.
+    pub counts_by_one: bool,
     /// The rows that have the episode and the time of the row before.
     pub ties: Vec<usize>,
     pub remarks: Vec<String>,
@@ -26,7 +29,7 @@ pub struct Order {
 
 impl Order {
     /// Sorts `table`, from which no column may have been taken.
-    pub fn impose(table: &mut Table) -> Result<Self, FileError> {
+    pub fn impose(table: &mut Table, time_format: Option<&str>) -> Result<Self, FileError> {
         let mut order =
             Self { episodes: number_episodes(table.labels(EPISODE)), ..Self::default() };
         if let Some(row) = order.episodes.iter().position(|&episode| episode == MISSING) {
@@ -41,7 +44,12 @@ impl Order {
             order.clock = None;
         }
         let times = match order.clock {
-            Some(column) => order.sort_by_time(table, column)?,
+            Some(column) => order.sort_by_time(table, column, time_format)?,
+            None if time_format.is_some() => {
+                return Err(table
+                    .origin
+                    .fault("`time_format=` needs a column of times; name it with `columns=`"));
+            }
             None => {
                 table.sort(order.sorted_rows(table.rows, |_| Moment::default()));
                 Vec::new()
@@ -69,60 +77,87 @@ impl Order {
     }
 
     /// Returns the times, in the order of the input.
-    fn sort_by_time(&mut self, table: &mut Table, column: usize) -> Result<Vec<Moment>, FileError> {
-        let (name, mut parts) = (self.clock_name(table), table.times(column).into_iter());
-        let first = parts.next().unwrap_or_default();
-        let scale = first.scale;
-        let (mut times, mut swapped) = first.into_readings();
-        // A date and a time of day may stand in columns of their own.
-        for part in parts {
-            if part.scale != Some(Scale::TimeOfDay) || !matches!(scale, Some(Scale::Local)) {
-                return Err(table
-                    .origin
-                    .fault(format!("`{name}` must be a date, and then a time of day")));
-            }
-            let (clock, _) = part.into_readings();
-            for times in [&mut times].into_iter().chain(&mut swapped) {
-                times.iter_mut().zip(&clock).for_each(|(time, clock)| *time = time.plus(*clock));
-            }
-        }
-        if let Some(row) = times.iter().position(|&time| time == Moment::MISSING) {
-            return Err(table.missing(row, column));
-        }
-        if self.episodes.is_empty() && scale == Some(Scale::Number) {
-            self.episodes = restarts(&times);
+    fn sort_by_time(
+        &mut self,
+        table: &mut Table,
+        column: usize,
+        time_format: Option<&str>,
+    ) -> Result<Vec<Moment>, FileError> {
+        let name = self.clock_name(table);
+        let (mut readings, is_padded) = self.read_times(table, column, time_format)?;
+        let Reading { spelling, moments } = readings.remove(0);
+        if self.episodes.is_empty() && spelling == NUMBER {
+            self.episodes = restarts(&moments);
         }
 
         let sort = |times: &[Moment]| self.sorted_rows(times.len(), |row| times[row]);
-        let rows = sort(&times);
-        if let Some(swapped) = swapped {
-            let doubt = format!("the day and the month could be swapped in every date of `{name}`");
-            if sort(&swapped) != rows {
-                let row = (0..times.len()).find(|&row| times[row] != swapped[row]).unwrap_or(0);
-                let problem =
-                    format!("{doubt}, and that changes their order; write them as 2024-01-31");
-                return Err(table.origin.fault_at(row, problem));
-            }
-            self.remarks.push(format!("{doubt}, but their order is the same either way"));
+        let rows = sort(&moments);
+        if let Some(other) = readings.iter().find(|other| sort(&other.moments) != rows) {
+            let [one, other] =
+                [spelling, other.spelling].map(|it| format!("`time_format=\"{it}\"`"));
+            return Err(table.origin.fault(format!(
+                "the times in `{name}` can be read in several ways, which give different orders; \
+                 give their spelling in strftime's notation, such as {other} or {one}"
+            )));
         }
-        let overrules = |pair: &[u32]| {
-            pair[0] > pair[1] && self.episode(pair[0] as usize) == self.episode(pair[1] as usize)
-        };
-        self.reordered = rows.windows(2).any(overrules);
-        // A bare `time` may be a duration, and a time of day may pass midnight.
-        let is_vague =
-            key(&name) == "time" && matches!(scale, Some(Scale::Number | Scale::TimeOfDay));
-        if is_vague
-            && self.reordered
-            && !table.has(NEXT)
-            && table.header.renames.get("timestamp").is_none()
-        {
-            return Err(table
-                .origin
-                .fault(table.header.question(table.header.places[column][0], column)));
+        let mut latest =
+            vec![Moment::at(i64::MIN); self.episodes.iter().max().map_or(1, |&e| e as usize + 1)];
+        let first_back = (0..moments.len()).find(|&row| {
+            moments[row] < std::mem::replace(&mut latest[self.episode(row) as usize], moments[row])
+        });
+        self.goes_back_at = first_back.map(|row| table.origin.place(row));
+        if let Some(row) = first_back.filter(|_| time_format.is_none()) {
+            // Digits with a leading zero, such as 0010, may be a time of day as well.
+            if spelling == CLOCK || (spelling == NUMBER && is_padded && readings.is_empty()) {
+                let or_else = self.how_to_keep_order(table);
+                return Err(table.origin.fault_at(row, format!(
+                    "the times in `{name}` have no date, and go back here, as they would at midnight; \
+                     add the date, or {or_else}, or sort by them with `time_format=\"{spelling}\"`"
+                )));
+            }
+            // A bare `time` may be a duration.
+            let is_named = table.header.renames.get("timestamp").is_some();
+            if spelling == NUMBER && key(&name) == "time" && !is_named && !table.has(NEXT) {
+                let question = table.header.question(table.header.places[column][0], column);
+                return Err(table.origin.fault(question));
+            }
         }
         table.sort(rows);
-        Ok(times)
+        Ok(moments)
+    }
+
+    /// Every reading of the times, and whether some are digits that begin with a zero.
+    fn read_times<'a>(
+        &self,
+        table: &mut Table,
+        column: usize,
+        mut time_format: Option<&'a str>,
+    ) -> Result<(Vec<Reading<'a>>, bool), FileError> {
+        let (parts, ours) = (table.times(column), table.header.columns[column].name);
+        let is_padded = parts[0].has_leading_zeros();
+        let read = |part| time::readings(part, time_format.take(), &mut table.marks);
+        let parts: Result<Vec<_>, _> = parts.into_iter().map(read).collect();
+        let mut parts = parts.map_err(|(row, problem)| {
+            let or_else = self.how_to_keep_order(table);
+            table.origin.fault_at(row, format!("the {ours} is {problem}. Or {or_else}"))
+        })?;
+        table.marks.finish().map_err(|(row, problem)| table.origin.fault_at(row, problem))?;
+        let mut readings = parts.remove(0);
+        // A date and a time of day may stand in columns of their own.
+        for clock in parts {
+            readings.retain(|date| ![NUMBER, CLOCK].contains(&date.spelling));
+            if clock[0].spelling != CLOCK || readings.is_empty() {
+                let problem =
+                    format!("`{}` must be a date, and then a time of day", self.clock_name(table));
+                return Err(table.origin.fault(problem));
+            }
+            let days =
+                readings.iter_mut().flat_map(|date| date.moments.iter_mut().zip(&clock[0].moments));
+            days.for_each(|(day, clock)| {
+                *day = Moment { whole: day.whole + clock.whole, ..*clock }
+            });
+        }
+        Ok((readings, is_padded))
     }
 
     /// Finds the rows that tie, and those before which a step seems to be missing.
@@ -138,8 +173,8 @@ impl Order {
                 _ => (leaps, first_leap) = (leaps + 1, first_leap.or(Some(row))),
             }
         }
-        let counts_by_one = self.clock == Some(STEP) && single_steps > leaps;
-        if let Some(row) = first_leap.filter(|_| counts_by_one && !table.has(NEXT)) {
+        self.counts_by_one = self.clock == Some(STEP) && single_steps > leaps;
+        if let Some(row) = first_leap.filter(|_| self.counts_by_one && !table.has(NEXT)) {
             self.remarks.push(format!(
                 "steps are missing before {leaps} of the rows, such as {}; \
                  each of those is taken to follow the row before the gap",

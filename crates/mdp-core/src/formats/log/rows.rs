@@ -1,5 +1,7 @@
 //! The sorted rows of a log, and the checks that their order can be trusted.
 
+use std::cmp::Ordering;
+
 use super::columns::{
     self, ACTION, COST, COUNT, NEXT, PROBABILITY, REWARD, STATE, STEP, TERMINATED, TRUNCATED,
 };
@@ -27,8 +29,8 @@ pub struct LogRows {
 }
 
 impl LogRows {
-    pub fn new(mut table: Table) -> Result<Self, FileError> {
-        let order = Order::impose(&mut table)?;
+    pub fn new(mut table: Table, time_format: Option<&str>) -> Result<Self, FileError> {
+        let order = Order::impose(&mut table, time_format)?;
         let [state, action, next] = [STATE, ACTION, NEXT].map(|column| table.labels(column));
         let (states, actions) = rayon::join(
             || Numbering::of("state", [state, next]),
@@ -45,7 +47,9 @@ impl LogRows {
         }
 
         let flags = table.flags(TERMINATED).into_iter().zip(table.flags(TRUNCATED));
-        let ending = flags.map(|(terminated, cut)| Some(Ending::new(terminated?, cut?))).collect();
+        let ending = flags
+            .map(|(terminated, cut)| Some(Ending::new(terminated.known()?, cut.known()?)))
+            .collect();
         let reward = table.numbers(if table.has(COST) { COST } else { REWARD });
         let (probability, count) = (table.numbers(PROBABILITY), table.numbers(COUNT));
         Ok(Self {
@@ -92,8 +96,9 @@ impl LogRows {
         let (origin, clock) = (&table.origin, order.clock_name(table));
         let mut remarks = order.remarks.clone();
 
-        let is_boundary =
-            |row: usize| order.episodes.is_empty() && !order.reordered && self.is_flagged(row - 1);
+        let is_boundary = |row: usize| {
+            order.episodes.is_empty() && order.goes_back_at.is_none() && self.is_flagged(row - 1)
+        };
         let ties = || order.ties.iter().copied().filter(|&row| !is_boundary(row));
         if let Some(row) = ties().find(|&row| !self.leads_to(row - 1, row)) {
             let cure = match order.episodes.is_empty() {
@@ -121,14 +126,21 @@ impl LogRows {
         }));
 
         let breaks = || (1..table.rows).filter(|&row| self.breaks(row - 1, row));
-        let Some(first) = breaks().next() else { return Ok(remarks) };
-        if order.reordered && self.breaks_as_written() < breaks().count() {
+        if let Some(place) = &order.goes_back_at {
             let or_else = order.how_to_keep_order(table);
-            return Err(origin.fault(format!(
-                "the rows follow one another better as they stand than in the order of `{clock}`; \
-                 check that column and the episodes' ids, or {or_else}"
-            )));
+            match breaks().count().cmp(&self.breaks_as_written()) {
+                Ordering::Greater => return Err(origin.fault(format!(
+                    "the rows follow one another better as they stand than in the order of `{clock}`; \
+                     check that column and the episodes' ids, or {or_else}"
+                ))),
+                Ordering::Equal if !order.counts_by_one => remarks.push(format!(
+                    "`{clock}` goes back at {place}, so the rows were put in its order, which nothing \
+                     else in the log confirms; if a clock was set back, give the times a zone, or {or_else}"
+                )),
+                _ => {}
+            }
         }
+        let Some(first) = breaks().next() else { return Ok(remarks) };
         if !order.episodes.is_empty() {
             columns::ask_about_order(table)?;
             let cure = if order.clock.is_none() {

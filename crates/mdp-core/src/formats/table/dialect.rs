@@ -51,9 +51,6 @@ impl Dialect {
         };
         match found.header.check() {
             Ok(()) => Ok(found),
-            Err(_) if top.starts_with(b"PK\x03\x04") => {
-                Err((None, "this is a workbook or an archive; save the table as CSV".to_owned()))
-            }
             Err(_) if top.contains(&0) => Err((None, NOT_UTF8.to_owned())),
             Err(problem) => Err((Some(found.line), problem)),
         }

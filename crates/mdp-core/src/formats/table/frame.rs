@@ -5,12 +5,13 @@ use rayon::prelude::*;
 use super::column::Header;
 use super::dialect::tidy;
 use super::number::DecimalMarks;
+use super::times::Moment;
 use super::values::{Cell, Values, refusal};
 
 /// One column of a [`Frame`].
 #[derive(Debug, Clone, Copy)]
 pub enum Series<'a> {
-    /// Whole numbers.
+    /// Whole numbers, with `i64::MIN` where one is missing.
     Integers(&'a [i64]),
     /// Numbers, with NaN where one is missing.
     Floats(&'a [f64]),
@@ -23,16 +24,21 @@ pub enum Series<'a> {
         /// The distinct texts.
         names: &'a [String],
     },
-    /// Points in time in any one unit, with `i64::MIN` where one is missing.
-    Times(&'a [i64]),
+    /// Points in time.
+    Times {
+        /// By row: the ticks since 1970, or `i64::MIN` if the time is missing.
+        ticks: &'a [i64],
+        /// The ticks in a second, from 1 to 10⁹.
+        per_second: i64,
+    },
 }
 
 impl<'a> Series<'a> {
     fn len(&self) -> usize {
         match self {
-            Self::Integers(rows) | Self::Times(rows) | Self::Categories { codes: rows, .. } => {
-                rows.len()
-            }
+            Self::Integers(rows)
+            | Self::Times { ticks: rows, .. }
+            | Self::Categories { codes: rows, .. } => rows.len(),
             Self::Floats(rows) => rows.len(),
             Self::Flags(rows) => rows.len(),
         }
@@ -41,8 +47,17 @@ impl<'a> Series<'a> {
     #[inline]
     fn cell(&self, row: usize) -> Cell<'a> {
         match *self {
-            Self::Times(times) if times[row] == i64::MIN => Cell::Empty,
-            Self::Integers(integers) | Self::Times(integers) => Cell::Integer(integers[row]),
+            Self::Integers(cells) | Self::Times { ticks: cells, .. } if cells[row] == i64::MIN => {
+                Cell::Empty
+            }
+            Self::Integers(integers) => Cell::Integer(integers[row]),
+            Self::Times { ticks, per_second } => {
+                let billionths = ticks[row].rem_euclid(per_second) * (1_000_000_000 / per_second);
+                Cell::Time(Moment {
+                    whole: ticks[row].div_euclid(per_second),
+                    billionths: billionths as u32,
+                })
+            }
             Self::Floats(numbers) if numbers[row].is_nan() => Cell::Empty,
             Self::Floats(numbers) => Cell::Float(numbers[row]),
             Self::Flags(flags) => Cell::Flag(flags[row]),
@@ -61,10 +76,10 @@ impl<'a> Series<'a> {
 ///
 /// let mut frame = Frame::default();
 /// frame.push("state", Series::Integers(&[10, 20])).push("action", Series::Integers(&[0, 0]));
-/// frame.push("next_state", Series::Integers(&[20, 30])).push("reward", Series::Floats(&[1.0, 4.0]));
+/// frame.push("next_state", Series::Integers(&[20, 10])).push("reward", Series::Floats(&[1.0, 4.0]));
 /// frame.push("probability", Series::Floats(&[1.0, 1.0]));
 /// let source = ModelSource { gamma: Some(0.5), ..ModelSource::new("my frame") };
-/// assert_eq!(source.load_frame(&frame)?.mdp.state_label(2), "30");
+/// assert_eq!(source.load_frame(&frame)?.mdp.state_label(1), "20");
 /// # Ok::<(), mdp_core::LoadError>(())
 /// ```
 #[derive(Debug, Clone, Default)]
@@ -101,7 +116,7 @@ impl<'a> Frame<'a> {
                 let refuse = |cure| (row, refusal(column.map_or("", |c| c.name), cell, cure));
                 values.push(cell, row, &mut marks).map_err(refuse)?;
             }
-            marks.finish(b',').map(|()| values)
+            marks.finish().map(|()| values)
         };
         let columns: Vec<_> = self.columns.par_iter().enumerate().map(read).collect();
         columns.into_iter().collect()

@@ -3,11 +3,11 @@
 //! A format lists the [`Column`]s that it needs, and gets each back as a vector of its [`Kind`].
 
 mod column;
-mod date;
 mod dialect;
 mod frame;
 mod number;
 mod text;
+mod times;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -15,11 +15,11 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 pub(super) use self::column::{Column, Header, Kind};
-pub(super) use self::date::{Moment, Scale};
 pub use self::frame::{Frame, Series};
-pub(super) use self::number::parse_number;
+pub(super) use self::number::{DecimalMarks, parse_number};
 use self::text::Lines;
-pub(super) use self::values::Times;
+pub(super) use self::times::{Moment, TimeColumn};
+pub(super) use self::values::Truth;
 use self::values::{Cell, Values, refusal};
 use super::input::{MAX_UNPACKED_BYTES, not_used, open_text};
 use super::interner::LabelColumn;
@@ -92,6 +92,8 @@ pub(super) struct Table {
     pub header: Header,
     pub origin: Origin,
     pub rows: usize,
+    /// What its numbers have shown of its decimal mark.
+    pub marks: DecimalMarks,
     /// By place.
     values: Vec<Option<Values>>,
 }
@@ -109,14 +111,14 @@ impl Table {
             Origin { path: path.into(), lines: Lines::default(), unsorted: Vec::new() };
         let ours: Vec<&str> = columns.iter().map(|column| column.name).collect();
         renames.check("column to rename", &ours).map_err(|problem| origin.fault(problem))?;
-        let (header, values, rows) = match input {
+        let (header, values, rows, marks) = match input {
             TableInput::File(path) => {
                 let text =
                     open_text(path, MAX_UNPACKED_BYTES).map_err(|cause| origin.fault(cause))?;
                 let (header, rows) = text::read(text, columns, renames)
                     .map_err(|(line, problem)| FileError { line, ..origin.fault(problem) })?;
                 origin.lines = rows.lines;
-                (header, rows.values, rows.count)
+                (header, rows.values, rows.count, rows.marks)
             }
             TableInput::Frame(frame) => {
                 let header = Header::new(frame.names(), columns, renames);
@@ -129,10 +131,10 @@ impl Table {
                     );
                 }
                 let values = frame.read(&header).map_err(|(row, p)| origin.fault_at(row, p))?;
-                (header, values, rows)
+                (header, values, rows, DecimalMarks::default())
             }
         };
-        Ok(Self { header, origin, rows, values: values.into_iter().map(Some).collect() })
+        Ok(Self { header, origin, rows, marks, values: values.into_iter().map(Some).collect() })
     }
 
     pub fn has(&self, column: usize) -> bool {
@@ -196,17 +198,17 @@ impl Table {
         numbers.into_iter().enumerate().filter(|(_, number)| !number.is_nan())
     }
 
-    /// A truth value for each row, which is false if there is no such column, and `None` for `NA`.
-    pub fn flags(&mut self, column: usize) -> Vec<Option<bool>> {
+    /// A truth value for each row, which is empty if there is no such column.
+    pub fn flags(&mut self, column: usize) -> Vec<Truth> {
         let values = self.take(column).next();
         match values {
             Some(Values::Flags(flags)) => self.sorted(flags),
-            _ => vec![Some(false); self.rows],
+            _ => vec![Truth::Empty; self.rows],
         }
     }
 
     /// A column for each part of the times, in the order of the input.
-    pub fn times(&mut self, column: usize) -> Vec<Times> {
+    pub fn times(&mut self, column: usize) -> Vec<TimeColumn> {
         let times = |values| if let Values::Times(times) = values { Some(times) } else { None };
         self.take(column).filter_map(times).collect()
     }

@@ -9,7 +9,7 @@ const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’']
 /// Reads a number that stands alone.
 pub fn parse_number(text: &str) -> Option<f64> {
     let mut marks = DecimalMarks::default();
-    marks.parse(text, 0).filter(|_| marks.finish(b',').is_ok())
+    marks.parse(text, 0).filter(|_| marks.finish().is_ok())
 }
 
 /// What a file has shown of one decimal mark.
@@ -26,6 +26,8 @@ struct Evidence {
 pub struct DecimalMarks {
     point: Evidence,
     comma: Evidence,
+    /// Spreadsheets separate cells by semicolons where the decimal mark is a comma.
+    pub has_semicolons: bool,
 }
 
 impl DecimalMarks {
@@ -84,10 +86,9 @@ impl DecimalMarks {
     }
 
     /// Refuses a number that was read as a decimal and may well be a thousand.
-    pub fn finish(&self, separator: u8) -> Result<(), (usize, String)> {
+    pub fn finish(&self) -> Result<(), (usize, String)> {
         let (point, comma) = (&self.point, &self.comma);
-        // Spreadsheets separate cells by semicolons where the decimal mark is a comma.
-        let expects_commas = separator == b';' && !point.certain;
+        let expects_commas = self.has_semicolons && !point.certain;
         let commas_are_decimal = expects_commas || (comma.certain && !point.certain);
         let points_are_decimal = !expects_commas && !comma.certain && comma.doubtful.is_none();
         let doubt = (comma.doubtful.as_ref().filter(|_| !commas_are_decimal))

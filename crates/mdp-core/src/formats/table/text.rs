@@ -51,7 +51,7 @@ pub struct Rows {
     pub lines: Lines,
     /// How many lines lie before the next row.
     lines_read: u64,
-    marks: DecimalMarks,
+    pub marks: DecimalMarks,
 }
 
 /// Reads a whole table. Empty rows, comments and repeats of the header are skipped.
@@ -77,7 +77,7 @@ pub fn read(
         let parse_all =
             || batch.par_iter().map(|block| Rows::parse(block, &dialect)).collect::<Vec<_>>();
         let (appended, (next_batch, parsed)) = rayon::join(
-            || table.append(&std::mem::take(&mut runs), &dialect.header),
+            || table.append(&std::mem::take(&mut runs)),
             || rayon::join(|| blocks.batch(), parse_all),
         );
         appended?;
@@ -96,12 +96,12 @@ pub fn read(
         }
         batch = next_batch.map_err(unreadable)?;
     }
-    table.append(&runs, &dialect.header)?;
+    table.append(&runs)?;
     if !unfinished.is_empty() {
         return Err((Some(table.lines_read + 1), OPEN_QUOTE.into()));
     }
-    let doubt = table.marks.finish(dialect.separator);
-    doubt.map_err(|(row, problem)| (table.lines.of(row), problem.into()))?;
+    table.marks.has_semicolons = dialect.separator == b';';
+    table.marks.finish().map_err(|(row, problem)| (table.lines.of(row), problem.into()))?;
     Ok((dialect.header, table))
 }
 
@@ -173,7 +173,7 @@ impl Rows {
         Ok(())
     }
 
-    fn append(&mut self, runs: &[Self], header: &Header) -> Result<(), Fault> {
+    fn append(&mut self, runs: &[Self]) -> Result<(), Fault> {
         let first_row = self.count;
         for run in runs {
             for &(row, line) in &run.lines.0 {
@@ -186,14 +186,14 @@ impl Rows {
         if self.count > MAX_OUTCOMES {
             return Err((None, ModelError::TooLarge { what: "rows", limit: MAX_OUTCOMES }.into()));
         }
-        let append = |(place, values): (usize, &mut Values)| {
-            let rows = runs.iter().try_fold(first_row, |row, run| {
-                values.append(&run.values[place], row).map(|()| row + run.count)
-            });
-            rows.err().map(|cure| format!("in the column `{}`, {cure}", header.names[place]))
-        };
-        let problem = self.values.par_iter_mut().enumerate().find_map_first(append);
-        problem.map_or(Ok(()), |problem| Err((None, problem.into())))
+        self.values.par_iter_mut().enumerate().for_each(|(place, values)| {
+            let mut row = first_row;
+            for run in runs {
+                values.append(&run.values[place], row);
+                row += run.count;
+            }
+        });
+        Ok(())
     }
 }
 

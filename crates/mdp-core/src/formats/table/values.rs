@@ -1,8 +1,10 @@
 //! The cells of one column, turned into what a format needs from them.
 
+use std::borrow::Cow;
+
 use super::column::Kind;
-use super::date::{Moment, Reading, Scale, parse_date};
 use super::number::DecimalMarks;
+use super::times::{Moment, Texts, TimeColumn};
 use crate::Label;
 use crate::formats::input::excerpt;
 use crate::formats::interner::{Interner, LabelColumn, MISSING};
@@ -12,6 +14,9 @@ use crate::label::means_missing;
 /// Marks a code that is not an id itself, and so has to be looked up.
 const LOOKED_UP: u32 = 1 << 31;
 
+/// From 2⁵³ on, different whole numbers become the same float.
+const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
+
 /// A cell of a text table, or of a frame.
 #[derive(Debug, Clone, Copy)]
 pub enum Cell<'a> {
@@ -20,6 +25,39 @@ pub enum Cell<'a> {
     Integer(i64),
     Float(f64),
     Flag(bool),
+    Time(Moment),
+}
+
+impl Cell<'_> {
+    /// As a file would spell it.
+    fn text(&self) -> Cow<'_, str> {
+        match *self {
+            Self::Empty => "".into(),
+            Self::Text(text) => text.into(),
+            Self::Integer(integer) => integer.to_string().into(),
+            Self::Float(number) => number.to_string().into(),
+            Self::Flag(flag) => if flag { "True" } else { "False" }.into(),
+            Self::Time(moment) => moment.text().into(),
+        }
+    }
+}
+
+/// A cell in a column of truth values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Truth {
+    True,
+    False,
+    /// It counts as false, unless something else in its row says otherwise.
+    Empty,
+    /// `NA`, or another word for a missing value.
+    Unknown,
+}
+
+impl Truth {
+    #[inline]
+    pub fn known(self) -> Option<bool> {
+        (self != Self::Unknown).then_some(self == Self::True)
+    }
 }
 
 /// A column of a run of rows. Runs are read side by side, and then appended to one another.
@@ -33,9 +71,8 @@ pub enum Values {
     Labels(LabelColumn),
     /// NaN where one is missing. Those that are missing at the end take no room.
     Numbers(Vec<f64>),
-    /// Empty is false, and `NA` is `None`.
-    Flags(Vec<Option<bool>>),
-    Times(Times),
+    Flags(Vec<Truth>),
+    Times(TimeColumn),
     /// Of a column that nobody asked for, only whether it could be a flag.
     Unused {
         has_true: bool,
@@ -61,7 +98,7 @@ impl Values {
             Some(Kind::Label) => Self::Labels(LabelColumn::default()),
             Some(Kind::Number) => Self::Numbers(Vec::new()),
             Some(Kind::Flag) => Self::Flags(Vec::new()),
-            Some(Kind::Time) => Self::Times(Times::default()),
+            Some(Kind::Time) => Self::Times(TimeColumn::Texts(Texts::default())),
             None => Self::Unused { has_true: false, has_false: false, has_other: false },
         }
     }
@@ -82,6 +119,11 @@ impl Values {
                     Some(other) => others.intern(other) | LOOKED_UP,
                 }))
             }
+            Self::Labels(_) if matches!(cell, Cell::Float(id) if id.abs() >= FIRST_INEXACT) => {
+                return Err(
+                    "a float this large has lost digits, so give the column an integer type",
+                );
+            }
             Self::Labels(column) => with_label(cell, |label| column.push(label)),
             Self::Numbers(numbers) => {
                 let number =
@@ -94,10 +136,19 @@ impl Values {
                 }
             }
             Self::Flags(flags) => flags.push(flag(cell).ok_or("give true or false, or 1 or 0")?),
-            Self::Times(times) => times.push(reading(cell, row, marks)?)?,
+            Self::Times(times) => match (&mut *times, cell) {
+                (_, Cell::Empty) => return Err("fill it in"),
+                (TimeColumn::Moments(moments), Cell::Time(moment)) => moments.push(moment),
+                (_, Cell::Time(first)) => *times = TimeColumn::Moments(vec![first]),
+                (TimeColumn::Texts(texts), Cell::Integer(whole)) => {
+                    texts.push(itoa::Buffer::new().format(whole))
+                }
+                (TimeColumn::Texts(texts), _) => texts.push(&cell.text()),
+                _ => unreachable!("the cells of a frame's column have one type"),
+            },
             Self::Unused { has_other: true, .. } => {}
             Self::Unused { has_true, has_false, has_other } => match flag(cell) {
-                Some(Some(true)) => *has_true = true,
+                Some(Truth::True) => *has_true = true,
                 Some(_) => *has_false = true,
                 None => *has_other = true,
             },
@@ -106,7 +157,7 @@ impl Values {
     }
 
     /// Adds a run that begins at `row`.
-    pub fn append(&mut self, run: &Self, row: usize) -> Result<(), &'static str> {
+    pub fn append(&mut self, run: &Self, row: usize) {
         match (self, run) {
             (Self::Labels(column), Self::RunOfLabels { codes, others }) => {
                 let labels = &mut column.labels;
@@ -123,7 +174,9 @@ impl Values {
                 numbers.extend(run);
             }
             (Self::Flags(flags), Self::Flags(run)) => flags.extend(run),
-            (Self::Times(times), Self::Times(run)) => times.append(run)?,
+            (Self::Times(TimeColumn::Texts(texts)), Self::Times(TimeColumn::Texts(run))) => {
+                texts.append(run)
+            }
             (
                 Self::Unused { has_true, has_false, has_other },
                 Self::Unused { has_true: run_true, has_false: run_false, has_other: run_other },
@@ -134,23 +187,21 @@ impl Values {
             }
             _ => unreachable!("a run has the kind of its column"),
         }
-        Ok(())
     }
 }
 
 #[inline(always)]
 fn with_label<T>(cell: Cell, take: impl FnOnce(Option<Label>) -> T) -> T {
-    let digits;
+    let text;
     take(match cell {
         Cell::Empty => None,
         Cell::Text(text) => Some(unguard_label(text).into()),
         Cell::Integer(id) => Some(Label::Whole(id)),
-        Cell::Float(id) if id.fract() == 0.0 && id.abs() < 1e18 => Some(Label::Whole(id as i64)),
-        Cell::Float(number) => {
-            digits = number.to_string();
-            Some(Label::Text(&digits))
+        Cell::Float(id) if id.fract() == 0.0 => Some(Label::Whole(id as i64)),
+        _ => {
+            text = cell.text();
+            Some(Label::Text(&text))
         }
-        Cell::Flag(flag) => Some(Label::Text(if flag { "True" } else { "False" })),
     })
 }
 
@@ -165,149 +216,39 @@ fn number(cell: Cell, row: usize, marks: &mut DecimalMarks) -> Option<f64> {
         Cell::Integer(integer) => Some(integer as f64),
         Cell::Float(number) => Some(number),
         Cell::Flag(flag) => Some(flag.into()),
+        Cell::Time(_) => None,
     }
 }
 
 #[inline(always)]
-fn flag(cell: Cell) -> Option<Option<bool>> {
+fn flag(cell: Cell) -> Option<Truth> {
     match cell {
-        Cell::Flag(flag) => Some(Some(flag)),
-        Cell::Empty | Cell::Integer(0) | Cell::Float(0.0) => Some(Some(false)),
-        Cell::Text("0" | "false" | "False" | "FALSE") => Some(Some(false)),
-        Cell::Integer(1) | Cell::Float(1.0) | Cell::Text("1" | "true") => Some(Some(true)),
+        Cell::Empty => Some(Truth::Empty),
+        Cell::Flag(false) | Cell::Integer(0) | Cell::Float(0.0) => Some(Truth::False),
+        Cell::Text("0" | "false" | "False" | "FALSE") => Some(Truth::False),
+        Cell::Flag(true) | Cell::Integer(1) | Cell::Float(1.0) => Some(Truth::True),
+        Cell::Text("1" | "true") => Some(Truth::True),
         Cell::Text(text) => unusual_flag(text),
         _ => None,
     }
 }
 
-fn unusual_flag(text: &str) -> Option<Option<bool>> {
+fn unusual_flag(text: &str) -> Option<Truth> {
     let among = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
     match text.replace(',', ".").parse() {
-        _ if means_missing(text) => Some(None),
-        _ if among(&["true", "yes", "t", "y"]) => Some(Some(true)),
-        _ if among(&["false", "no", "f", "n"]) => Some(Some(false)),
+        _ if means_missing(text) => Some(Truth::Unknown),
+        _ if among(&["true", "yes", "t", "y"]) => Some(Truth::True),
+        _ if among(&["false", "no", "f", "n"]) => Some(Truth::False),
         Ok(number) => flag(Cell::Float(number)),
         Err(_) => None,
-    }
-}
-
-#[inline]
-fn reading(
-    cell: Cell,
-    row: usize,
-    marks: &mut DecimalMarks,
-) -> Result<Option<Reading>, &'static str> {
-    const CURE: &str = "give a number, or a date such as 2024-01-31 or 2024-01-31 14:05:00. If the column \
-                        does not order the rows, say so with `columns=\"timestamp=\"` or `columns=\"step=\"`";
-    let integer = |whole| Ok(Some(Reading::certain(Moment::at(whole), Scale::Number)));
-    let number = match cell {
-        Cell::Integer(whole) => return integer(whole),
-        Cell::Text(text) if let Label::Whole(whole) = text.into() => return integer(whole),
-        // The nanoseconds since 1970 have more digits than an id.
-        Cell::Text(text)
-            if text.len() == 19
-                && let Ok(whole) = text.parse() =>
-        {
-            return integer(whole);
-        }
-        Cell::Text(text) if looks_like_date(text) => return parse_date(text).map(Some).ok_or(CURE),
-        _ => number(cell, row, marks).ok_or(CURE)?,
-    };
-    let whole = number.floor();
-    let moment = Moment { whole: whole as i64, billionths: ((number - whole) * 1e9) as u32 };
-    Ok(number.is_finite().then_some(Reading::certain(moment, Scale::Number)))
-}
-
-fn looks_like_date(text: &str) -> bool {
-    let is_mark = |byte: &u8| b"-/:".contains(byte) || byte.is_ascii_alphabetic();
-    (text.as_bytes().iter().skip(1).any(is_mark) || text.matches('.').count() > 1)
-        && text.parse::<f64>().is_err()
-        && !means_missing(text)
-}
-
-/// A column of times, read both with the day before the month and with it after.
-#[derive(Debug, Default)]
-pub struct Times {
-    day_first: Vec<Moment>,
-    /// Empty while the two readings agree.
-    month_first: Vec<Moment>,
-    day_first_fails: bool,
-    month_first_fails: bool,
-    pub scale: Option<Scale>,
-}
-
-impl Times {
-    #[inline]
-    fn push(&mut self, reading: Option<Reading>) -> Result<(), &'static str> {
-        let Reading { day_first, month_first, scale } =
-            reading.unwrap_or(Reading::certain(Moment::MISSING, Scale::Number));
-        self.agree(reading.map(|_| scale), day_first.is_none(), month_first.is_none())?;
-        if day_first != month_first || !self.month_first.is_empty() {
-            self.catch_up();
-            self.month_first.push(month_first.unwrap_or_default());
-        }
-        self.day_first.push(day_first.unwrap_or_default());
-        Ok(())
-    }
-
-    fn append(&mut self, run: &Self) -> Result<(), &'static str> {
-        self.agree(run.scale, run.day_first_fails, run.month_first_fails)?;
-        if !run.month_first.is_empty() {
-            self.catch_up();
-            self.month_first.extend(&run.month_first);
-        }
-        self.day_first.extend(&run.day_first);
-        Ok(())
-    }
-
-    fn catch_up(&mut self) {
-        self.month_first.extend(&self.day_first[self.month_first.len()..]);
-    }
-
-    #[inline]
-    fn agree(
-        &mut self,
-        scale: Option<Scale>,
-        day_fails: bool,
-        month_fails: bool,
-    ) -> Result<(), &'static str> {
-        self.day_first_fails |= day_fails;
-        self.month_first_fails |= month_fails;
-        if self.day_first_fails && self.month_first_fails {
-            return Err(
-                "some dates have the day first and some the month; write all as 2024-01-31",
-            );
-        }
-        match scale {
-            Some(scale) if *self.scale.get_or_insert(scale) != scale => {
-                Err("write every time in one way: as a number, or as a date with or without a zone")
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// The times, and their other reading if the day and the month could be swapped throughout.
-    pub fn into_readings(mut self) -> (Vec<Moment>, Option<Vec<Moment>>) {
-        if self.month_first.is_empty() || self.month_first_fails {
-            return (self.day_first, None);
-        }
-        self.catch_up();
-        match self.day_first_fails {
-            true => (self.month_first, None),
-            false => (self.day_first, Some(self.month_first)),
-        }
     }
 }
 
 /// Says what is wrong with a cell of the column `name`.
 #[cold]
 pub fn refusal(name: &str, cell: Cell, cure: &str) -> String {
-    let shown = match cell {
-        Cell::Empty => return format!("the {name} is missing (empty, NA or NaN); {cure}"),
-        Cell::Text(text) => excerpt(text),
-        Cell::Integer(integer) => integer.to_string(),
-        Cell::Float(number) => number.to_string(),
-        Cell::Flag(flag) => flag.to_string(),
-    };
-    format!("the {name} is `{shown}`; {cure}")
+    match cell {
+        Cell::Empty => format!("the {name} is missing (empty, NA or NaN); {cure}"),
+        _ => format!("the {name} is `{}`; {cure}", excerpt(&cell.text())),
+    }
 }
