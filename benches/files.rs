@@ -7,8 +7,8 @@ use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
 use learners::offline::{self, FitOptions, Length, Log, Method, Rollout, TargetPolicy};
 use mdp_core::formats::{
-    Array, Arrays, ModelSource, Sparse, SparseIndex, read_episodes, write_atomically, write_csv,
-    write_json,
+    Array, Arrays, Layout, ModelSource, Sparse, SparseIndex, read_episodes, write_atomically,
+    write_csv, write_json,
 };
 use mdp_core::{Mdp, Policy};
 
@@ -62,7 +62,8 @@ fn bench_arrays(group: &mut BenchmarkGroup<WallTime>, name: &str, mdp: &Mdp) {
         Sparse { shape: [pairs, states], data: Array::new(&data, &[data.len()]), index },
     );
     arrays.insert("R", Array::new(&rewards, &[pairs]));
-    let source = ModelSource { gamma: Some(0.9), ..ModelSource::new(name) };
+    let source =
+        ModelSource { gamma: Some(0.9), layout: Some(Layout::Sas), ..ModelSource::new(name) };
     group.bench_function(format!("read-arrays/{name}"), |b| {
         b.iter(|| source.load_arrays(arrays.clone()).unwrap())
     });

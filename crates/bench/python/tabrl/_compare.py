@@ -11,7 +11,7 @@ from . import _native, _policy
 from ._labels import state_label
 from ._learner import Factory
 from ._model import ModelLike, as_model
-from ._options import ModelOptions, for_rust
+from ._options import ModelOptions, for_rust, spans_columns
 from ._policy import PolicyLike
 
 Setting: TypeAlias = float | str | Sequence[float | str]
@@ -93,21 +93,19 @@ def compare(
     """
     settings: dict[str, Any] = dict(options)
     named = None if learners is None else _named(learners)
+    policy, start = settings.pop("policy", None), settings.get("start")
     # Anything that a flag could not say needs the model at hand.
-    texts = (mdp, settings.get("policy"), settings.get("start"))
-    is_text = all(isinstance(it, str | os.PathLike | int | None) for it in texts)
-    subject: Any
+    is_text = all(isinstance(it, str | os.PathLike | int | None) for it in (mdp, policy, start))
     if is_text and not any(factory for _, factory in named or []):
-        subject, policy, in_columns = str(os.fspath(mdp)), _policy.for_rust(texts[1], None), False
+        model, subject, in_columns = None, str(os.fspath(mdp)), spans_columns(options)
     else:
         model = as_model(mdp, settings)
         subject, in_columns = model._native, model.state_columns is not None
-        policy = _policy.for_rust(texts[1], model)
-        if texts[2] is not None and settings.get("starts") is None:
+        if start is not None and settings.get("starts") is None:
             settings["starts"] = "model"
-    settings.pop("policy", None)
-    if groups := settings.get("aliased"):
+    if (groups := settings.get("aliased")) is not None:
         settings["aliased"] = [_states(group, in_columns) for group in groups]
+    policy = _policy.for_rust(policy, model)
     return Results(_native.compare(subject, named, policy, for_rust(settings)))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _frames, _native, _policy, _start
 from ._model import ModelLike, as_model
-from ._options import Renames, WorkOptions, for_rust
+from ._options import Renames, WorkOptions, for_rust, spans_columns
 from ._policy import PolicyLike
 
 _TASK = ("gamma", "start", "horizon", "minimize")
@@ -82,7 +82,7 @@ def fit(
     settings = for_rust(options)
     task = {name: settings[name] for name in _TASK if name in settings}
     truth = None if model is None else as_model(model, task)
-    in_columns = "+" in dict(settings.get("columns") or []).get("state", "")
+    in_columns = spans_columns(options)
     if (start := settings.pop("start", None)) is not None:
         settings |= _start.for_rust(start, truth.states if truth else None, in_columns)
     rows, given = _frames.path_or_columns("log", log), _policy.for_rust(policy, truth, in_columns)

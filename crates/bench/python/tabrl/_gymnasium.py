@@ -58,8 +58,6 @@ def check(env: Any, table: Any, start: list[float] | None) -> None:
         played = copy.deepcopy(env, {id(table): table})
         played.unwrapped.render_mode = None
         untried = _Play(played, table, start).run()
-    except NotImplementedError:
-        return  # It is only a table, with no steps that could disagree.
     except _Disagreement as found:
         raise ValueError(f"{name(env)} does not follow its table P: {found}. {advice}") from None
     except Exception as error:

@@ -46,3 +46,8 @@ def for_rust(options: Mapping[str, Any]) -> dict[str, Any]:
         name: readers[name](value) if name in readers and value is not None else value
         for name, value in options.items()
     }
+
+
+def spans_columns(options: Mapping[str, Any]) -> bool:
+    """Whether `options` say that a state stands in several columns."""
+    return "+" in dict(renames(options.get("columns") or {})).get("state", "")
