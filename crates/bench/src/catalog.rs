@@ -122,6 +122,6 @@ impl Catalog {
 }
 
 fn is_dynamic_programming(name: &str) -> bool {
-    let others = ["policy-evaluation", "dynamic-programming", "dp"];
+    let others = [crate::DpCurve::PREDICTION, "dynamic-programming", "dp"];
     dp::Method::TEXTBOOK.map(dp::Method::name).contains(&name) || others.contains(&name)
 }

@@ -4,6 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::settings::SettingError;
+use crate::stats::rounded;
+
+/// A message shows a sum as 0.999, and not as 0.9990000000000001.
+const SUM_DIGITS: usize = 12;
 
 /// Why a model or a policy was refused. States and actions are named by their labels.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -16,7 +20,7 @@ pub enum ModelError {
     Discount(f64),
     #[error(
         "state {state}, action {action}: the probabilities sum to {}, not 1; {}",
-        rounded(*sum),
+        rounded(*sum, SUM_DIGITS),
         remedy_for_sum(*sum, *repeats)
     )]
     RowSum { state: String, action: String, sum: f64, repeats: bool },
@@ -25,7 +29,7 @@ pub enum ModelError {
     #[error(
         "state {state}, action {action}: {probability} is not a probability (the row sums to {}); \
          give a number from 0 to 1",
-        rounded(*sum)
+        rounded(*sum, SUM_DIGITS)
     )]
     Probability { state: String, action: String, probability: f64, sum: f64 },
     #[error("state {state}, action {action}: the reward is {reward}; give a finite number")]
@@ -137,9 +141,6 @@ pub enum FileProblem {
          one matrix for each action, stacked, or `layout=\"sas\"` if a state's rows stand together"
     )]
     NoLayout,
-    /// An outcome goes on in a state that has no rows, and is not declared to be terminal.
-    #[error("{0}")]
-    UndeclaredEnding(String),
     /// It does not follow its format. The text gives the cause and the cure.
     #[error("{0}")]
     Format(String),
@@ -166,9 +167,4 @@ fn remedy_for_sum(sum: f64, repeats: bool) -> &'static str {
     } else {
         "correct them, or rescale them with `normalize=true`"
     }
-}
-
-/// Hides the last digits of a sum, which are rounding noise: 0.999, not 0.9990000000000001.
-fn rounded(sum: f64) -> f64 {
-    format!("{sum:.11e}").parse().unwrap_or(sum)
 }

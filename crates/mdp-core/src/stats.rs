@@ -50,3 +50,8 @@ pub fn quantile(values: &mut [f64], share: f64) -> f64 {
     let above = rest.iter().copied().fold(f64::INFINITY, f64::min);
     below + rank.fract() * (above - below)
 }
+
+/// `value` to so many significant `digits`, which drops the noise of rounding in its last bits.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}

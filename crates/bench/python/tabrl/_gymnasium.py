@@ -115,7 +115,7 @@ class _Play:
         self.rows = {s: {a: _Row(row) for a, row in _items(acts)} for s, acts in _items(table)}
         order = sorted(self.rows, key=lambda s: s if isinstance(s, int | np.integer) else 0)
         self.starts = _Row((p, s, 0, False) for s, p in zip(order, start or [], strict=False))
-        self.pairs = [(s, a, row) for s, acts in self.rows.items() for a, row in acts.items()]
+        self.pairs = [row for actions in self.rows.values() for row in actions.values()]
         self.evidence = 0.0
         self.met: set[Any] = set()
         """The states that `reset` has given."""
@@ -147,7 +147,7 @@ class _Play:
             after = _key(after)
             self.record(rows[action], (state, action), after, float(reward), bool(terminated))
             state = self.reset() if terminated or truncated else after
-        tried = (row for _, _, row in self.pairs if row.steps)
+        tried = (row for row in self.pairs if row.steps)
         ahead = {after for row in tried for after, _, terminated in row.chances if not terminated}
         return sum(not all(row.steps for row in self.rows[s].values()) for s in ahead)
 

@@ -94,6 +94,8 @@ def model(
 
     if source is not None and arrays:
         raise ValueError(f"give a source or arrays, not both: {', '.join(arrays)}")
+    if isinstance(source, Model):
+        return _changed(source, settings, start)
     if isinstance(P, Mapping) and list(arrays) == ["P"]:
         read = Model(_native.Model.from_gymnasium("P", P, None, None, settings))
     elif source is None:
@@ -101,10 +103,13 @@ def model(
         read = Model(_native.Model.from_arrays(given, settings))
     else:
         read = Model(_read(source, settings, has_start=start is not None))
-    if start is None:
-        return read
-    task = _start.for_rust(start, read.states, read.state_columns is not None)
-    return Model(read._native.changed(task | {"threads": settings.get("threads")}))
+    return read if start is None else _changed(read, {"threads": settings.get("threads")}, start)
+
+
+def _changed(mdp: Model, settings: dict[str, Any], start: Any) -> Model:
+    if start is not None:
+        settings = settings | _start.for_rust(start, mdp.states, mdp.state_columns is not None)
+    return Model(mdp._native.changed(settings))
 
 
 def as_model(source: ModelLike, options: dict[str, Any]) -> Model:
@@ -118,9 +123,6 @@ _MODEL_OPTIONS = ModelOptions.__optional_keys__ - WorkOptions.__optional_keys__
 
 
 def _read(source: Any, options: dict[str, Any], has_start: bool) -> _native.Model:
-    if isinstance(source, Model):
-        changed: _native.Model = source._native.changed(options)
-        return changed
     if isinstance(source, str | os.PathLike):
         return _native.Model.named(str(os.fspath(source)), options)
     if hasattr(source, "unwrapped"):

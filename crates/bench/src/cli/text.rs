@@ -43,7 +43,7 @@ pub fn aligned(mut table: Table, right: std::ops::Range<usize>) -> String {
 
 /// A few significant digits of `value`, or 0 if it is within `noise` of that.
 pub fn number(value: f64, noise: f64) -> String {
-    let rounded = format!("{value:.0$e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(value);
+    let rounded = crate::stats::rounded(value, SIGNIFICANT_DIGITS);
     match rounded.abs() {
         _ if value.is_nan() => "undefined".to_owned(),
         size if size <= noise && size.is_finite() => "0".to_owned(),

@@ -131,7 +131,9 @@ impl<'a> Lines<'a> {
 
         // A few learners keep the colours that they have in the other figures.
         let styles = distinct(arms.iter().map(|arm| style(manifest, &arm.learner)));
-        let keeps_styles = styles.len() == curves.len() && arms.len() == curves.len();
+        let keeps_styles = styles.len() == curves.len()
+            && arms.len() == curves.len()
+            && styles.iter().all(|&style| style < 8);
         let line = |(index, curve): (usize, &Curve)| {
             let points =
                 summaries(results, entry, curve, &x, y).into_iter().map(|(x, steps, summary)| {
@@ -141,8 +143,7 @@ impl<'a> Lines<'a> {
                         1.0
                     })
                 });
-            let keeps_style = keeps_styles && styles.iter().all(|&style| style < 8);
-            let style = Style::Learner(if keeps_style { styles[index] } else { index });
+            let style = Style::Learner(if keeps_styles { styles[index] } else { index });
             Line { label: curve.label.clone(), style, points: points.collect() }
         };
         let lines = curves.iter().enumerate().map(line).collect();

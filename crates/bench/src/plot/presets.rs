@@ -71,15 +71,10 @@ impl Presets<'_> {
         let [prediction, control] =
             [&predictors, &controllers].map(|arms| self.errors(arms, asked));
         let loss = self.policy_loss(&controllers);
-        tables.extend(
-            match asked {
-                Metric::PolicyLoss => [loss, control, prediction],
-                _ if !tables.is_empty() => [loss, control, prediction],
-                _ => [prediction, control, loss],
-            }
-            .into_iter()
-            .flatten(),
-        );
+        let is_about_acting = asked == Metric::PolicyLoss || !tables.is_empty();
+        let ordered =
+            if is_about_acting { [loss, control, prediction] } else { [prediction, control, loss] };
+        tables.extend(ordered.into_iter().flatten());
         tables.extend(if self.model.average {
             self.gain(&controllers)
         } else {

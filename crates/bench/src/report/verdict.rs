@@ -289,12 +289,10 @@ impl Group<'_> {
             sentences.push(format!("{against}, {losses}{}", random.unwrap_or_default()));
         }
         let is_aimless = |arm: &&Arm| {
-            self.median(arm, Metric::PolicyLoss) >= self.model.uniform_loss.map(|loss| 0.99 * loss)
+            let losses = self.median(arm, Metric::PolicyLoss).zip(self.model.uniform_loss);
+            losses.is_some_and(|(own, random)| own >= 0.99 * random)
         };
-        let aimless: Vec<&Arm> = losers
-            .into_iter()
-            .filter(|arm| self.model.uniform_loss.is_some() && is_aimless(arm))
-            .collect();
+        let aimless: Vec<&Arm> = losers.into_iter().filter(is_aimless).collect();
         if !aimless.is_empty() {
             sentences.push(format!(
                 "So {} no better than acting at random",

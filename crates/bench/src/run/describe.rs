@@ -45,13 +45,12 @@ fn rewards(mdp: &Mdp) -> impl Iterator<Item = String> {
     const KINDS: [&str; 4] =
         ["A step", "A step that ends the episode", "Reaching the goal G", "Falling into a hole H"];
     let cells: Vec<Cell> = cells(mdp).collect();
-    let kind =
-        |outcome: &Outcome| match cells.get(outcome.next).filter(|_| mdp.is_idle(outcome.next)) {
-            _ if !outcome.terminated => 0,
-            Some(Cell::Goal) => 2,
-            Some(Cell::Hole) => 3,
-            _ => 1,
-        };
+    let kind = |outcome: &Outcome| match cells.get(outcome.next) {
+        _ if !outcome.terminated => 0,
+        Some(Cell::Goal) if mdp.is_idle(outcome.next) => 2,
+        Some(Cell::Hole) if mdp.is_idle(outcome.next) => 3,
+        _ => 1,
+    };
     // For each kind: its first few different rewards, and the range of all.
     let mut paid = KINDS.map(|_| (Vec::new(), f64::INFINITY, f64::NEG_INFINITY));
     for outcome in (0..mdp.shape().pairs()).flat_map(|pair| mdp.outcomes(pair)) {

@@ -12,8 +12,7 @@ use super::pool::Pool;
 use super::prepare::Prepared;
 use super::watch::{Event, Watch};
 use super::{conclude, sweeps, tables};
-use crate::store::{Folder, Manifest, Opening, Runs, Shard, Stage, slug};
-use crate::store::{ModelFacts, migrate};
+use crate::store::{Folder, Manifest, ModelFacts, Opening, Runs, Shard, Stage, migrate, slug};
 use crate::{Catalog, Error, Experiment, Result, Results};
 
 /// An experiment that is validated and solved, and ready to run.
@@ -61,7 +60,7 @@ impl Plan {
     /// The label of the first model that is not the one in the `saved` manifest.
     pub(crate) fn changed_model<'a>(&self, saved: &'a Manifest) -> Option<&'a str> {
         let is_same = |then: &ModelFacts, now: &SolvedModel| {
-            let earlier = || migrate::with_earlier_start(&now.mdp).filter(|_| saved.format < 3);
+            let earlier = || (saved.format < 3).then(|| migrate::with_earlier_start(&now.mdp))?;
             then.hash == now.facts.hash
                 || earlier().is_some_and(|mdp| then.hash == hash::of_model(&mdp))
         };

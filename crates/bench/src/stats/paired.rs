@@ -1,7 +1,6 @@
 //! Tests of the difference between two learners that met the same seeds.
 
-use mdp_core::stats::{Interval, SIGNIFICANCE, quantile};
-
+use mdp_core::stats::{Interval, SIGNIFICANCE, quantile, rounded};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::median::{median_interval, two_tails};
@@ -98,11 +97,6 @@ impl TTest {
         StudentsT::new(0.0, 1.0, self.seeds.max(2) as f64 - 1.0)
             .expect("it has a degree of freedom")
     }
-}
-
-/// `value` to so many significant `digits`, which drops the last bits in which platforms differ.
-pub(crate) fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// Holm's correction of `p_values`, which are some of `family` tests. Those left out count as 1.

@@ -121,13 +121,13 @@ impl Contents {
     /// Saves the added files in place of all that tabrl saved before, so that no old table passes
     /// for part of the new results.
     pub fn commit_alone(self) -> Result<()> {
-        let mut stale = Vec::new();
-        for name in if self.folder.is_dir() { names_in(&self.folder)? } else { Vec::new() } {
-            let is_old =
-                self.found.files.contains_key(&name) && !self.added.files.contains_key(&name);
-            stale
-                .extend((is_old && self.check_free(&name).is_ok()).then(|| self.folder.join(name)));
-        }
+        let is_stale = |name: &String| {
+            self.found.files.contains_key(name)
+                && !self.added.files.contains_key(name)
+                && self.check_free(name).is_ok()
+        };
+        let stale = names_in(&self.folder)?.into_iter().filter(is_stale);
+        let stale: Vec<PathBuf> = stale.map(|name| self.folder.join(name)).collect();
         self.save()?;
         stale.iter().try_for_each(|path| fs::remove_file(path).at(path))
     }

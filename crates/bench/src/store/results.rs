@@ -108,9 +108,9 @@ impl Results {
             curve_means: curves_if(compared && manifest.format > 1, file::CURVE_MEANS)?,
             manifest,
         };
-        if results.has_optimal_states() && compared {
-            let small = results.manifest.models.iter().filter(|model| model.states <= MOST_SHOWN);
-            let small: HashSet<&str> = small.map(|model| model.label.as_str()).collect();
+        let small = results.manifest.models.iter().filter(|model| model.states <= MOST_SHOWN);
+        let small: HashSet<&str> = small.map(|model| model.label.as_str()).collect();
+        if compared && !small.is_empty() && results.has_optimal_states() {
             read_rows(&folder.join(file::OPTIMAL), |row: OptimalState| {
                 results.optimal.extend(small.contains(row.model.as_str()).then_some(row));
             })?;

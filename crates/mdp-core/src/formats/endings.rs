@@ -84,7 +84,7 @@ impl TerminalStates {
             ". Correct the table or, if episodes do end there, say so with {}`terminal=\"unlisted\"`",
             if can_paste { &named } else { "" }
         );
-        Err(origin.fault_at(first, FileProblem::UndeclaredEnding(problem)))
+        Err(origin.fault_at(first, problem))
     }
 
     /// Refuses a declaration that the finished model does not bear out.

@@ -100,11 +100,7 @@ impl Order {
                  give their spelling in strftime's notation, such as {other} or {one}"
             )));
         }
-        let mut latest =
-            vec![Moment::at(i64::MIN); self.episodes.iter().max().map_or(1, |&e| e as usize + 1)];
-        let first_back = (0..moments.len()).find(|&row| {
-            moments[row] < std::mem::replace(&mut latest[self.episode(row) as usize], moments[row])
-        });
+        let first_back = if rows.is_empty() { None } else { self.first_going_back(&moments) };
         self.goes_back_at = first_back.map(|row| table.origin.place(row));
         if let Some(row) = first_back.filter(|_| time_format.is_none()) {
             // Digits with a leading zero, such as 0010, may be a time of day as well.
@@ -124,6 +120,18 @@ impl Order {
         }
         table.sort(rows);
         Ok(moments)
+    }
+
+    /// The first row whose time is earlier than that of the row before it in its episode.
+    fn first_going_back(&self, times: &[Moment]) -> Option<usize> {
+        let mut latest = vec![Moment::at(i64::MIN); self.episode_count()];
+        (0..times.len()).find(|&row| {
+            times[row] < std::mem::replace(&mut latest[self.episode(row) as usize], times[row])
+        })
+    }
+
+    fn episode_count(&self) -> usize {
+        self.episodes.iter().max().map_or(1, |&last| last as usize + 1)
     }
 
     /// Every reading of the times, and whether some are digits that begin with a zero.
@@ -189,7 +197,7 @@ impl Order {
         if (1..rows).all(|row| key(row - 1) <= key(row)) {
             return Vec::new();
         }
-        let episodes = self.episodes.iter().max().map_or(1, |&last| last as usize + 1);
+        let episodes = self.episode_count();
         let by_episode =
             Lists::group(episodes, (0..rows).map(|row| (self.episode(row), row as u32)));
         let in_order = |episode| {

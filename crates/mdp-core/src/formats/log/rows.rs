@@ -126,7 +126,9 @@ impl LogRows {
         }));
 
         let breaks = || (1..table.rows).filter(|&row| self.breaks(row - 1, row));
-        if let Some(place) = &order.goes_back_at {
+        let first_break = breaks().next();
+        let is_confirmed = order.counts_by_one && first_break.is_none();
+        if let Some(place) = order.goes_back_at.as_ref().filter(|_| !is_confirmed) {
             let or_else = order.how_to_keep_order(table);
             match breaks().count().cmp(&self.breaks_as_written()) {
                 Ordering::Greater => return Err(origin.fault(format!(
@@ -140,7 +142,7 @@ impl LogRows {
                 _ => {}
             }
         }
-        let Some(first) = breaks().next() else { return Ok(remarks) };
+        let Some(first) = first_break else { return Ok(remarks) };
         if !order.episodes.is_empty() {
             columns::ask_about_order(table)?;
             let cure = if order.clock.is_none() {

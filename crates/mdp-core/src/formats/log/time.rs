@@ -103,9 +103,9 @@ fn date_and_time(text: &str, spelling: &str, is_given: bool) -> Option<(Moment, 
         let date = parts.to_date().or_else(|_| Date::new(year, month, parts.day().unwrap_or(1)));
         Some((date.ok().filter(|date| is_given || date.year() >= FIRST_YEAR)?, parts))
     };
-    let hour =
+    let before_clock =
         text.find(':').map(|colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()));
-    let apart = hour.and_then(|date| {
+    let date_then_clock = before_clock.and_then(|date| {
         let clock = &text[date.len()..];
         let date = match date.trim_end_matches([' ', 'T', ',']) {
             "" if spelling == CLOCK => EPOCH,
@@ -113,7 +113,7 @@ fn date_and_time(text: &str, spelling: &str, is_given: bool) -> Option<(Moment, 
         };
         Some(moment(date, &Pieces::parse(&clock_in_iso(clock)?).ok()?))
     });
-    apart.or_else(|| {
+    date_then_clock.or_else(|| {
         let (date, parts) = parse(text)?;
         let offset = parts.offset().map(|offset| offset.seconds());
         Some((Moment::of(date.to_datetime(parts.to_time().ok()?), offset), offset.is_some()))
