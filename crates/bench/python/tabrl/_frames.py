@@ -109,7 +109,7 @@ def _array(cells: NDArray[Any], spellings: Spellings) -> Any:
         if kind == "m":
             return np.ascontiguousarray(cells, "m8[ns]").view(np.int64)
         if kind == "f" and cells.itemsize < 8:
-            # A file holds the digits of a single, and 0.1 is not the double nearest to them.
+            # A float32 of 0.1 is written as 0.1 in a file, but a plain cast gives 0.10000000149.
             distinct, codes = np.unique(cells, return_inverse=True)
             return distinct.astype(str).astype(np.float64)[codes]
         if kind in "bif" or (kind == "u" and cells.itemsize < 8):

@@ -22,7 +22,7 @@ Outcome = tuple[Any, float, bool]
 _LEAST_STEPS, _MOST_STEPS = 2_000, 50_000
 _LOOK_AHEAD = 200
 _FALSE_ALARM = 1e-9
-"""The most chance that an environment which does follow `P` is refused."""
+"""An environment that does follow `P` is refused with at most this probability."""
 
 
 def name(env: Any) -> str:
@@ -93,7 +93,7 @@ class _Row:
         """
         outcome: Outcome | None = (after, reward, terminated)
         if outcome not in self.chances:
-            # The reward may have been rounded to a single.
+            # The reward may have been rounded to single precision.
             alike = (it for it in self.chances if (it[0], it[2]) == (after, terminated))
             outcome = next((it for it in alike if math.isclose(it[1], reward, rel_tol=1e-6)), None)
         if outcome is None:
@@ -124,7 +124,7 @@ class _Play:
     def run(self) -> int:
         """Plays until nothing more is to be seen. Returns how many states it has left untried."""
         planner, state = _Planner(self.rows), self.reset(seed=0)
-        # Planning then takes about as long as playing.
+        # At this interval, planning takes about as long as playing.
         steps_per_plan = max(_LOOK_AHEAD, len(planner.chance) // 20)
         for step in range(_MOST_STEPS):
             if step % steps_per_plan == 0:
@@ -169,7 +169,7 @@ class _Play:
             raise _Disagreement("reset() does not follow initial_state_distrib")
         where = f"in state {label(pair[0])}, action {label(pair[1])}"
         if added < math.inf:
-            raise _Disagreement(f"its outcomes have other probabilities, as {where}")
+            raise _Disagreement(f"its outcomes have other probabilities, for example {where}")
         after, reward, terminated = outcome
         step = f"next state {label(after)}, reward {reward:g} and terminated={terminated}"
         raise _Disagreement(f"{where} gave {step}, which P does not list")

@@ -130,7 +130,7 @@ def _read(source: Any, options: dict[str, Any], has_start: bool) -> _native.Mode
         read = _native.Model.from_gymnasium(name, table, start, time_limit, options)
         _gymnasium.check(source, table, None if has_start else start)
         if start is None and not has_start:
-            warn(f"{name} has no initial_state_distrib, so all states start alike; give `start=`")
+            warn(f"{name} has no initial_state_distrib, so the start is uniform; give `start=`")
         return read
     if _frames.is_table(source):
         return _native.Model.from_columns(_frames.columns(source), options)

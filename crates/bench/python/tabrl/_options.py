@@ -40,7 +40,7 @@ class ModelOptions(WorkOptions, total=False):
 
 
 def for_rust(options: Mapping[str, Any]) -> dict[str, Any]:
-    """`options`, with each one that has several forms in the one that the Rust side reads."""
+    """Converts each option that can be given in several forms into the one that Rust reads."""
     readers: dict[str, Any] = {"columns": renames, "arrays": renames, "terminal": labels}
     return {
         name: readers[name](value) if name in readers and value is not None else value

@@ -112,7 +112,7 @@ impl Factory {
             let wanted = format!("Q of shape ({states}, {actions}), or V of shape ({states},)");
             invalid(format!("{}.estimate() returned {found}; return {wanted}", self.name))
         };
-        // A copy, since the strides of a view need not be whole floats.
+        // It is copied, since a view's entries need not lie a whole number of floats apart.
         let table = object.py().import("numpy")?.call_method1("array", (&returned, "float64"));
         let table = table.and_then(|table| table.extract::<PyReadonlyArrayDyn<f64>>());
         let table = table.map_err(|_| refusal(format!("a {}", returned.get_type())))?;

@@ -11,7 +11,7 @@ use super::model::Model;
 use super::outputs::{Object, array};
 use super::work::Worker;
 
-/// All but the outcomes, which is saved as JSON.
+/// Everything about a model except its outcomes. It is saved as JSON.
 #[derive(Serialize, Deserialize)]
 struct Header {
     name: String,

@@ -12,7 +12,7 @@ use crate::{Arm, DpCurve, Metric, ModelFacts, Results, Stage};
 /// Values or a policy are far off if they keep more than this share of the error of knowing
 /// nothing: that of a table of zeros, or of acting at random.
 const FAR: f64 = 0.1;
-/// A winner that makes at least this many times the updates of the next learner is said to.
+/// The verdict says so if the winner makes at least this many times the updates of the next learner.
 const MORE_WORK: f64 = 1.5;
 
 /// Of more learners than this, a sentence gives only the range of their errors.
@@ -126,7 +126,7 @@ impl Group<'_> {
             && manifest.experiment.verdict_metric() == Metric::StepsToTarget
         {
             let within = target_error(manifest);
-            lines.push(format!("No learner gets within {within} on most seeds, so the steps to get there rank nothing."));
+            lines.push(format!("No learner gets within {within} on most seeds, so they are ranked by their error instead."));
         }
         if let (true, Some(winner), Some(second)) = (has_winner, arm(0), arm(1)) {
             lines.extend(

@@ -73,7 +73,7 @@ impl TerminalStates {
         let mut known =
             (0..listed.len()).filter(|&state| listed[state]).map(|state| labels.get(state));
         if let Some(meant) = known.find(|known| is_near(&strays[0], known)) {
-            problem += &format!(", and `{}` may be a slip for `{meant}`", excerpt(&strays[0]));
+            problem += &format!(", and `{}` may be a mistake for `{meant}`", excerpt(&strays[0]));
         }
         let all = [&self.0[..], &strays].concat();
         let is_plain =
@@ -105,7 +105,7 @@ impl TerminalStates {
 }
 
 /// Whether two labels are nearly one: numbers that differ by rounding, or words that differ by a
-/// letter or two. This only words a message, and decides nothing.
+/// letter or two. This only adds a hint to a message.
 fn is_near(one: &str, other: &str) -> bool {
     match (one.parse::<f64>(), other.parse::<f64>()) {
         (Ok(one), Ok(other)) => (one - other).abs() <= 1e-6 * one.abs().clamp(1e-6, 1.0),

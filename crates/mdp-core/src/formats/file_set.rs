@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use super::draft::Draft;
 use crate::FileError;
 
-/// Held for reading while any draft has a temporary name.
+/// This lock is held for reading while any draft has a temporary name.
 static NAMED_DRAFTS: RwLock<()> = RwLock::new(());
 
 /// Files that take the places of the old ones together, once all of them are whole.

@@ -100,9 +100,9 @@ fn any_other_successor_with_no_rows_is_refused() {
     let plain = |rows: &str| load("m.csv", format!("{HEADER}{rows}"));
     let uncapped = plain("0,order,1,1,3\n1,order,2,0.5,3\n1,order,3,0.5,3\n");
     assert_refused(uncapped.clone(), &["line 3", "`2`, `3`", "terminal=\"2,3\"", "unlisted"]);
-    assert!(!uncapped.unwrap_err().contains("slip"));
-    assert_refused(plain("worn,run,wron,1,1\n"), &["`wron` may be a slip for `worn`"]);
-    assert_refused(plain("0.3,fill,0.30000000000000004,1,1\n"), &["a slip for `0.3`"]);
+    assert!(!uncapped.unwrap_err().contains("mistake"));
+    assert_refused(plain("worn,run,wron,1,1\n"), &["`wron` may be a mistake for `worn`"]);
+    assert_refused(plain("0.3,fill,0.30000000000000004,1,1\n"), &["a mistake for `0.3`"]);
     assert!(plain("0,order,0,1,3\n0,order,1,0,3\n").is_ok(), "an impossible outcome leads nowhere");
 
     let two = format!("{HEADER}a,x,sold,0.5,1\na,x,lost,0.5,1\n");

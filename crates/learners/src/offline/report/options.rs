@@ -24,7 +24,7 @@ pub struct ReportOptions<'a> {
     pub seed: u64,
     /// The label of the state to value, in place of those where the log's episodes start.
     pub start: Option<String>,
-    /// Or the labels of several such states, each with its probability.
+    /// The labels of several start states, each with its probability. It is used if `start` is not given.
     pub start_distribution: Vec<(String, f64)>,
     /// A deadline. See [`Log::with_horizon`].
     pub horizon: Option<usize>,
