@@ -5,7 +5,7 @@ use std::io::sink;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
-use learners::offline::{self, FitOptions, Length, Log, Method, Rollout, TargetPolicy};
+use learners::offline::{self, FitMethod, FitOptions, Length, Log, Rollout, TargetPolicy};
 use mdp_core::formats::{
     Array, Arrays, Layout, ModelSource, Sparse, SparseIndex, read_episodes, write_atomically,
     write_csv, write_json,
@@ -26,7 +26,7 @@ pub fn models(criterion: &mut Criterion) {
         group.bench_function(format!("write-json/{name}"), |b| {
             b.iter(|| write_json(sink(), &mdp).unwrap())
         });
-        if mdp.shape().pairs() == mdp.states() * mdp.shape().most_actions() {
+        if mdp.shape().pairs() == mdp.states() * mdp.shape().max_actions() {
             bench_arrays(&mut group, name, &mdp);
         }
         for kind in ["csv", "json"] {
@@ -85,7 +85,7 @@ pub fn logs(criterion: &mut Criterion) {
     group.bench_function("read", |b| {
         b.iter(|| Log::new(read_episodes(file.path(), &Default::default()).unwrap()).unwrap())
     });
-    for method in Method::ALL {
+    for method in FitMethod::ALL {
         let options = FitOptions { method, ..FitOptions::new(0.99) };
         group.bench_function(format!("fit/{}", method.name()), |b| {
             b.iter(|| offline::fit(&log, &options).unwrap())

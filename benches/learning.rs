@@ -50,7 +50,7 @@ fn engine(criterion: &mut Criterion) {
         [(Starts::Model, false), (Starts::Exploring, false), (Starts::Model, true)]
     {
         let world = Simulator::with_starts(&mdp, 200, starts).unwrap();
-        group.bench_function(format!("episodes/starts={starts},visits={visits}"), |b| {
+        group.bench_function(format!("episodes/starts={starts:?},visits={visits}"), |b| {
             b.iter(|| {
                 let mut runs = algorithm.batch(&world, &seeds);
                 if visits {

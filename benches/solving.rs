@@ -1,7 +1,7 @@
 //! Bellman backups, and dynamic programming.
 
 use criterion::{Criterion, Throughput};
-use learners::dp::{self, Method, Options};
+use learners::dp::{self, Options, SolveMethod};
 use mdp_core::{Policy, bellman};
 
 use crate::builtin;
@@ -51,8 +51,8 @@ pub fn backups(criterion: &mut Criterion) {
 pub fn methods(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("solve");
     let by_all =
-        MODELS.into_iter().flat_map(|model| Method::all().map(move |method| (model, method)));
-    for ((name, spec), method) in by_all.chain(LARGE.map(|model| (model, Method::Auto))) {
+        MODELS.into_iter().flat_map(|model| SolveMethod::all().map(move |method| (model, method)));
+    for ((name, spec), method) in by_all.chain(LARGE.map(|model| (model, SolveMethod::Auto))) {
         let (mdp, options) = (builtin(spec), Options { method, ..Options::default() });
         group.bench_function(format!("{}/{name}", method.name()), |b| {
             b.iter(|| dp::solve(&mdp, &options).unwrap())

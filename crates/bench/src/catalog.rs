@@ -3,31 +3,29 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use learners::{Algorithm, dp};
+use learners::{Algorithm, PolicySource, dp};
 use mdp_core::formats::{Loaded, ModelSource};
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Mdp, Policy, Shape, envs};
 
 use crate::Result;
 
-type Built = Result<Box<dyn Algorithm>, SettingError>;
-type Build = dyn Fn(&mut Settings, &Arc<Policy>) -> Built + Send + Sync;
+type BuiltLearner = Result<Box<dyn Algorithm>, SettingError>;
+type Build = dyn Fn(&mut Settings, &Arc<Policy>) -> BuiltLearner + Send + Sync;
 
 /// Everything built in, and whatever you add. What you add hides a built-in of the same name.
 #[derive(Default)]
 pub struct Catalog {
     models: BTreeMap<String, Mdp>,
     learners: BTreeMap<String, Box<Build>>,
-    pub(crate) policy: Option<Policy>,
+    policies: BTreeMap<String, Policy>,
 }
 
 impl Catalog {
-    /// What an experiment calls the policy of [`Self::with_policy`].
-    pub const GIVEN_POLICY: &'static str = "given";
-
     /// Adds a policy of your own, for prediction learners to evaluate.
-    pub fn with_policy(self, policy: Policy) -> Self {
-        Self { policy: Some(policy), ..self }
+    pub fn with_policy(mut self, name: &str, policy: Policy) -> Self {
+        self.policies.insert(name.to_owned(), policy);
+        self
     }
 
     /// Adds a model of your own.
@@ -54,7 +52,8 @@ impl Catalog {
     pub(crate) fn with_all(mut self, other: Self) -> Self {
         self.models.extend(other.models);
         self.learners.extend(other.learners);
-        Self { policy: other.policy, ..self }
+        self.policies.extend(other.policies);
+        self
     }
 
     pub(crate) fn has_model(&self, name: &str) -> bool {
@@ -98,16 +97,23 @@ impl Catalog {
         self.learner(spec, &no_policy).map(|(_, resolved)| resolved)
     }
 
-    /// The model of `source`, and `source` with every default filled in.
+    /// The policy that an experiment calls `name`.
+    pub(crate) fn policy(&self, name: &str) -> PolicySource {
+        let own = self.policies.get(name).cloned();
+        own.map_or_else(|| PolicySource::named(name), PolicySource::OfModel)
+    }
+
+    /// The model of `source` as learners meet it, and `source` with every default filled in.
     pub(crate) fn model(&self, source: &ModelSource) -> Result<Loaded> {
-        Ok(match self.models.get(&source.name) {
+        let loaded = match self.models.get(&source.name) {
             Some(mdp) => Loaded {
                 mdp: source.apply(mdp.clone())?,
                 source: source.clone(),
                 notices: Vec::new(),
             },
             None => source.resolve()?,
-        })
+        };
+        Ok(loaded.unrolled()?)
     }
 
     /// What `source` is, in one line, if it is a built-in model.
@@ -122,6 +128,6 @@ impl Catalog {
 }
 
 fn is_dynamic_programming(name: &str) -> bool {
-    let others = [crate::DpCurve::PREDICTION, "dynamic-programming", "dp"];
-    dp::Method::TEXTBOOK.map(dp::Method::name).contains(&name) || others.contains(&name)
+    let others = [dp::Iteration::PREDICTION, "dynamic-programming", "dp"];
+    dp::SolveMethod::TEXTBOOK.map(dp::SolveMethod::name).contains(&name) || others.contains(&name)
 }

@@ -34,7 +34,9 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error(transparent)]
-    Solver(#[from] learners::dp::Error),
+    Solver(#[from] learners::dp::SolveError),
+    #[error(transparent)]
+    Policy(#[from] learners::PolicyError),
     /// A learner broke off its run.
     #[error("{learner}: {cause}")]
     Learner { learner: String, cause: learners::Failure },

@@ -1,8 +1,7 @@
 //! Seeded parallel experiments, their statistics and their plots.
 //!
 //! An [`Experiment`] says what to run. A [`Plan`] validates and solves it, runs it into a folder,
-//! and gives back the [`Results`]. A [`Catalog`] adds models and learners of your own, and a
-//! [`Request`] turns a user's settings into an experiment, with the command line's defaults.
+//! and gives back the [`Results`]. A [`Catalog`] adds models and learners of your own.
 //!
 //! ```
 //! use bench::{Catalog, Experiment, Metric, Plan};
@@ -13,7 +12,7 @@
 //! let folder = tempfile::tempdir()?;
 //! let results = Plan::new(&experiment, &catalog)?.compare(&folder)?;
 //!
-//! let q_learning = results.arm("q-learning").unwrap();
+//! let q_learning = results.learner("q-learning").unwrap();
 //! assert_eq!(results.last(q_learning, Metric::PolicyLoss).unwrap().mean, 0.0);
 //! assert!(folder.path().join("convergence.png").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -21,7 +20,6 @@
 
 #[doc(hidden)]
 pub mod cli;
-pub mod exact;
 pub mod figure;
 pub mod gallery;
 pub mod plot;
@@ -31,8 +29,10 @@ pub mod stats;
 mod analysis;
 mod catalog;
 mod error;
+mod exact;
 mod experiment;
 mod metric;
+mod options;
 #[cfg(feature = "python")]
 mod python;
 mod request;
@@ -47,9 +47,8 @@ pub use experiment::{
     Tuning, Unit,
 };
 pub use metric::Metric;
-pub use request::Request;
 pub use run::{Event, Plan, merge};
 pub use store::{
-    Arm, Difference, DpCurve, Manifest, ModelFacts, OptimalState, Reference, Results, RunColumns,
-    Shard, Stage, Standing, Sweep, TableEntry, Trial,
+    Difference, DpCurve, LearnerConfig, Manifest, ModelFacts, OptimalState, Reference, Results,
+    RunColumns, Shard, Stage, Standing, SweepRow, TableEntry, Trial,
 };

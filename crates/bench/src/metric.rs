@@ -15,7 +15,7 @@ use crate::stats::Statistic;
 pub(crate) const FEW_VISITS: u64 = 100;
 
 /// One run at one checkpoint, beside the exact answers. `None` means "does not apply".
-pub(crate) struct Reading {
+pub(crate) struct Measurement {
     pub rms_error: f64,
     pub max_error: f64,
     pub optimal_rms_error: Option<f64>,
@@ -31,7 +31,7 @@ pub(crate) struct Reading {
     pub sense: Sense,
 }
 
-impl Reading {
+impl Measurement {
     /// A reward or a value in the model's own sign. One that has overflowed is a failure.
     fn reported(&self, reward: f64) -> f64 {
         if reward.is_finite() { self.sense.report(reward) } else { f64::INFINITY }
@@ -40,7 +40,7 @@ impl Reading {
 
 /// Decides how a metric is summarised, ranked and drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum MetricKind {
     /// How far the learner is from the exact answer, or how long it takes to get near.
     Error,
     /// What its actions lose while it learns.
@@ -51,12 +51,12 @@ enum Kind {
     Count,
 }
 
-struct Column {
+struct MetricDefinition {
     metric: Metric,
     name: &'static str,
     phrase: &'static str,
-    kind: Kind,
-    read: fn(&Reading) -> Option<f64>,
+    kind: MetricKind,
+    read: fn(&Measurement) -> Option<f64>,
 }
 
 macro_rules! metrics {
@@ -68,13 +68,12 @@ macro_rules! metrics {
             $($(#[$doc])+ $metric,)+
         }
 
-        const COLUMNS: &[Column] = &[
-            $(Column { metric: Metric::$metric, name: $name, phrase: $phrase, kind: Kind::$kind, read: $read },)+
+        const COLUMNS: &[MetricDefinition] = &[
+            $(MetricDefinition { metric: Metric::$metric, name: $name, phrase: $phrase, kind: MetricKind::$kind, read: $read },)+
         ];
     };
 }
 
-// Journals hold a row by position, so a new metric goes just before the last entry.
 metrics! {
     /// The root mean square distance from the learner's own target.
     RmsError("rms_error", "RMS error", Error) = |run| Some(run.rms_error);
@@ -121,10 +120,10 @@ impl Metric {
 
     /// The metrics that have a value at each checkpoint.
     pub fn recorded() -> impl Iterator<Item = Self> + Clone {
-        Self::all().take(Row::WIDTH)
+        Self::all().filter(|&metric| metric != Self::StepsToTarget)
     }
 
-    fn column(self) -> &'static Column {
+    fn column(self) -> &'static MetricDefinition {
         &COLUMNS[self as usize]
     }
 
@@ -133,28 +132,28 @@ impl Metric {
         self.column().name
     }
 
-    /// The name in a sentence. With `costs`, the model's rewards are read as costs.
-    pub fn phrase(self, costs: bool) -> &'static str {
+    /// The name in a sentence. Its rewards are called costs if that is the `sense`.
+    pub(crate) fn phrase(self, sense: Sense) -> &'static str {
         match self {
-            Self::Reward if costs => "total cost",
-            Self::EpisodeReward if costs => "cost per episode",
+            Self::Reward if sense.is_cost() => "total cost",
+            Self::EpisodeReward if sense.is_cost() => "cost per episode",
             _ => self.column().phrase,
         }
     }
 
     /// Whether it measures how far a learner is from the exact answer: never negative, and 0 at best.
-    pub fn is_error(self) -> bool {
-        self.column().kind == Kind::Error
+    pub(crate) fn is_error(self) -> bool {
+        self.column().kind == MetricKind::Error
     }
 
     /// Whether it is a reward, or a cost if the model's rewards are costs.
-    pub fn is_reward(self) -> bool {
-        self.column().kind == Kind::Reward
+    pub(crate) fn is_reward(self) -> bool {
+        self.column().kind == MetricKind::Reward
     }
 
     /// Whether its values are whole numbers.
-    pub fn is_count(self) -> bool {
-        self.column().kind == Kind::Count
+    pub(crate) fn is_count(self) -> bool {
+        self.column().kind == MetricKind::Count
     }
 
     /// What stands for all seeds. An agent aims at its mean reward, so what it does while learning
@@ -165,12 +164,12 @@ impl Metric {
 
     /// Whether it judges what a learner does while it learns, and not what it has learned.
     pub(crate) fn judges_behaviour(self) -> bool {
-        matches!(self.column().kind, Kind::Regret | Kind::Reward | Kind::Length)
+        matches!(self.column().kind, MetricKind::Regret | MetricKind::Reward | MetricKind::Length)
     }
 
     /// Whether one learner can be called better than another by it.
     pub(crate) fn ranks(self) -> bool {
-        !matches!(self.column().kind, Kind::Value | Kind::Count)
+        !matches!(self.column().kind, MetricKind::Value | MetricKind::Count)
     }
 }
 
@@ -206,13 +205,12 @@ impl fmt::Display for Metric {
 /// The recorded metrics of one run at one checkpoint. NaN means "does not apply", and infinity is
 /// a failure.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Row(pub [f64; Self::WIDTH]);
+pub(crate) struct MetricRow([f64; COLUMNS.len()]);
 
-impl Row {
-    pub const WIDTH: usize = Metric::StepsToTarget as usize;
-    pub const BLANK: Self = Self([f64::NAN; Self::WIDTH]);
+impl MetricRow {
+    pub const BLANK: Self = Self([f64::NAN; COLUMNS.len()]);
 
-    pub fn of(reading: &Reading) -> Self {
+    pub fn of(reading: &Measurement) -> Self {
         let mut row = Self::BLANK;
         for metric in Metric::recorded() {
             row[metric] = (metric.column().read)(reading).unwrap_or(f64::NAN);
@@ -226,7 +224,7 @@ impl Row {
     }
 }
 
-impl Index<Metric> for Row {
+impl Index<Metric> for MetricRow {
     type Output = f64;
 
     fn index(&self, metric: Metric) -> &f64 {
@@ -234,7 +232,7 @@ impl Index<Metric> for Row {
     }
 }
 
-impl IndexMut<Metric> for Row {
+impl IndexMut<Metric> for MetricRow {
     fn index_mut(&mut self, metric: Metric) -> &mut f64 {
         &mut self.0[metric as usize]
     }

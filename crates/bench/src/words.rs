@@ -1,5 +1,6 @@
 //! Numbers and lists, as they stand in sentences and cells.
 
+use mdp_core::Sense;
 use mdp_core::settings::respell;
 
 use crate::figure::{count, number};
@@ -53,12 +54,12 @@ pub fn with_interval(
 }
 
 /// What learners were ranked by, and at which checkpoints.
-pub fn measure(manifest: &Manifest, metric: Metric, costs: bool) -> String {
-    match (metric, manifest.experiment.over) {
+pub fn measure(manifest: &Manifest, metric: Metric, sense: Sense) -> String {
+    match (metric, manifest.experiment.over()) {
         (Metric::StepsToTarget, _) => format!("steps to {}", target_error(manifest)),
-        (_, Over::Curve) => format!("{} averaged over the run", metric.phrase(costs)),
-        (Metric::Reward | Metric::Regret, Over::Last) => metric.phrase(costs).to_owned(),
-        (_, Over::Last) => format!("{} at the end", metric.phrase(costs)),
+        (_, Over::Curve) => format!("{} averaged over the run", metric.phrase(sense)),
+        (Metric::Reward | Metric::Regret, Over::Last) => metric.phrase(sense).to_owned(),
+        (_, Over::Last) => format!("{} at the end", metric.phrase(sense)),
     }
 }
 
@@ -66,9 +67,8 @@ pub fn measure(manifest: &Manifest, metric: Metric, costs: bool) -> String {
 pub fn target_error(manifest: &Manifest) -> String {
     match manifest.experiment.target_error {
         Some(error) => format!("an RMS error of {}", number(error, 3)),
-        // Format 1 had one target error for all learners.
-        None if manifest.arms.iter().all(|arm| arm.entries.is_none()) => {
-            "about 5% of the size of Q*".to_owned()
+        None if manifest.configs.iter().all(|config| config.target_size.is_none()) => {
+            "the target error".to_owned()
         }
         None => "5% error".to_owned(),
     }
@@ -81,9 +81,9 @@ pub fn listed(items: Vec<String>) -> String {
 
 /// The same with another `conjunction`.
 pub fn listed_with(conjunction: &str, mut items: Vec<String>) -> String {
-    const MOST: usize = 6;
-    if items.len() > MOST {
-        let rest = items.drain(MOST - 1..).len();
+    const MAX_ITEMS: usize = 6;
+    if items.len() > MAX_ITEMS {
+        let rest = items.drain(MAX_ITEMS - 1..).len();
         items.push(format!("{rest} others"));
     }
     let last = items.pop().unwrap_or_default();

@@ -5,6 +5,7 @@ use mdp_core::random::Seed;
 
 use crate::engine::{self, Batch};
 use crate::learner::{Hints, Learner, Task};
+use crate::step_size::StepSize;
 use crate::target::{Criteria, Target};
 
 /// A learning method with all its settings. Implement the first two functions to add your own.
@@ -23,6 +24,11 @@ pub trait Algorithm: Send + Sync {
     /// The criteria that it can learn.
     fn criteria(&self) -> Criteria {
         Criteria::DISCOUNTED
+    }
+
+    /// Its step size, if it has one. An experiment then fits [`StepSize::Scaled`] to each model.
+    fn step_size(&self) -> Option<StepSize> {
+        None
     }
 
     /// How many runs are best advanced together on `world`.

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use mdp_core::settings::{SettingError, Settings, Spec};
-use mdp_core::{Policy, Shape, Simulator};
+use mdp_core::{Criterion, Policy, Shape, Simulator};
 
 use crate::agent::{Agent, AgentSettings, Control};
 use crate::algorithm::Algorithm;
@@ -35,9 +35,6 @@ use crate::step_size::StepSize;
 use crate::tabular::{OneStep, Tabular};
 use crate::target::Aim;
 
-/// The learners that are compared when none is named.
-pub const DEFAULT: [&str; 6] = ["q-learning", "q-replay", "sarsa", "mc", "td0", "mc-prediction"];
-
 /// A whole return carries little of the table's own error, so its step size ignores the discount.
 /// In control, it must still forget the returns of earlier policies, which 1/n never does.
 const FOR_RETURNS: StepSize = StepSize::Given(Schedule::harmonic(10.0, Clock::Visits));
@@ -49,7 +46,7 @@ type Built = Result<Box<dyn Algorithm>, SettingError>;
 
 /// One built-in learner.
 #[derive(Debug, Clone, Copy)]
-pub struct Entry {
+pub struct BuiltinLearner {
     /// Its name on the command line.
     pub name: &'static str,
     /// What it does, in one line.
@@ -57,7 +54,7 @@ pub struct Entry {
     build: fn(&mut Settings, &Arc<Policy>) -> Built,
 }
 
-impl Entry {
+impl BuiltinLearner {
     /// Its name with the default of every setting.
     pub fn defaults(&self) -> Spec {
         let name = Spec { name: self.name.to_owned(), ..Spec::default() };
@@ -65,118 +62,118 @@ impl Entry {
     }
 }
 
-const ENTRIES: &[Entry] = &[
-    Entry {
+const ENTRIES: &[BuiltinLearner] = &[
+    BuiltinLearner {
         name: "q-learning",
         description: "Off-policy one-step control with a terminal-masked target",
         build: |s, _| one_step(s, QLearning),
     },
-    Entry {
+    BuiltinLearner {
         name: "q-replay",
         description: "Q-learning with a replay buffer, and optionally a frozen target table",
         build: |s, _| q_replay(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "prioritized-replay",
         description: "Q-learning that replays surprising steps more often",
         build: |s, _| prioritized_replay(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "double-q",
         description: "Q-learning with two tables, against maximisation bias",
         build: |s, _| double_q(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "q-lambda",
         description: "Watkins's Q-learning with eligibility traces",
         build: |s, _| with_traces(traced_control(s)?, s, Aim::OffPolicy, WatkinsLambda),
     },
-    Entry {
+    BuiltinLearner {
         name: "sarsa",
         description: "On-policy one-step control",
         build: |s, _| one_step(s, Sarsa),
     },
-    Entry {
+    BuiltinLearner {
         name: "expected-sarsa",
         description: "SARSA that averages over the next action",
         build: |s, _| one_step(s, ExpectedSarsa),
     },
-    Entry {
+    BuiltinLearner {
         name: "n-step-sarsa",
         description: "SARSA that looks n rewards ahead",
         build: |s, _| n_step(Control::read(s)?, s),
     },
-    Entry {
+    BuiltinLearner {
         name: "sarsa-lambda",
         description: "SARSA with eligibility traces",
         build: |s, _| with_traces(traced_control(s)?, s, Aim::OnPolicy, OnPolicyLambda),
     },
-    Entry {
+    BuiltinLearner {
         name: "mc",
         description: "On-policy Monte Carlo control",
         build: |s, _| monte_carlo(Control::read_with(s, FOR_RETURNS)?, s),
     },
-    Entry {
+    BuiltinLearner {
         name: "off-policy-mc",
         description: "Monte Carlo control with weighted importance sampling",
         build: |s, _| off_policy_monte_carlo(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "dyna-q",
         description: "Q-learning that also plans with a learned model",
         build: |s, _| dyna_q(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "prioritized-sweeping",
         description: "Plans backward from the states whose values changed most",
         build: |s, _| prioritized_sweeping(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "certainty-equivalence",
         description: "Solves the counted model of the steps that Q-learning takes",
         build: |s, _| certainty_equivalence(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "r-max",
         description: "Explores by taking each pair for the best possible until it is known",
         build: |s, _| r_max(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "psrl",
         description: "Explores by acting optimally in a model drawn from the posterior",
         build: |s, _| psrl(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "ucbvi",
         description: "Explores by planning with a bonus on every reward",
         build: |s, _| ucbvi(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "ucrl2",
         description: "Explores by planning in the best model that the counts leave plausible",
         build: |s, _| ucrl2(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "differential-q",
         description: "Q-learning for the average reward, which also estimates the gain",
         build: |s, _| differential_q(s),
     },
-    Entry {
+    BuiltinLearner {
         name: "td0",
         description: "One-step prediction of a policy's values",
         build: |s, policy| td0(prediction(s, policy)?),
     },
-    Entry {
+    BuiltinLearner {
         name: "n-step-td",
         description: "Prediction that looks n rewards ahead",
         build: |s, policy| n_step(prediction(s, policy)?, s),
     },
-    Entry {
+    BuiltinLearner {
         name: "td-lambda",
         description: "Prediction with eligibility traces",
         build: |s, policy| with_traces(prediction(s, policy)?, s, Aim::OnPolicy, OnPolicyLambda),
     },
-    Entry {
+    BuiltinLearner {
         name: "mc-prediction",
         description: "Monte Carlo prediction of a policy's values",
         build: |s, policy| {
@@ -185,8 +182,18 @@ const ENTRIES: &[Entry] = &[
     },
 ];
 
+/// The learners that are compared under `criterion` when none is named.
+pub fn default_names(criterion: Criterion) -> &'static [&'static str] {
+    match criterion {
+        Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+            &["q-learning", "q-replay", "sarsa", "mc", "td0", "mc-prediction"]
+        }
+        Criterion::Average => &["differential-q"],
+    }
+}
+
 /// Every built-in learner.
-pub fn list() -> &'static [Entry] {
+pub fn list() -> &'static [BuiltinLearner] {
     ENTRIES
 }
 
@@ -205,34 +212,6 @@ pub fn build(
 /// Checks `spec` before any model is at hand, and fills in its defaults.
 pub fn resolve(spec: &Spec) -> Result<Spec, SettingError> {
     build(spec, &Arc::new(Policy::uniform(&Shape::new([])))).map(|(_, resolved)| resolved)
-}
-
-/// The resolved `spec`, with the step size that `alpha=scaled` stands for on one model.
-///
-/// `horizon` gives the expected discounted steps of an episode under the evaluated policy.
-pub fn scaled(spec: &Spec, time_limit: u32, horizon: impl FnOnce() -> Option<f64>) -> Spec {
-    let number = |key: &str| spec.settings.get(key)?.parse::<f64>().ok();
-    let is_scaled = spec.settings.get("alpha").is_some_and(|alpha| alpha == "scaled");
-    let lookahead = match spec.name.as_str() {
-        _ if !is_scaled => None,
-        "td0" => Some(1.0),
-        "n-step-td" => number("n"),
-        "td-lambda" => number("lambda").map(|lambda| 1.0 / (1.0 - lambda)),
-        "mc-prediction" => Some(f64::INFINITY),
-        _ => None,
-    };
-    let accumulates = spec.settings.get("traces").is_some_and(|traces| traces == "accumulating");
-    let alpha = lookahead.and_then(|rewards| {
-        Some(StepSize::for_lookahead(rewards, accumulates, time_limit, horizon()?))
-    });
-    let mut spec = spec.clone();
-    spec.settings.extend(alpha.map(|alpha| ("alpha".to_owned(), alpha.to_string())));
-    spec
-}
-
-/// Whether the learner of `spec` has the setting `key`. With `explore=softmax`, none has `epsilon`.
-pub fn accepts(spec: &Spec, key: &str) -> bool {
-    resolve(spec).is_ok_and(|resolved| resolved.settings.contains_key(key))
 }
 
 fn prediction(s: &mut Settings, policy: &Arc<Policy>) -> Result<AgentSettings, SettingError> {

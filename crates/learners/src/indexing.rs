@@ -23,7 +23,7 @@ impl Indexing {
     /// An entry for each action. If every state that has actions has as many, all rows get that
     /// width, and a row is found without a look-up.
     pub fn by_pair(shape: &Shape) -> Self {
-        let (states, longest) = (shape.states(), shape.most_actions().max(1));
+        let (states, longest) = (shape.states(), shape.max_actions().max(1));
         let counts = || (0..states).map(|state| shape.actions(state));
         let is_even = counts().all(|count| count == 0 || count == longest)
             && states * longest <= 4 * shape.pairs();

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use mdp_core::{ActionValues, Criterion, Shape, Simulator, Starts, Transition};
+use mdp_core::{ActionValues, Objective, Shape, Simulator, Starts, Transition};
 
 /// What every learner is told in advance. It never sees the model.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,8 +27,8 @@ pub struct Hints {
     pub rewards: RangeInclusive<f64>,
     /// The number of steps after which an episode is cut.
     pub time_limit: u32,
-    /// Whether the criterion is the average reward. Then γ is 1.
-    pub average: bool,
+    /// What is to be optimised. Costs reach a learner as negative rewards.
+    pub objective: Objective,
     /// Where episodes begin.
     pub starts: Starts,
 }
@@ -39,7 +39,7 @@ impl Hints {
         Self {
             rewards: world.rewards(),
             time_limit: world.time_limit(),
-            average: world.criterion() == Criterion::Average,
+            objective: world.objective(),
             starts: world.starts(),
         }
     }
@@ -48,7 +48,12 @@ impl Hints {
 impl Default for Hints {
     /// What papers assume: rewards from 0 to 1. The time limit is 100.
     fn default() -> Self {
-        Self { rewards: 0.0..=1.0, time_limit: 100, average: false, starts: Starts::Model }
+        Self {
+            rewards: 0.0..=1.0,
+            time_limit: 100,
+            objective: Objective::discounted(1.0),
+            starts: Starts::Model,
+        }
     }
 }
 

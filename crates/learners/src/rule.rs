@@ -23,9 +23,9 @@ where
 ///
 /// /// Q-learning that believes bad news only half as fast.
 /// #[derive(Clone, Copy)]
-/// struct Hopeful;
+/// struct Hysteretic;
 ///
-/// impl Rule for Hopeful {
+/// impl Rule for Hysteretic {
 ///     const AIM: learners::Aim = learners::Aim::Unknown;
 ///
 ///     #[inline(always)]
@@ -40,7 +40,7 @@ where
 ///     }
 /// }
 ///
-/// let algorithm = OneStep::new(Hopeful, Control::default());
+/// let algorithm = OneStep::new(Hysteretic, Control::default());
 /// ```
 pub trait Rule: Clone + Send + Sync + 'static {
     /// Whose values the rule learns.

@@ -24,7 +24,7 @@ pub enum StepSize {
     /// accumulating traces overshoot.
     Gentle,
     /// For prediction: as [`StepSize::for_lookahead`] gives it. The h of [`StepSize::Auto`] stands in
-    /// for the horizon of the policy, unless [`catalog::scaled`](crate::catalog::scaled) is told it.
+    /// for the horizon of the policy, unless an experiment has worked that out.
     Scaled {
         /// The rewards that a target holds, if its episode is not cut first.
         lookahead: f64,

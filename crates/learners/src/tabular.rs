@@ -7,14 +7,15 @@ use mdp_core::random::Seed;
 use crate::agent::{Agent, AgentSettings, Agents, Control};
 use crate::algorithm::Algorithm;
 use crate::engine::{self, Advance, Batch, TabularRuns};
-use crate::lanes::{GROUP, MOST_RUNS};
+use crate::lanes::{GROUP, MAX_RUNS};
 use crate::learner::{Hints, Learner, Task};
 use crate::method::Method;
 use crate::rule::Rule;
+use crate::step_size::StepSize;
 use crate::target::{Aim, Criteria, Target};
 
 /// The most memory that the runs of one batch take.
-const MOST_BYTES: usize = 1 << 28;
+const MAX_BYTES: usize = 1 << 28;
 
 type Make<M> = dyn Fn(&Agent, Seed) -> M + Send + Sync;
 type Memory = dyn Fn(&Simulator) -> usize + Send + Sync;
@@ -27,7 +28,7 @@ pub struct Tabular<M> {
     make: Box<Make<M>>,
     memory: Box<Memory>,
     /// The fastest number of runs in a batch, by the bytes of one.
-    most_runs: fn(usize) -> usize,
+    max_runs: fn(usize) -> usize,
     advance: Advance<M>,
     /// A batch has a multiple of this many methods.
     together: usize,
@@ -46,7 +47,7 @@ impl<M: Method> Tabular<M> {
             criteria: Criteria::DISCOUNTED,
             make: Box::new(make),
             memory: Box::new(|_| 0),
-            most_runs: |_| MOST_RUNS,
+            max_runs: |_| MAX_RUNS,
             advance: |lockstep, methods, steps| lockstep.advance(methods, steps),
             together: 1,
         }
@@ -63,9 +64,9 @@ impl<M: Method> Tabular<M> {
         self.in_batches_of(|_| 1)
     }
 
-    /// Limits a batch to `most_runs`, which is given the bytes of one run.
-    pub(crate) fn in_batches_of(self, most_runs: fn(usize) -> usize) -> Self {
-        Self { most_runs, ..self }
+    /// Limits a batch to `max_runs`, which is given the bytes of one run.
+    pub(crate) fn in_batches_of(self, max_runs: fn(usize) -> usize) -> Self {
+        Self { max_runs, ..self }
     }
 
     /// Gives each agent so many tables, one after another in its values.
@@ -106,6 +107,10 @@ impl<M: Method> Algorithm for Tabular<M> {
         self.criteria
     }
 
+    fn step_size(&self) -> Option<StepSize> {
+        Some(self.settings.alpha)
+    }
+
     fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
         self.learner_with(task, &Hints::default(), seed)
     }
@@ -118,7 +123,7 @@ impl<M: Method> Algorithm for Tabular<M> {
         // A value and a count for each pair.
         let numbers = 2 * self.settings.tables * world.shape().pairs();
         let bytes = numbers * size_of::<f64>() + (self.memory)(world);
-        match (MOST_BYTES / bytes).clamp(1, (self.most_runs)(bytes)) {
+        match (MAX_BYTES / bytes).clamp(1, (self.max_runs)(bytes)) {
             runs @ ..GROUP => runs,
             runs => runs / GROUP * GROUP,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mdp_core::Policy;
+use mdp_core::{Criterion, Policy};
 
 /// The fixed point that a method aims at, and is measured against.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,9 +32,9 @@ pub enum Aim {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Criteria {
     /// The discounted return, or the total at γ = 1.
-    pub discounted: bool,
+    discounted: bool,
     /// The long-run mean reward per step.
-    pub average: bool,
+    average: bool,
 }
 
 impl Criteria {
@@ -44,4 +44,14 @@ impl Criteria {
     pub const AVERAGE: Self = Self { discounted: false, average: true };
     /// Either.
     pub const BOTH: Self = Self { discounted: true, average: true };
+
+    /// Whether `criterion` is among them.
+    pub fn contains(self, criterion: Criterion) -> bool {
+        match criterion {
+            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+                self.discounted
+            }
+            Criterion::Average => self.average,
+        }
+    }
 }

@@ -36,8 +36,8 @@ pub enum ModelError {
     Reward { state: String, action: String, reward: f64 },
     #[error("state {state}, action {action}: next state {next} is not among the {states} states")]
     NextState { state: String, action: String, next: usize, states: usize },
-    #[error("state {state} has the terminal value {value}; {cure}")]
-    TerminalValue { state: String, value: f64, cure: &'static str },
+    #[error("state {state} has the terminal value {value}; {remedy}")]
+    TerminalValue { state: String, value: f64, remedy: &'static str },
     #[error("the start distribution {0}")]
     Start(String),
     #[error("every start state is terminal, so no step can be taken; choose one with `start=`")]
@@ -141,7 +141,7 @@ pub enum FileProblem {
          one matrix for each action, stacked, or `layout=\"sas\"` if a state's rows stand together"
     )]
     NoLayout,
-    /// It does not follow its format. The text gives the cause and the cure.
+    /// It does not follow its format. The text gives the cause and the remedy.
     #[error("{0}")]
     Format(String),
 }

@@ -1,7 +1,7 @@
 //! What a valid model looks like, and what in it may still be a mistake.
 
+use crate::Mdp;
 use crate::random::Draw;
-use crate::{Criterion, Mdp};
 
 /// A reward this many times the size of the median one is probably a marker, not a reward.
 const OUTLIER_RATIO: f64 = 1e6;
@@ -68,7 +68,9 @@ impl Mdp {
         let farthest = acting().filter_map(|state| Some((steps[state]?, state))).max();
         let hidden = farthest.zip(self.time_limit).filter(|((steps, _), limit)| steps >= limit);
         let too_rare = self.rows.probability.iter().filter(|&&p| p < 1.0 / Draw::RANGE).count();
-        let endless = (self.criterion() == Criterion::Total)
+        let endless = self
+            .criterion()
+            .may_be_infinite()
             .then(|| self.can_end())
             .and_then(|can_end| first_and_count(acting().filter(|&state| !can_end[state])));
         let concerns = [

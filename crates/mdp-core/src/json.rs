@@ -38,15 +38,15 @@ impl Serialize for States<'_> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("states", &List((0..self.1).map(|state| self.0.get(state))))?;
         if self.0.columns().is_some() {
-            map.serialize_entry("state_columns", &Columns(*self))?;
+            map.serialize_entry("state_columns", &StateColumns(*self))?;
         }
         map.end()
     }
 }
 
-struct Columns<'a>(States<'a>);
+struct StateColumns<'a>(States<'a>);
 
-impl Serialize for Columns<'_> {
+impl Serialize for StateColumns<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let States(labels, states) = self.0;
         let cells = |column| List((0..states).map(move |state| labels.cells(state).nth(column)));

@@ -89,20 +89,11 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// What a label is looked up by. That of `s@n` is made from that of `s`.
+/// The spelling by which a label is looked up.
 pub(crate) fn normal_form(label: &str) -> Cow<'_, str> {
-    let timed = || {
-        let (state, steps_left) = label.rsplit_once('@')?;
-        Some(format!(
-            "{}@{steps_left}",
-            normal_number(state).unwrap_or_else(|| composed(state).into())
-        ))
-    };
     match Label::from(label) {
         Label::Whole(_) => label.into(),
-        Label::Text(_) => {
-            normal_number(label).or_else(timed).map_or_else(|| composed(label), Cow::Owned)
-        }
+        Label::Text(_) => normal_number(label).map_or_else(|| composed(label), Cow::Owned),
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::ModelError;
 use crate::label::{normal_form, whole_number};
+use crate::{ModelError, Unrolling};
 
 /// A name for each number. The default names a number by its digits, and stores nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -14,12 +14,14 @@ pub struct Labels {
     names: Option<Arc<[String]>>,
     /// For states that span several columns of a table: the names of those columns.
     columns: Option<Arc<[String]>>,
+    /// For the states of an unrolled horizon: the labels of one stage, and how the stages follow.
+    stages: Option<Arc<(Labels, Unrolling)>>,
 }
 
 impl Labels {
     /// Labels with the given names, in order.
     pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { names: Some(names.into_iter().map(Into::into).collect()), columns: None }
+        Self { names: Some(names.into_iter().map(Into::into).collect()), ..Self::default() }
     }
 
     /// The same labels, each of which joins a cell of every one of `columns` with `+`.
@@ -28,8 +30,23 @@ impl Labels {
     }
 
     /// The same labels, in the columns of the `original` ones from which they were made.
-    pub fn with_columns_of(self, original: &Self) -> Self {
+    pub(crate) fn with_columns_of(self, original: &Self) -> Self {
         Self { columns: original.columns.clone(), ..self }
+    }
+
+    /// The labels of all stages, given those of one `stage`. With 3 steps left, `s` becomes `s@3`.
+    pub fn unrolled(stage: &Self, unrolling: Unrolling) -> Self {
+        let states = (0..unrolling.all_states()).map(|unrolled| unrolling.split(unrolled));
+        let names = states.map(|(state, steps_left)| with_stage(&stage.get(state), steps_left));
+        let stages = Some(Arc::new((stage.clone(), unrolling)));
+        Self { stages, ..Self::named(names).with_columns_of(stage) }
+    }
+
+    /// If the labels are [unrolled](Self::unrolled): the state's own label, and the steps left.
+    pub(crate) fn stage_of(&self, index: usize) -> Option<(Cow<'_, str>, usize)> {
+        let (labels, unrolling) = self.stages.as_deref()?;
+        let (state, steps_left) = unrolling.split(index);
+        Some((labels.get(state), steps_left))
     }
 
     /// The names of the columns, if a label spans several.
@@ -124,6 +141,11 @@ impl Labels {
         }
         crate::builder::checked_start(distribution, count, normalize)
     }
+}
+
+/// The label of `state` with so many steps left.
+pub(crate) fn with_stage(state: &str, steps_left: impl std::fmt::Display) -> String {
+    format!("{state}@{steps_left}")
 }
 
 /// The label of a state that has these cells in its columns.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::{Criterion, GridLayout, Labels, Sense, Shape};
+use crate::{Criterion, GridLayout, Labels, Objective, Sense, Shape};
 
 /// One thing that can happen after an action.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,11 +47,10 @@ impl<S> Outcome<S> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mdp {
     pub(crate) shape: Shape,
-    pub(crate) rows: Rows,
-    pub(crate) criterion: Criterion,
-    /// That of `criterion`, at hand for every backup.
+    pub(crate) rows: OutcomeRows,
+    pub(crate) objective: Objective,
+    /// The objective's discount, which every backup needs.
     pub(crate) gamma: f64,
-    pub(crate) sense: Sense,
     pub(crate) terminal_values: Option<Vec<f64>>,
     pub(crate) start: Vec<f64>,
     pub(crate) time_limit: Option<u32>,
@@ -65,7 +64,7 @@ pub struct Mdp {
 /// In each row the continuing outcomes come first, so a backup reads one run of `next` and
 /// `probability` and needs no mask.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Rows {
+pub(crate) struct OutcomeRows {
     /// By pair: the index of its action's label.
     pub action: Vec<u32>,
     /// By pair, and one more: where its outcomes begin.
@@ -84,11 +83,11 @@ pub(crate) struct Rows {
     pub episodic: bool,
     /// The most outcomes of any pair.
     pub longest: usize,
-    /// Whether the next states ascend in each row of [`Rows::LONG`] or more continuing outcomes.
+    /// Whether the next states ascend in each row of [`OutcomeRows::LONG`] or more continuing outcomes.
     pub long_rows_ascend: bool,
 }
 
-impl Rows {
+impl OutcomeRows {
     pub const LONG: usize = 8;
 
     #[inline]
@@ -129,18 +128,23 @@ impl Mdp {
 
     /// The most outcomes of any pair.
     #[inline]
-    pub fn most_outcomes(&self) -> usize {
+    pub fn max_outcomes(&self) -> usize {
         self.rows.longest
     }
 
-    /// What is to be maximised.
+    /// What is to be optimised.
+    pub fn objective(&self) -> Objective {
+        self.objective
+    }
+
+    /// The objective's criterion.
     pub fn criterion(&self) -> Criterion {
-        self.criterion
+        self.objective.criterion
     }
 
     /// Whether the rewards are the user's own, or negated costs.
     pub fn sense(&self) -> Sense {
-        self.sense
+        self.objective.sense
     }
 
     /// What each state is worth at the deadline of a finite horizon, unless all are worth 0.

@@ -70,7 +70,7 @@ pub trait Model {
 
     /// Turns the description into a validated table.
     fn compile(&self) -> Result<Mdp, ModelError> {
-        let (mut states, mut actions) = (Numbering::new(), Numbering::new());
+        let (mut states, mut actions) = (FirstSeenOrder::new(), FirstSeenOrder::new());
         for state in self.listed_states() {
             states.number(state);
         }
@@ -106,12 +106,12 @@ pub trait Model {
 }
 
 /// Numbers items in the order in which they are first seen.
-struct Numbering<T> {
+struct FirstSeenOrder<T> {
     items: Vec<T>,
     numbers: HashMap<T, usize>,
 }
 
-impl<T: Clone + Eq + Hash> Numbering<T> {
+impl<T: Clone + Eq + Hash> FirstSeenOrder<T> {
     fn new() -> Self {
         Self { items: Vec::new(), numbers: HashMap::default() }
     }

@@ -13,10 +13,10 @@ use crate::{ActionValues, Mdp, ModelError, PairTable, Shape};
 /// assert_eq!(Policy::greedy(&q).choices(0).collect::<Vec<_>>(), [(0, 0.5), (2, 0.5)]);
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-pub struct Policy(Kind);
+pub struct Policy(Representation);
 
 #[derive(Debug, Clone, PartialEq)]
-enum Kind {
+enum Representation {
     Deterministic { shape: Shape, actions: Vec<u32> },
     Stochastic(PairTable<f64>),
 }
@@ -34,7 +34,7 @@ impl Policy {
                 }
             }
         }
-        Ok(Self(Kind::Deterministic { shape: mdp.shape().clone(), actions }))
+        Ok(Self(Representation::Deterministic { shape: mdp.shape().clone(), actions }))
     }
 
     /// Takes each action with the given probability. A sum within 1e-5 of 1 is rescaled.
@@ -53,12 +53,14 @@ impl Policy {
             };
             return Err(invalid(mdp, state, problem));
         }
-        Ok(Self(Kind::Stochastic(probabilities)))
+        Ok(Self(Representation::Stochastic(probabilities)))
     }
 
     /// Takes every legal action equally often.
     pub fn uniform(shape: &Shape) -> Self {
-        Self(Kind::Stochastic(PairTable::from_fn(shape, |s, _| 1.0 / shape.actions(s) as f64)))
+        Self(Representation::Stochastic(PairTable::from_fn(shape, |s, _| {
+            1.0 / shape.actions(s) as f64
+        })))
     }
 
     /// Takes the best action of `q`, uniformly among exact ties.
@@ -83,14 +85,14 @@ impl Policy {
                 *p = if is_best(value) { exploring + greedy } else { exploring };
             }
         }
-        Self(Kind::Stochastic(probabilities))
+        Self(Representation::Stochastic(probabilities))
     }
 
     /// The number of actions in each state.
     pub fn shape(&self) -> &Shape {
         match &self.0 {
-            Kind::Deterministic { shape, .. } => shape,
-            Kind::Stochastic(probabilities) => probabilities.shape(),
+            Representation::Deterministic { shape, .. } => shape,
+            Representation::Stochastic(probabilities) => probabilities.shape(),
         }
     }
 
@@ -98,8 +100,10 @@ impl Policy {
     #[inline]
     pub fn probability(&self, state: usize, action: usize) -> f64 {
         match &self.0 {
-            Kind::Deterministic { actions, .. } => f64::from(actions[state] as usize == action),
-            Kind::Stochastic(probabilities) => probabilities[(state, action)],
+            Representation::Deterministic { actions, .. } => {
+                f64::from(actions[state] as usize == action)
+            }
+            Representation::Stochastic(probabilities) => probabilities[(state, action)],
         }
     }
 
@@ -107,9 +111,9 @@ impl Policy {
     #[inline]
     pub fn choices(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
         let (first, probabilities): (usize, &[f64]) = match &self.0 {
-            Kind::Deterministic { shape, .. } if shape.actions(state) == 0 => (0, &[]),
-            Kind::Deterministic { actions, .. } => (actions[state] as usize, &[1.0]),
-            Kind::Stochastic(probabilities) => (0, probabilities.row(state)),
+            Representation::Deterministic { shape, .. } if shape.actions(state) == 0 => (0, &[]),
+            Representation::Deterministic { actions, .. } => (actions[state] as usize, &[1.0]),
+            Representation::Stochastic(probabilities) => (0, probabilities.row(state)),
         };
         (first..).zip(probabilities.iter().copied()).filter(|&(_, p)| p > 0.0)
     }
@@ -124,8 +128,10 @@ impl Policy {
     #[inline]
     pub fn sample(&self, state: usize, draw: Draw) -> usize {
         match &self.0 {
-            Kind::Deterministic { actions, .. } => actions[state] as usize,
-            Kind::Stochastic(probabilities) => draw.weighted(probabilities.row(state), 1.0),
+            Representation::Deterministic { actions, .. } => actions[state] as usize,
+            Representation::Stochastic(probabilities) => {
+                draw.weighted(probabilities.row(state), 1.0)
+            }
         }
     }
 }

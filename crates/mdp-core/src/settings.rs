@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// Why a name or a setting was refused.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -61,8 +61,7 @@ pub fn respell(message: &str, spell: impl Fn(&str, &str) -> Option<String>) -> S
     spelt + rest
 }
 
-/// A whole number, which may be written as `1000`, `1_000`, `1000.0` or `1e3`.
-pub fn parse_whole<N: TryFrom<u64>>(text: &str) -> Result<N, &'static str> {
+pub(crate) fn parse_whole<N: TryFrom<u64>>(text: &str) -> Result<N, &'static str> {
     const TOO_LARGE: &str = "that is too large; give a smaller number";
     let text = text.replace('_', "");
     let number = match (text.parse::<u64>(), text.parse::<f64>()) {
@@ -75,28 +74,68 @@ pub fn parse_whole<N: TryFrom<u64>>(text: &str) -> Result<N, &'static str> {
     number.try_into().map_err(|_| TOO_LARGE)
 }
 
-/// A count in TOML or JSON, which may be written in any way that [`parse_whole`] reads.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(transparent)]
+/// A count in a flag or a file, which may be written as `1000`, `1_000`, `1000.0` or `1e3`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Whole<N>(pub N);
+
+impl<N: TryFrom<u64>> FromStr for Whole<N> {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, &'static str> {
+        parse_whole(text).map(Self)
+    }
+}
+
+impl<N: Copy + TryInto<i64> + Display> Serialize for Whole<N> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // TOML has no integer above 2⁶³, so such a seed is written as text.
+        match self.0.try_into() {
+            Ok(number) => serializer.serialize_i64(number),
+            Err(_) => serializer.collect_str(&self.0),
+        }
+    }
+}
 
 impl<'de, N: TryFrom<u64>> Deserialize<'de> for Whole<N> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged, expecting = "give a whole number, 0 or more")]
-        enum Written {
+        enum WrittenCount {
             Integer(u64),
             Float(f64),
             Text(String),
         }
-        let text = match Written::deserialize(deserializer)? {
-            Written::Integer(number) => number.to_string(),
+        let text = match WrittenCount::deserialize(deserializer)? {
+            WrittenCount::Integer(number) => number.to_string(),
             // With its exponent, so that a float too large to be exact does not pass for an integer.
-            Written::Float(number) => format!("{number:e}"),
-            Written::Text(text) => text,
+            WrittenCount::Float(number) => format!("{number:e}"),
+            WrittenCount::Text(text) => text,
         };
-        parse_whole(&text).map(Self).map_err(de::Error::custom)
+        text.parse().map_err(de::Error::custom)
     }
+}
+
+/// Reads a [`Whole`] into a plain number.
+pub(crate) fn optional_whole<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<usize>, D::Error> {
+    Ok(Option::deserialize(from)?.map(|Whole(number)| number))
+}
+
+/// Reads the label of a state, which a file may write as a whole number or as text.
+pub(crate) fn optional_label<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "give the label of one state")]
+    enum WrittenLabel {
+        Integer(i64),
+        Text(String),
+    }
+    Ok(Option::deserialize(from)?.map(|written| match written {
+        WrittenLabel::Integer(number) => number.to_string(),
+        WrittenLabel::Text(text) => text,
+    }))
 }
 
 /// A name with its settings, as text that has not been checked yet.

@@ -49,7 +49,7 @@ impl Shape {
     }
 
     /// The largest number of legal actions in any state.
-    pub fn most_actions(&self) -> usize {
+    pub fn max_actions(&self) -> usize {
         (0..self.states()).map(|state| self.actions(state)).max().unwrap_or(0)
     }
 

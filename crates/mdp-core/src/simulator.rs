@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::random::Draw;
-use crate::{Criterion, Mdp, ModelError, Shape, StartShare, Starts, starts};
+use crate::{Mdp, ModelError, Objective, Shape, StartShare, Starts, starts};
 
 /// An outcome, prepared for sampling.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,8 +40,7 @@ const MANY_OUTCOMES: usize = 16;
 #[derive(Debug, Clone)]
 pub struct Simulator {
     shape: Shape,
-    gamma: f64,
-    criterion: Criterion,
+    objective: Objective,
     time_limit: u32,
     rewards: RangeInclusive<f64>,
     first_branch: Vec<u32>,
@@ -87,13 +86,11 @@ impl Simulator {
                 packed: (outcome.next as u32) << 1 | u32::from(outcome.terminated),
             }));
         }
-        let (shape, gamma, first_branch) =
-            (mdp.shape().clone(), mdp.gamma(), mdp.rows.begin.clone());
+        let first_branch = mdp.rows.begin.clone();
         let rewards = || branches.iter().map(|branch| branch.reward);
         Ok(Self {
-            shape,
-            gamma,
-            criterion: mdp.criterion(),
+            shape: mdp.shape().clone(),
+            objective: mdp.objective(),
             time_limit,
             rewards: rewards().fold(f64::MAX, f64::min)..=rewards().fold(f64::MIN, f64::max),
             guide: guide(&first_branch, &branches),
@@ -111,12 +108,12 @@ impl Simulator {
 
     /// The discount γ.
     pub fn gamma(&self) -> f64 {
-        self.gamma
+        self.objective.criterion.gamma()
     }
 
-    /// What the model maximises.
-    pub fn criterion(&self) -> Criterion {
-        self.criterion
+    /// What is to be optimised.
+    pub fn objective(&self) -> Objective {
+        self.objective
     }
 
     /// From the lowest reward of any outcome to the highest.

@@ -1,15 +1,11 @@
 //! Where episodes begin. A start state is drawn in constant time, by Walker's alias method.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
 use crate::random::Draw;
-use crate::settings::SettingError;
 
 /// Where a learner's episodes begin.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Starts {
     /// Where the model says.
@@ -18,32 +14,6 @@ pub enum Starts {
     /// In a reachable non-terminal state and, for control, with a legal action, each drawn
     /// uniformly (Sutton and Barto, section 5.3).
     Exploring,
-}
-
-impl Starts {
-    /// Its name in settings and results.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Model => "model",
-            Self::Exploring => "exploring",
-        }
-    }
-}
-
-impl FromStr for Starts {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        let all = [Self::Model, Self::Exploring];
-        let found = all.into_iter().find(|starts| starts.name() == text);
-        found.ok_or_else(|| SettingError::unknown("kind of start", text, all.map(Self::name)))
-    }
-}
-
-impl fmt::Display for Starts {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
-    }
 }
 
 /// An equal share of the draws, which at most two states divide between them.

@@ -36,31 +36,22 @@ def state_label(state: Any, in_columns: bool) -> str:
     return label(state)
 
 
-def labels(given: Any) -> list[str]:
-    """The labels in a list, or in the text of a flag, such as `"sold,scrapped"`."""
+def labels(given: Any) -> list[str] | str:
+    """The labels of one state or of a list. Text, such as `"sold,scrapped"`, is left for Rust."""
     if isinstance(given, str):
-        return [part.strip() for part in given.split(",")]
+        return given
     is_list = isinstance(given, Iterable) and not isinstance(given, tuple)
     return [label(item) for item in (given if is_list else [given])]
 
 
-def renames(given: Any) -> list[tuple[str, str]]:
-    """Pairs of our name and the user's, from a dictionary or from the text of the flag.
+def renames(given: Any) -> Any:
+    """The user's name for each of ours. Text, such as `"state=x+y"`, is left for Rust.
 
     In a dictionary, a list names the columns that one state spans, and `None` says that there is none.
     """
     if not isinstance(given, Mapping):
-        parts = labels(list(given) if isinstance(given, tuple) else given)
-        if not all("=" in part for part in parts):
-            raise ValueError(
-                f"{given!r} does not say which name means what; "
-                'give a dictionary, such as {"state": ["x", "y"], "reward": "profit"}'
-            )
-        return [(ours, theirs) for ours, _, theirs in (part.partition("=") for part in parts)]
-    return [
-        (
-            str(ours),
-            "+".join(map(str, theirs)) if isinstance(theirs, list | tuple) else label(theirs),
-        )
+        return given
+    return {
+        str(ours): "+".join(map(str, theirs)) if isinstance(theirs, list | tuple) else label(theirs)
         for ours, theirs in given.items()
-    ]
+    }

@@ -119,7 +119,7 @@ def as_model(source: ModelLike, options: dict[str, Any]) -> Model:
     return source if isinstance(source, Model) and not own else model(source, **own, **shared)
 
 
-_MODEL_OPTIONS = ModelOptions.__optional_keys__ - WorkOptions.__optional_keys__
+_MODEL_OPTIONS = frozenset(_native.option_names()["model"])
 
 
 def _read(source: Any, options: dict[str, Any], has_start: bool) -> _native.Model:

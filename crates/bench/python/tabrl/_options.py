@@ -1,4 +1,7 @@
-"""The keyword arguments that several functions share. Each is the flag of the same name."""
+"""The keyword arguments that several functions share.
+
+Rust declares each option, as the flag of the same name. The classes here only give editors their types.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
@@ -50,4 +53,5 @@ def for_rust(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def spans_columns(options: Mapping[str, Any]) -> bool:
     """Whether `options` say that a state stands in several columns."""
-    return "+" in dict(renames(options.get("columns") or {})).get("state", "")
+    columns = renames(options.get("columns") or "")
+    return "+" in (columns.get("state", "") if isinstance(columns, dict) else columns)

@@ -18,6 +18,16 @@ Method = Literal[
 ]
 
 
+class SolveOptions(ModelOptions, total=False):
+    """The flags that `tabrl solve` and `tabrl evaluate` share."""
+
+    tol: float | None
+    method: Method
+    occupancy: bool
+    stages: bool
+    out: str | os.PathLike[str] | None
+
+
 class Solution(Fetched):
     """What `solve` and `evaluate` find. Arrays are by state, and costs are reported as costs."""
 
@@ -129,14 +139,9 @@ class Solution(Fetched):
 def solve(
     mdp: ModelLike,
     *,
-    tol: float | None = None,
-    method: Method = "auto",
-    epsilon: float = 0.0,
+    epsilon: float | None = None,
     first_policy: PolicyLike = None,
-    occupancy: bool = False,
-    stages: bool = False,
-    out: str | os.PathLike[str] | None = None,
-    **options: Unpack[ModelOptions],
+    **options: Unpack[SolveOptions],
 ) -> Solution:
     """The optimal values, and a policy that earns them.
 
@@ -145,8 +150,7 @@ def solve(
     `first_policy` is where policy iteration starts. `stages` keeps the values of every step of a
     horizon. `out` is a folder to save it in. The other options are those of `model`.
     """
-    settings = dict(options, tol=tol, method=method, epsilon=epsilon)
-    settings.update(occupancy=occupancy, stages=stages, out=out)
+    settings = dict(options, epsilon=epsilon)
     model = as_model(mdp, settings)
     return Solution(_native.solve(model._native, _policy.for_rust(first_policy, model), settings))
 
@@ -154,13 +158,7 @@ def solve(
 def evaluate(
     mdp: ModelLike,
     policy: PolicyLike,
-    *,
-    tol: float | None = None,
-    method: Method = "auto",
-    occupancy: bool = False,
-    stages: bool = False,
-    out: str | os.PathLike[str] | None = None,
-    **options: Unpack[ModelOptions],
+    **options: Unpack[SolveOptions],
 ) -> Solution:
     """The values of `policy`.
 
@@ -168,6 +166,6 @@ def evaluate(
     action, a `policy_by_step`, a dictionary by state, a DataFrame of `state,action[,probability]`,
     or a `Solution` or a `Fit`. The other arguments are those of `solve`.
     """
-    settings = dict(options, tol=tol, method=method, occupancy=occupancy, stages=stages, out=out)
+    settings = dict(options)
     model = as_model(mdp, settings)
     return Solution(_native.evaluate(model._native, _policy.for_rust(policy, model), settings))

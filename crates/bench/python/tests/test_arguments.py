@@ -107,3 +107,18 @@ def test_an_input_is_not_overwritten_from_another_folder(tmp_path: Path) -> None
     with pytest.raises(ValueError, match="values.csv"):
         tabrl.solve(mdp, out=tmp_path)
     assert (tmp_path / "values.csv").read_text() == text
+
+
+def test_the_type_hints_name_exactly_the_options_that_rust_declares() -> None:
+    from tabrl._compare import CompareOptions
+    from tabrl._fit import FitOptions
+    from tabrl._options import ModelOptions, WorkOptions
+    from tabrl._solve import SolveOptions
+
+    declared = {name: set(options) for name, options in tabrl._native.option_names().items()}
+    model, work = ModelOptions.__optional_keys__, WorkOptions.__optional_keys__
+    task = {"gamma", "start", "horizon", "minimize", "columns"}
+    assert model - work == declared["model"]
+    assert SolveOptions.__optional_keys__ - model == declared["solve"]
+    assert CompareOptions.__optional_keys__ - model == declared["compare"] | {"out"}
+    assert FitOptions.__optional_keys__ - work - task == declared["fit"]

@@ -1,9 +1,9 @@
-//! Each metric of one arm, summarised over the seeds.
+//! Each metric of one configuration, summarised over the seeds.
 
 use rayon::prelude::*;
 
 use super::scores::{Scores, curve_mean};
-use crate::metric::Row;
+use crate::metric::MetricRow;
 use crate::stats::{Bootstrap, Summary};
 use crate::store::{Manifest, Runs, SummaryRow};
 use crate::{Metric, Result, Unit};
@@ -18,25 +18,25 @@ pub struct Summaries {
     pub curve_means: Vec<SummaryRow>,
 }
 
-/// `arrivals` are the arm's steps to its target.
+/// `arrivals` are the configuration's steps to its target.
 pub fn summarise(
     manifest: &Manifest,
-    arm: usize,
+    config: usize,
     runs: &Runs,
     arrivals: &Scores,
     bootstrap: &Bootstrap,
 ) -> Result<Summaries> {
-    let mut points = by_checkpoint(manifest, arm, runs, bootstrap)?;
+    let mut points = by_checkpoint(manifest, config, runs, bootstrap)?;
     let last = manifest.checkpoints.len() - 1;
     points.push((Metric::StepsToTarget, last, Summary::of(&arrivals.values, bootstrap)));
-    let means = curve_means(manifest, arm, runs, bootstrap)?.into_iter();
+    let means = curve_means(manifest, config, runs, bootstrap)?.into_iter();
 
     let steps: Vec<_> = points.iter().filter(|point| point.0 == Metric::Steps).collect();
     let place = |at: usize| match manifest.unit() {
         Unit::Steps => (manifest.checkpoints[at], None),
         Unit::Episodes => (steps[at].2.mean.round() as u64, Some(manifest.checkpoints[at])),
     };
-    let owner = [&*arrivals.arm.learner, &*arrivals.arm.model];
+    let owner = [&*arrivals.config.learner, &*arrivals.config.model];
     let row = |(metric, at, summary)| SummaryRow::new(owner, metric, place(at), summary);
     Ok(Summaries {
         by_checkpoint: points.iter().copied().map(row).collect(),
@@ -46,15 +46,16 @@ pub fn summarise(
 
 fn by_checkpoint(
     manifest: &Manifest,
-    arm: usize,
+    config: usize,
     runs: &Runs,
     bootstrap: &Bootstrap,
 ) -> Result<Vec<(Metric, usize, Summary)>> {
-    let width = (WINDOW_BYTES / size_of::<Row>() / manifest.experiment.seeds as usize).max(1);
+    let width =
+        (WINDOW_BYTES / size_of::<MetricRow>() / manifest.experiment.seeds() as usize).max(1);
     let (checkpoints, mut points) = (manifest.checkpoints.len(), Vec::new());
     for first in (0..checkpoints).step_by(width) {
         let window = first..checkpoints.min(first + width);
-        let rows = runs.window(arm, window.clone())?;
+        let rows = runs.window(config, window.clone())?;
         let columns =
             Metric::recorded().flat_map(|metric| window.clone().map(move |at| (metric, at)));
         points.par_extend(Vec::from_iter(columns).into_par_iter().filter_map(|(metric, at)| {
@@ -68,15 +69,15 @@ fn by_checkpoint(
 
 fn curve_means(
     manifest: &Manifest,
-    arm: usize,
+    config: usize,
     runs: &Runs,
     bootstrap: &Bootstrap,
 ) -> Result<Vec<(Metric, Summary)>> {
     let metrics = || Metric::recorded().filter(|metric| !metric.is_count());
     let mut means = Vec::new();
-    runs.scan(arm, |_, rows| {
+    runs.scan(config, |_, rows| {
         for run in rows.chunks(manifest.checkpoints.len()) {
-            let mean = means.push_mut(Row::BLANK);
+            let mean = means.push_mut(MetricRow::BLANK);
             metrics()
                 .for_each(|metric| mean[metric] = curve_mean(run, metric, &manifest.checkpoints));
         }
@@ -87,7 +88,7 @@ fn curve_means(
 
 /// The summary of the `rows` to which `metric` applies, if there are any.
 fn summary<'a>(
-    rows: impl Iterator<Item = &'a Row>,
+    rows: impl Iterator<Item = &'a MetricRow>,
     metric: Metric,
     bootstrap: &Bootstrap,
 ) -> Option<Summary> {

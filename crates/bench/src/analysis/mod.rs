@@ -1,4 +1,4 @@
-//! From saved runs to saved statistics, one arm at a time, so that memory stays bounded.
+//! From saved runs to saved statistics, one configuration at a time, so that memory stays bounded.
 
 mod curves;
 mod ranking;
@@ -15,13 +15,13 @@ use scores::Scores;
 /// Writes the runs, their curves, and the rankings that follow from them.
 pub(crate) fn compare(manifest: &Manifest, runs: &Runs, folder: &Folder) -> Result<()> {
     let experiment = &manifest.experiment;
-    let bootstrap = Bootstrap::new(experiment.seeds as usize, experiment.seed);
+    let bootstrap = Bootstrap::new(experiment.seeds() as usize, experiment.seed());
     let mut across_models = Vec::new();
     let (mut summaries, mut curve_means) = (Vec::new(), Vec::new());
-    for (index, arm) in manifest.arms.iter().enumerate() {
+    for (index, config) in manifest.configs.iter().enumerate() {
         if manifest.models.len() > 1 {
-            let metric = arm.ranked_by(Metric::PolicyLoss);
-            across_models.push(Scores::of(manifest, index, runs, metric, experiment.over)?);
+            let metric = config.ranked_by(Metric::PolicyLoss);
+            across_models.push(Scores::of(manifest, index, runs, metric, experiment.over())?);
         }
         let arrivals = Scores::of(manifest, index, runs, Metric::StepsToTarget, Over::Last)?;
         let found = curves::summarise(manifest, index, runs, &arrivals, &bootstrap)?;
@@ -47,10 +47,11 @@ fn groups<'a>(manifest: &'a Manifest, runs: &Runs) -> Result<Vec<Vec<Scores<'a>>
     let (experiment, mut groups) = (&manifest.experiment, Vec::new());
     for (model, predicts) in manifest.models.iter().flat_map(|m| [(m, false), (m, true)]) {
         let by = |metric| -> Result<Vec<Scores>> {
-            let arms = manifest.arms.iter().enumerate();
-            arms.filter(|(_, arm)| arm.model == model.label && arm.predicts() == predicts)
-                .map(|(i, arm)| {
-                    Scores::of(manifest, i, runs, arm.ranked_by(metric), experiment.over)
+            let configs = manifest.configs.iter().enumerate();
+            configs
+                .filter(|(_, config)| config.model == model.label && config.predicts() == predicts)
+                .map(|(i, config)| {
+                    Scores::of(manifest, i, runs, config.ranked_by(metric), experiment.over())
                 })
                 .collect()
         };

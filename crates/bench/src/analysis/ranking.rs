@@ -12,7 +12,7 @@ use crate::stats::{
 use crate::store::{Difference, Manifest, Standing};
 
 /// In a larger group, only the best is compared with the others. The correction still counts all pairs.
-const MOST_FOR_ALL_PAIRS: usize = 8;
+const MAX_FOR_ALL_PAIRS: usize = 8;
 
 /// Orders each of the `groups` by its scores, and compares its learners with one another.
 pub fn within_groups(
@@ -57,9 +57,9 @@ fn standing(scores: &Scores, bootstrap: &Bootstrap) -> Standing {
     let (summary, statistic) = (Summary::of(&scores.values, bootstrap), scores.metric.statistic());
     let Interval { low, high } = summary.interval(statistic);
     Standing {
-        learner: scores.arm.learner.clone(),
-        model: scores.arm.model.clone(),
-        predicts: scores.arm.predicts(),
+        learner: scores.config.learner.clone(),
+        model: scores.config.model.clone(),
+        predicts: scores.config.predicts(),
         metric: scores.metric,
         score: summary.value(statistic),
         low,
@@ -74,7 +74,7 @@ fn differences(groups: &[Vec<&Scores>]) -> Vec<Difference> {
     let (mut pairs, mut family) = (Vec::new(), 0);
     for group in groups {
         family += group.len() * group.len().saturating_sub(1) / 2;
-        let firsts = if group.len() > MOST_FOR_ALL_PAIRS { 1 } else { group.len() };
+        let firsts = if group.len() > MAX_FOR_ALL_PAIRS { 1 } else { group.len() };
         for (rank, first) in group.iter().enumerate().take(firsts) {
             pairs.extend(group[rank + 1..].iter().map(|second| (*first, *second)));
         }
@@ -90,9 +90,9 @@ fn differences(groups: &[Vec<&Scores>]) -> Vec<Difference> {
         };
         let interval = if first.sign() < 0.0 { interval.negated() } else { interval };
         Difference {
-            first: first.arm.learner.clone(),
-            second: second.arm.learner.clone(),
-            model: first.arm.model.clone(),
+            first: first.config.learner.clone(),
+            second: second.config.learner.clone(),
+            model: first.config.model.clone(),
             metric: first.metric,
             difference: Some(first.sign() * gap + 0.0),
             low: Some(interval.low),
@@ -100,7 +100,7 @@ fn differences(groups: &[Vec<&Scores>]) -> Vec<Difference> {
             p_value,
             wins: Some(signs.below() as u64),
             losses: Some(signs.above() as u64),
-            statistic: Some(statistic),
+            statistic,
         }
     };
     pairs.into_par_iter().zip(corrected).map(difference).collect()
@@ -131,19 +131,20 @@ impl Paired {
 pub fn across_models(all: &[Scores], manifest: &Manifest) -> Vec<Standing> {
     let mut by_learner: HashMap<_, Vec<&Scores>> = HashMap::new();
     for scores in all.iter().filter(|scores| scores.applies()) {
-        by_learner.entry((&scores.arm.learner, scores.metric)).or_default().push(scores);
+        by_learner.entry((&scores.config.learner, scores.metric)).or_default().push(scores);
     }
     let everywhere =
-        by_learner.into_par_iter().filter(|(_, arms)| arms.len() == manifest.models.len());
-    let standing = |((learner, metric), arms): ((&String, _), Vec<&Scores>)| {
+        by_learner.into_par_iter().filter(|(_, configs)| configs.len() == manifest.models.len());
+    let standing = |((learner, metric), configs): ((&String, _), Vec<&Scores>)| {
         let scaled =
-            |scores: &&Scores| scores.values.iter().map(|s| s / scores.arm.scale).collect();
-        let scores: Vec<Vec<f64>> = arms.iter().map(scaled).collect();
-        let (score, Interval { low, high }) = interquartile_mean(&scores, manifest.experiment.seed);
+            |scores: &&Scores| scores.values.iter().map(|s| s / scores.config.scale).collect();
+        let scores: Vec<Vec<f64>> = configs.iter().map(scaled).collect();
+        let (score, Interval { low, high }) =
+            interquartile_mean(&scores, manifest.experiment.seed());
         Standing {
             learner: learner.clone(),
             model: String::new(),
-            predicts: arms[0].arm.predicts(),
+            predicts: configs[0].config.predicts(),
             metric,
             score,
             low,

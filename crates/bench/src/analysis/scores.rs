@@ -1,15 +1,15 @@
 //! One number for each run, and the order of merit among such numbers.
 
-use crate::metric::Row;
-use crate::store::{Arm, Manifest, ModelFacts, Runs};
+use crate::metric::MetricRow;
+use crate::store::{LearnerConfig, Manifest, ModelFacts, Runs};
 use crate::{Metric, Over, Result};
 
 /// Scores that agree this closely differ only by rounding, which must never decide a verdict.
 const ROUNDING: f64 = 1e-9;
 
-/// The score of each seed of one arm. It is infinite if the run failed, and NaN if it does not apply.
+/// The score of each seed of one configuration. It is infinite if the run failed, and NaN if it does not apply.
 pub struct Scores<'a> {
-    pub arm: &'a Arm,
+    pub config: &'a LearnerConfig,
     pub model: &'a ModelFacts,
     pub metric: Metric,
     pub values: Vec<f64>,
@@ -20,13 +20,13 @@ pub struct Scores<'a> {
 impl<'a> Scores<'a> {
     pub fn of(
         manifest: &'a Manifest,
-        arm: usize,
+        config: usize,
         runs: &Runs,
         metric: Metric,
         over: Over,
     ) -> Result<Self> {
-        let target = manifest.arms[arm].target_error;
-        Self::by(manifest, arm, runs, metric, |run| match (metric, over) {
+        let target = manifest.configs[config].target_error;
+        Self::by(manifest, config, runs, metric, |run| match (metric, over) {
             (Metric::StepsToTarget, _) => steps_to_target(manifest, run, target),
             (_, Over::Last) => last(run, metric),
             (_, Over::Curve) => curve_mean(run, metric, &manifest.checkpoints),
@@ -36,13 +36,13 @@ impl<'a> Scores<'a> {
     /// The scores in `metric` that `score` gives to the rows of each run.
     pub fn by(
         manifest: &'a Manifest,
-        arm: usize,
+        config: usize,
         runs: &Runs,
         metric: Metric,
-        score: impl Fn(&[Row]) -> f64,
+        score: impl Fn(&[MetricRow]) -> f64,
     ) -> Result<Self> {
-        let (index, arm) = (arm, &manifest.arms[arm]);
-        let (model, size) = (manifest.model_of(arm), arm.target_size.unwrap_or(1.0));
+        let (index, config) = (config, &manifest.configs[config]);
+        let (model, size) = (manifest.model_of(config), config.target_size.unwrap_or(1.0));
         let rounding = match metric {
             Metric::RmsError | Metric::MaxError | Metric::OptimalRmsError => model.rounding(size),
             Metric::RelativeError => model.rounding(size) / size,
@@ -61,7 +61,7 @@ impl<'a> Scores<'a> {
             Ok(())
         })?;
         let final_error = errors / values.len() as f64 / size;
-        let mut scores = Self { arm, model, metric, values, final_error };
+        let mut scores = Self { config, model, metric, values, final_error };
         // A run with no score, such as one that never finished an episode, ranks last.
         if scores.applies() {
             scores
@@ -109,7 +109,7 @@ pub fn gap(a: f64, b: f64) -> f64 {
 }
 
 /// The final value of `metric`. The last whole episode may have ended some checkpoints before.
-fn last(run: &[Row], metric: Metric) -> f64 {
+fn last(run: &[MetricRow], metric: Metric) -> f64 {
     let checkpoints = if metric.judges_behaviour() { run.len() } else { 1 };
     run.iter().rev().take(checkpoints).find_map(|row| row.get(metric)).unwrap_or(f64::NAN)
 }
@@ -118,7 +118,7 @@ fn last(run: &[Row], metric: Metric) -> f64 {
 ///
 /// Policy loss leaves out the first tenth. An early policy may loop for ever, or lose so much that no
 /// small weight would keep it from ruling the mean.
-pub fn curve_mean(run: &[Row], metric: Metric, checkpoints: &[u64]) -> f64 {
+pub fn curve_mean(run: &[MetricRow], metric: Metric, checkpoints: &[u64]) -> f64 {
     let mut from = if metric == Metric::PolicyLoss { checkpoints[run.len() - 1] / 10 } else { 0 };
     let (mut area, mut width) = (0.0, 0.0);
     for (row, &checkpoint) in run.iter().zip(checkpoints) {
@@ -131,7 +131,7 @@ pub fn curve_mean(run: &[Row], metric: Metric, checkpoints: &[u64]) -> f64 {
 }
 
 /// The steps at the checkpoint from which the RMS error of `run` stays within `target`, or infinity.
-fn steps_to_target(manifest: &Manifest, run: &[Row], target: f64) -> f64 {
+fn steps_to_target(manifest: &Manifest, run: &[MetricRow], target: f64) -> f64 {
     let within = run.iter().rev().take_while(|row| row[Metric::RmsError] <= target).count();
     let first = run.len() - within;
     run.get(first).map_or(f64::INFINITY, |row| manifest.steps_at(first, row) as f64)
@@ -145,7 +145,7 @@ mod tests {
     fn the_first_few_steps_do_not_rule_a_curve() {
         let mean = |metric, values: [f64; 4]| {
             let run = values.map(|value| {
-                let mut row = Row::BLANK;
+                let mut row = MetricRow::BLANK;
                 row[metric] = value;
                 row
             });

@@ -5,22 +5,22 @@ use rayon::prelude::*;
 use super::scores::Scores;
 use crate::experiment::describe;
 use crate::stats::{Bootstrap, Interval, Summary};
-use crate::store::{Arm, Manifest, Runs, Stage, Trial};
+use crate::store::{LearnerConfig, Manifest, Runs, Stage, Trial};
 use crate::{Experiment, LearnerEntry, Metric, Over, Result};
 
-/// A trial for each arm, with the best of each learner on each model marked as chosen.
+/// A trial for each configuration, with the best of each learner on each model marked as chosen.
 ///
 /// Fewer failures come first, and then a better mean. Many candidates may end at a policy loss of
 /// exactly 0: of those, the one that was best over all checkpoints wins. Of those that reach their
 /// target together, or never, the one that ends nearest does.
 pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
     let experiment = &manifest.experiment;
-    let bootstrap = Bootstrap::new(manifest.seeds(Stage::Tune) as usize, experiment.seed);
-    let judge = |(index, arm): (usize, &Arm)| {
+    let bootstrap = Bootstrap::new(manifest.seeds(Stage::Tune) as usize, experiment.seed());
+    let judge = |(index, config): (usize, &LearnerConfig)| {
         let by = |metric, over| Scores::of(manifest, index, runs, metric, over);
-        let mut scores = by(arm.ranked_by(experiment.tuning_metric()), experiment.over)?;
+        let mut scores = by(config.ranked_by(experiment.tuning_metric()), experiment.over())?;
         if !scores.applies() {
-            scores = by(Metric::RmsError, experiment.over)?;
+            scores = by(Metric::RmsError, experiment.over())?;
         }
         let (metric, statistic) = (scores.metric, scores.metric.statistic());
         let tie_break = match metric {
@@ -33,9 +33,9 @@ pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
         let summary = Summary::of(&scores.values, &bootstrap);
         let Interval { low, high } = summary.interval(statistic);
         let trial = Trial {
-            learner: experiment.learners[arm.entry].shown_as().to_owned(),
-            model: arm.model.clone(),
-            settings: describe(&arm.swept),
+            learner: experiment.learners[config.entry].shown_as().to_owned(),
+            model: config.model.clone(),
+            settings: describe(&config.swept),
             metric,
             score: summary.value(statistic),
             low,
@@ -48,7 +48,7 @@ pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
         Ok((trial, [scores, tie_break].map(|scores| scores.failures_and_mean())))
     };
     let mut judged: Vec<_> =
-        manifest.arms.par_iter().enumerate().map(judge).collect::<Result<_>>()?;
+        manifest.configs.par_iter().enumerate().map(judge).collect::<Result<_>>()?;
     for rivals in judged.chunk_by_mut(|(a, _), (b, _)| a.learner == b.learner && a.model == b.model)
     {
         let best = rivals.iter_mut().reduce(|best, next| if next.1 < best.1 { next } else { best });
@@ -57,15 +57,15 @@ pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
     Ok(judged.into_iter().map(|(trial, _)| trial).collect())
 }
 
-/// The experiment that runs the chosen arms of `manifest`, and tunes nothing.
+/// The experiment that runs the chosen configurations of `manifest`, and tunes nothing.
 pub fn tuned_experiment(manifest: &Manifest) -> Experiment {
     let experiment = &manifest.experiment;
-    let entry = |arm: &Arm| {
-        let only = (manifest.models.len() > 1).then(|| arm.model.clone());
-        let entry = LearnerEntry { only, ..experiment.learners[arm.entry].clone() };
-        arm.swept.iter().fold(entry, |entry, (key, value)| entry.with(key, [value]))
+    let entry = |config: &LearnerConfig| {
+        let only = (manifest.models.len() > 1).then(|| config.model.clone());
+        let entry = LearnerEntry { only, ..experiment.learners[config.entry].clone() };
+        config.swept.iter().fold(entry, |entry, (key, value)| entry.with(key, [value]))
     };
     let (learners, metric) =
-        (manifest.arms.iter().map(entry).collect(), Some(experiment.verdict_metric()));
+        (manifest.configs.iter().map(entry).collect(), Some(experiment.verdict_metric()));
     Experiment { tuning: None, learners, metric, ..experiment.clone() }
 }

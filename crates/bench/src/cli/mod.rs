@@ -1,25 +1,28 @@
 //! The command line. Each group of commands turns its flags into validated values, and prints.
 
+mod columns;
 mod exact;
 mod experiments;
+mod inputs;
 mod interrupt;
 mod json;
 mod models;
 mod offline;
 mod plot;
 mod text;
-mod values;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Runs the command that `words` spell, of which the first is its name. Returns its exit status.
 pub fn main(words: Vec<OsString>) -> u8 {
     interrupt::wait_for_commits();
-    match Cli::parse_from(words).run() {
+    let command = Cli::command().mut_subcommands(|command| command.allow_negative_numbers(true));
+    let cli = Cli::from_arg_matches(&command.get_matches_from(words));
+    match cli.unwrap_or_else(|error| error.exit()).run() {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
@@ -50,15 +53,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    Experiments(experiments::Command),
+    Experiments(experiments::ExperimentCommand),
     /// Draw saved results again: every plot and the report, or one panel as you ask
-    Plot(Box<plot::Args>),
+    Plot(Box<plot::PlotArgs>),
     #[command(flatten)]
-    Exact(exact::Command),
+    Exact(exact::ExactCommand),
     #[command(flatten)]
-    Offline(offline::Command),
+    Offline(offline::OfflineCommand),
     #[command(flatten)]
-    Models(models::Command),
+    Models(models::ModelCommand),
     /// Print a script that completes tabrl's commands and flags in a shell
     #[command(after_help = "Example:\n  source <(tabrl completions bash)")]
     Completions {

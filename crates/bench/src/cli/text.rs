@@ -3,17 +3,15 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, Table, presets};
-
 pub use crate::words::with_flags;
 
 /// The most states that are printed without `--all`, and how many are printed of more.
-const MOST_STATES: usize = 1000;
+const MAX_STATES: usize = 1000;
 const SAMPLE: usize = 20;
 const SIGNIFICANT_DIGITS: usize = 7;
 
 pub fn rows_to_show(states: usize, all: bool) -> usize {
-    if all || states <= MOST_STATES { states } else { SAMPLE }
+    if all || states <= MAX_STATES { states } else { SAMPLE }
 }
 
 /// Says where to find the states that were not `shown`.
@@ -28,17 +26,6 @@ pub fn write_rest(out: &mut impl Write, shown: usize, states: usize) -> io::Resu
 /// An error bound, rounded up so that what is printed is still a bound.
 pub fn bound(error: f64) -> String {
     format!("{:.1e}", error * 1.05)
-}
-
-/// The table without rules, with the columns in `right` set flush right.
-pub fn aligned(mut table: Table, right: std::ops::Range<usize>) -> String {
-    for (index, column) in table.load_style(presets::NOTHING).column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if right.contains(&index) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt()
 }
 
 /// A few significant digits of `value`, or 0 if it is within `noise` of that.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Instant;
 
-use learners::dp::{self, Error, Options, Solution};
+use learners::dp::{self, Options, Solution, SolveError};
 use mdp_core::{ActionValues, Mdp, Policy};
 
 /// A bound above this share of the largest value deserves a [`Note`].
@@ -15,13 +15,13 @@ pub struct Answer<'a> {
     mdp: &'a Mdp,
     solution: Solution,
     seconds: f64,
-    goal: Goal,
+    goal: PolicyKind,
     had_tolerance: bool,
     occupancy: Option<Vec<f64>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Goal {
+enum PolicyKind {
     Optimal,
     /// The policy is described by its greedy action.
     EpsilonGreedy,
@@ -60,26 +60,26 @@ impl fmt::Display for Note {
 
 impl<'a> Answer<'a> {
     /// The best policy that acts at random with probability `epsilon`: the optimal one, if that is 0.
-    pub fn solve(mdp: &'a Mdp, epsilon: f64, options: &Options) -> Result<Self, Error> {
+    pub fn solve(mdp: &'a Mdp, epsilon: f64, options: &Options) -> Result<Self, SolveError> {
         let goal = match epsilon {
-            0.0 => Goal::Optimal,
-            1.0 => Goal::Given,
-            _ => Goal::EpsilonGreedy,
+            0.0 => PolicyKind::Optimal,
+            1.0 => PolicyKind::Given,
+            _ => PolicyKind::EpsilonGreedy,
         };
         Self::timed(mdp, goal, options, || dp::solve_epsilon_greedy(mdp, epsilon, options))
     }
 
-    /// The values of `policy`. With a finite horizon it may be one for [`Mdp::with_horizon`].
-    pub fn evaluate(mdp: &'a Mdp, policy: &Policy, options: &Options) -> Result<Self, Error> {
-        Self::timed(mdp, Goal::Given, options, || dp::evaluate(mdp, policy, options))
+    /// The values of `policy`. With a finite horizon it may be one for the unrolled model.
+    pub fn evaluate(mdp: &'a Mdp, policy: &Policy, options: &Options) -> Result<Self, SolveError> {
+        Self::timed(mdp, PolicyKind::Given, options, || dp::evaluate(mdp, policy, options))
     }
 
     fn timed(
         mdp: &'a Mdp,
-        goal: Goal,
+        goal: PolicyKind,
         options: &Options,
-        solve: impl FnOnce() -> Result<Solution, Error>,
-    ) -> Result<Self, Error> {
+        solve: impl FnOnce() -> Result<Solution, SolveError>,
+    ) -> Result<Self, SolveError> {
         let began = Instant::now();
         let solution = solve()?;
         Ok(Self {
@@ -93,7 +93,7 @@ impl<'a> Answer<'a> {
     }
 
     /// The same answer, with its [`Answer::occupancy`] worked out.
-    pub fn with_occupancy(self) -> Result<Self, Error> {
+    pub fn with_occupancy(self) -> Result<Self, SolveError> {
         Ok(Self { occupancy: Some(self.solution.occupancy(self.mdp)?), ..self })
     }
 
@@ -168,10 +168,10 @@ impl<'a> Answer<'a> {
     pub fn action(&self, state: usize) -> Option<usize> {
         let policy = self.solution.policy();
         match self.goal {
-            Goal::EpsilonGreedy => {
+            PolicyKind::EpsilonGreedy => {
                 policy.choices(state).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(action, _)| action)
             }
-            Goal::Optimal | Goal::Given => policy.action(state),
+            PolicyKind::Optimal | PolicyKind::Given => policy.action(state),
         }
     }
 

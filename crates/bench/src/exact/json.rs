@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use mdp_core::Labels;
 use mdp_core::json::{Number, States};
-use mdp_core::{Criterion, Labels};
 use serde::Serialize;
 
 use super::answer::Answer;
@@ -28,7 +28,7 @@ impl Answer<'_> {
             Some(action) => label(out, mdp.action_labels(), mdp.action_id(state, action)),
             None => out.write_all(b"null"),
         };
-        let mut object = Object { out, separator: "{" };
+        let mut object = JsonWriter { out, separator: "{" };
         object.list("states", states, 1, |out, state| label(out, mdp.state_labels(), state))?;
         if mdp.state_labels().columns().is_some() {
             let labels = serde_json::to_value(States(mdp.state_labels(), states))?;
@@ -46,7 +46,7 @@ impl Answer<'_> {
         object.entry("error_bound", self.error_bound())?;
         object.entry("seconds", self.seconds())?;
         object.entry("backups", self.solution().backups())?;
-        if mdp.criterion() != Criterion::Average {
+        if !mdp.criterion().has_gain() {
             object.entry("gamma", mdp.gamma())?;
         }
         if let Some(stages) = self.solution().stages() {
@@ -93,12 +93,12 @@ impl Answer<'_> {
     }
 }
 
-struct Object<'a> {
+struct JsonWriter<'a> {
     out: &'a mut dyn Write,
     separator: &'static str,
 }
 
-impl Object<'_> {
+impl JsonWriter<'_> {
     fn key(&mut self, key: &str) -> io::Result<()> {
         write!(self.out, "{}\"{key}\":", std::mem::replace(&mut self.separator, ","))
     }

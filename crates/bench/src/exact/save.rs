@@ -4,23 +4,24 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use learners::dp::Stages;
-use learners::offline::Report;
+use learners::offline::FitReport;
 use mdp_core::formats::{CsvWriter, FileSet, write_policy};
 
 use super::answer::Answer;
 use super::chunks::write_in_chunks;
-use crate::figure::Format;
-use crate::store::Contents;
+use crate::figure::ImageFormat;
+use crate::store::FolderContents;
 use crate::{Result, plot};
 
-type Rows<'a> = CsvWriter<&'a mut Vec<u8>>;
+type ChunkWriter<'a> = CsvWriter<&'a mut Vec<u8>>;
 
 /// The tables that [`save_fit`] writes.
 pub const FIT_TABLES: [&str; 3] = ["values.csv", "policy.csv", "visits.csv"];
 
 /// Saves what a log has shown in `folder`, as [`Answer::save`] saves what a model has.
-pub fn save_fit(report: &Report, folder: &Path, files: FileSet) -> Result<()> {
-    let (mut contents, [values, policy, visits]) = (Contents::of_answer(folder, files), FIT_TABLES);
+pub fn save_fit(report: &FitReport, folder: &Path, files: FileSet) -> Result<()> {
+    let (mut contents, [values, policy, visits]) =
+        (FolderContents::of_answer(folder, files), FIT_TABLES);
     contents.add(values, |out| report.write_values(out))?;
     contents.add(policy, |out| report.write_policy(out))?;
     contents.add(visits, |out| report.write_visits(out))?;
@@ -29,7 +30,7 @@ pub fn save_fit(report: &Report, folder: &Path, files: FileSet) -> Result<()> {
 
 /// Refuses `folder` before any work is done, if a file is in the way of one of the `tables`.
 pub fn check_room(folder: &Path, tables: [&str; 3], files: FileSet) -> Result<()> {
-    let contents = Contents::of_answer(folder, files);
+    let contents = FolderContents::of_answer(folder, files);
     tables.iter().try_for_each(|name| contents.check_free(name))
 }
 
@@ -41,7 +42,7 @@ impl Answer<'_> {
     /// Returns what a user should know about its picture. `docs/solving.md` lists the columns.
     pub fn save(&self, folder: &Path, files: FileSet) -> Result<Vec<String>> {
         let (mut contents, [values, q, policy]) =
-            (Contents::of_answer(folder, files), Self::TABLES);
+            (FolderContents::of_answer(folder, files), Self::TABLES);
         contents.add(values, |out| self.write_values(out))?;
         contents.add(q, |out| self.write_q(out))?;
         contents.add(policy, |out| self.write_policy(out))?;
@@ -50,7 +51,7 @@ impl Answer<'_> {
         }
         let figure = self.figure();
         if let Some(figure) = &figure {
-            for (name, format) in Format::files("solution") {
+            for (name, format) in ImageFormat::files("solution") {
                 contents.add(&name, |out| out.write_all(&figure.bytes(format)))?;
             }
         }
@@ -128,7 +129,7 @@ impl Answer<'_> {
         out: &mut dyn Write,
         stages: &Stages,
         columns: &[&str],
-        rows: impl Fn(&mut Rows, usize, usize) -> io::Result<()> + Sync,
+        rows: impl Fn(&mut ChunkWriter, usize, usize) -> io::Result<()> + Sync,
     ) -> io::Result<()> {
         let (states, horizon) = (self.mdp().states(), stages.horizon());
         self.write_table(
@@ -145,7 +146,7 @@ impl Answer<'_> {
         out: &mut dyn Write,
         columns: &[&str],
         items: usize,
-        rows: impl Fn(&mut Rows, usize) -> io::Result<()> + Sync,
+        rows: impl Fn(&mut ChunkWriter, usize) -> io::Result<()> + Sync,
     ) -> io::Result<()> {
         let header = self.mdp().state_labels().header(columns);
         CsvWriter::new(&mut *out, &header)?.finish()?;

@@ -1,8 +1,5 @@
 //! How long a run lasts, and when it is measured.
 
-use std::str::FromStr;
-
-use mdp_core::settings::SettingError;
 use serde::{Deserialize, Serialize};
 
 /// What a budget and its checkpoints count.
@@ -25,7 +22,7 @@ impl Unit {
 }
 
 /// How checkpoints are spread over the budget.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Spacing {
     /// Evenly on a log axis, over up to four powers of ten.
@@ -56,39 +53,14 @@ impl Spacing {
     }
 }
 
-impl FromStr for Spacing {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        match text {
-            "log" => Ok(Self::Log),
-            "linear" => Ok(Self::Linear),
-            _ => Err(SettingError::unknown("spacing", text, ["log", "linear"])),
-        }
-    }
-}
-
 /// The checkpoints from which a run gets its score.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Over {
     /// The last one alone.
-    #[default]
     Last,
     /// All, each weighted by the share of the budget since the one before. This favours speed.
     Curve,
-}
-
-impl FromStr for Over {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        match text {
-            "last" => Ok(Self::Last),
-            "curve" => Ok(Self::Curve),
-            _ => Err(SettingError::unknown("way of scoring", text, ["last", "curve"])),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! The settings that are tried when a user asks for tuning and lists none.
 
+use mdp_core::settings::Whole;
+
 use super::description::{Experiment, Tuning};
 use super::learner::Choices;
 use crate::{Catalog, Metric, Result};
@@ -38,7 +40,7 @@ impl Experiment {
                 }
             }
         }
-        self.tuning.get_or_insert(Tuning { seeds: SEEDS, metric: None });
-        Ok(self)
+        self.tuning.get_or_insert(Tuning { seeds: Whole(SEEDS), metric: None });
+        Ok(Self { tune: false, ..self })
     }
 }

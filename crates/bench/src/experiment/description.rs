@@ -1,63 +1,84 @@
 //! An experiment, as flags, files and code describe it.
 
-use std::path::Path;
-
-use mdp_core::Starts;
-use mdp_core::formats::ModelSource;
 use mdp_core::settings::Whole;
-use serde::{Deserialize, Deserializer, Serialize};
+use mdp_core::{Criterion, Objective, Starts};
+use serde::{Deserialize, Serialize};
 
 use super::budget::{Over, Spacing, Unit};
 use super::figure::FigureEntry;
 use super::learner::{Choices, LearnerEntry};
+use super::model::ModelEntry;
 use crate::Metric;
 
-/// Learners to compare on models. Flags, TOML files and code all describe one of these.
+/// Learners to compare on models. Flags, TOML files and Python all fill in this one struct.
 ///
-/// The default is the six default learners on the 2×3 GridWorld.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Whatever is left out has a default, which is the same however the experiment was written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct Experiment {
-    /// Names the default folder. If empty, the first model does.
+    /// Names the default folder. If it is empty, the first model does.
+    #[arg(skip)]
     pub name: String,
     /// Heads the report and the plots, in place of the names of the models.
+    #[arg(skip)]
     pub title: Option<String>,
-    /// The runs of each learner on each model.
-    #[serde(deserialize_with = "whole")]
-    pub seeds: u64,
-    /// The master seed.
-    #[serde(deserialize_with = "whole")]
-    pub seed: u64,
-    /// The environment steps in a run. The default grows with the models.
-    #[serde(deserialize_with = "optional_whole")]
-    pub steps: Option<u64>,
-    /// The episodes in a run, in place of `steps`.
-    #[serde(deserialize_with = "optional_whole")]
-    pub episodes: Option<u64>,
-    /// How often a run is measured.
-    #[serde(deserialize_with = "whole")]
-    pub checkpoints: u64,
-    /// How they are spread. The default is log for steps, and linear for episodes.
+    /// The runs of each learner on each model. The default is 32.
+    #[arg(long, value_name = "N")]
+    pub seeds: Option<Whole<u64>>,
+    /// The master seed. The default is 0.
+    #[arg(long, value_name = "N")]
+    pub seed: Option<Whole<u64>>,
+    /// The environment steps in a run. The default is about 10,000 for each state and action, up to 1e7.
+    #[arg(long, value_name = "N")]
+    pub steps: Option<Whole<u64>>,
+    /// The episodes in a run, in place of a number of steps.
+    #[arg(long, value_name = "N")]
+    pub episodes: Option<Whole<u64>>,
+    /// How often a run is measured. The default is 25.
+    #[arg(long, value_name = "N")]
+    pub checkpoints: Option<Whole<u64>>,
+    /// How the checkpoints are spread. The default is log for steps, and linear for episodes.
+    #[arg(long, value_name = "log|linear", hide_possible_values = true)]
     pub spacing: Option<Spacing>,
-    /// Where episodes begin.
-    pub starts: Starts,
-    /// What learners are ranked by. The default is [`Metric::StepsToTarget`].
+    /// Whether an episode begins with any state and action, or where the model says. The default
+    /// is exploring, but it is model in an experiment file, and with a start state, a number of
+    /// episodes, or a metric of reward or regret.
+    #[arg(long, value_name = "exploring|model", hide_possible_values = true)]
+    pub starts: Option<Starts>,
+    /// What learners are ranked by. The default is steps_to_target with exploring starts, and
+    /// policy_loss with the model's.
+    #[arg(long, value_name = "NAME")]
     pub metric: Option<Metric>,
-    /// Which checkpoints count in a ranking.
-    pub over: Over,
-    /// The RMS error whose arrival is timed. The default is 5% of the RMS of each learner's target.
+    /// Whether a run is scored by its last checkpoint, which is the default, or by its mean over
+    /// the whole run.
+    #[arg(long, value_name = "last|curve", hide_possible_values = true)]
+    pub over: Option<Over>,
+    /// The RMS error that counts as converged. The default is 5% of the RMS of each learner's target.
+    #[arg(long, value_name = "X")]
     pub target_error: Option<f64>,
-    /// The step size of every learner that has one and does not set it.
+    /// The step size of every learner that does not set its own: a constant, a decay such as
+    /// 10/(9+n), auto, or a list to sweep.
+    #[arg(long, value_name = "X")]
     pub alpha: Option<Choices>,
-    /// The exploration rate of every learner that has one and does not set it.
+    /// The exploration rate of every learner that does not set its own: a constant, a decay such
+    /// as 1/t^0.3, or a list to sweep.
+    #[arg(long, value_name = "X")]
     pub epsilon: Option<Choices>,
-    /// If given, each list of settings is tuned. Otherwise all its values are compared.
+    /// Compare each learner at its best, chosen from built-in lists of settings on separate seeds.
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tune: bool,
+    /// If this is given, each list of settings is tuned. Otherwise all its values are compared.
+    #[arg(skip)]
     pub tuning: Option<Tuning>,
     /// The problems.
+    #[arg(skip)]
     pub models: Vec<ModelEntry>,
-    /// The methods.
+    /// The methods. If there are none, the default learners are compared.
+    #[arg(skip)]
     pub learners: Vec<LearnerEntry>,
     /// The panels to draw, beside the standard ones.
+    #[arg(skip)]
     #[serde(rename = "figure", skip_serializing_if = "Vec::is_empty")]
     pub figures: Vec<FigureEntry>,
 }
@@ -67,95 +88,78 @@ pub struct Experiment {
 #[serde(default, deny_unknown_fields)]
 pub struct Tuning {
     /// The runs of each candidate.
-    #[serde(deserialize_with = "whole")]
-    pub seeds: u64,
+    pub seeds: Whole<u64>,
     /// What candidates are ranked by, if not by the experiment's metric.
     pub metric: Option<Metric>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { seeds: 20, metric: None }
-    }
-}
-
-/// One model of an experiment, and how learners meet it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ModelEntry {
-    /// Its name in results. The default is its own name, or its file's.
-    pub label: Option<String>,
-    /// Where it comes from.
-    #[serde(flatten)]
-    pub source: ModelSource,
-    /// The steps after which an episode is cut. The default comes from the model.
-    pub time_limit: Option<u32>,
-    /// Where its episodes begin, if not as in the rest of the experiment.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub starts: Option<Starts>,
-    /// What prediction learners evaluate: `uniform` (the default), `optimal`, or a CSV file.
-    pub policy: Option<String>,
-    /// Groups of states that look the same to a learner, by label.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub aliased: Vec<Choices>,
-}
-
-impl ModelEntry {
-    /// A built-in model with its settings, a file, or a model in the [`Catalog`](crate::Catalog).
-    pub fn new(model: &str) -> Self {
-        Self { source: ModelSource::new(model), ..Self::default() }
-    }
-
-    /// Makes the relative path of its policy start from `folder`, and that of its model if it `is_file`.
-    pub(crate) fn relocate(&mut self, folder: &Path, is_file: bool) {
-        let policy = self.policy.as_mut().filter(|p| {
-            !matches!(p.as_str(), "uniform" | "optimal" | crate::Catalog::GIVEN_POLICY)
-        });
-        for path in policy.into_iter().chain(is_file.then_some(&mut self.source.name)) {
-            *path = folder.join(&*path).display().to_string();
-        }
-    }
-}
-
-impl Default for Experiment {
-    fn default() -> Self {
-        Self::on(vec![ModelEntry::new("gridworld")])
+        Self { seeds: Whole(20), metric: None }
     }
 }
 
 impl Experiment {
-    /// The default learners on `models`.
-    pub(crate) fn on(models: Vec<ModelEntry>) -> Self {
-        let learners: &[&str] = match models.iter().any(|model| model.source.average) {
-            true => &["differential-q"],
-            false => &learners::catalog::DEFAULT,
-        };
-        let by_default = |&name| LearnerEntry { by_default: true, ..LearnerEntry::named(name) };
-        Self {
-            name: String::new(),
-            title: None,
-            seeds: 32,
-            seed: 0,
-            steps: None,
-            episodes: None,
-            checkpoints: 25,
-            spacing: None,
-            starts: Starts::Model,
-            metric: None,
-            over: Over::Last,
-            target_error: None,
-            alpha: None,
-            epsilon: None,
-            tuning: None,
-            models,
-            figures: Vec::new(),
-            learners: learners.iter().map(by_default).collect(),
-        }
+    /// The runs of each learner on each model.
+    pub fn seeds(&self) -> u64 {
+        self.seeds.map_or(32, |Whole(seeds)| seeds)
+    }
+
+    /// The master seed.
+    pub fn seed(&self) -> u64 {
+        self.seed.map_or(0, |Whole(seed)| seed)
+    }
+
+    /// How often a run is measured.
+    pub fn checkpoints(&self) -> u64 {
+        self.checkpoints.map_or(25, |Whole(checkpoints)| checkpoints)
+    }
+
+    /// Where episodes begin.
+    pub fn starts(&self) -> Starts {
+        self.starts.unwrap_or(Starts::Model)
+    }
+
+    /// Which checkpoints count in a ranking.
+    pub fn over(&self) -> Over {
+        self.over.unwrap_or(Over::Last)
     }
 
     /// What its budget counts.
     pub fn unit(&self) -> Unit {
         if self.episodes.is_some() { Unit::Episodes } else { Unit::Steps }
+    }
+
+    /// The steps or the episodes in a run, unless that is left to depend on the models.
+    pub(crate) fn budget(&self) -> Option<u64> {
+        self.episodes.or(self.steps).map(|Whole(budget)| budget)
+    }
+
+    /// The metric that ranks learners.
+    pub(crate) fn verdict_metric(&self) -> Metric {
+        let named = self.metric.or(self.tuning.as_ref().and_then(|tuning| tuning.metric));
+        named.unwrap_or(match self.starts() {
+            Starts::Exploring => Metric::StepsToTarget,
+            // Values that lie off the learner's path then stay wrong, however good its policy is.
+            Starts::Model => Metric::PolicyLoss,
+        })
+    }
+
+    /// The metric that chooses settings.
+    pub(crate) fn tuning_metric(&self) -> Metric {
+        self.tuning.as_ref().and_then(|tuning| tuning.metric).unwrap_or(self.verdict_metric())
+    }
+
+    /// The learners that it names, or else the default ones for the objective of its models.
+    pub(crate) fn learners_or_default(&self) -> Vec<LearnerEntry> {
+        if !self.learners.is_empty() {
+            return self.learners.clone();
+        }
+        let criterion = self.models.first().and_then(|model| {
+            Some(model.source.objective(Objective::discounted(1.0)).ok()?.criterion)
+        });
+        let names = learners::catalog::default_names(criterion.unwrap_or(Criterion::Total));
+        names.iter().map(|&name| LearnerEntry::named(name)).collect()
     }
 
     /// The settings that are given once for all learners.
@@ -164,35 +168,17 @@ impl Experiment {
         all.into_iter().filter_map(|(key, choices)| Some((key, choices.as_ref()?))).collect()
     }
 
-    /// The metric that chooses settings.
-    pub(crate) fn tuning_metric(&self) -> Metric {
-        self.tuning.as_ref().and_then(|tuning| tuning.metric).unwrap_or(self.verdict_metric())
-    }
-
-    /// The metric that ranks learners.
-    pub fn verdict_metric(&self) -> Metric {
-        self.named_metric().unwrap_or(Metric::StepsToTarget)
-    }
-
-    fn named_metric(&self) -> Option<Metric> {
-        self.metric.or(self.tuning.as_ref().and_then(|tuning| tuning.metric))
-    }
-
-    /// Fills in what a saved experiment means by saying nothing, if it uses the model's own starts.
-    /// These defaults never change, so that neither does its meaning.
-    pub(crate) fn with_saved_defaults(mut self) -> Self {
-        if self.starts == Starts::Model {
-            self.metric = self.named_metric().or(Some(Metric::PolicyLoss));
-            self.steps = self.steps.or(self.episodes.is_none().then_some(100_000));
+    /// The same with its defaults written out, so that a saved copy keeps its meaning if they change.
+    pub(crate) fn with_defaults(self) -> Self {
+        Self {
+            seeds: Some(Whole(self.seeds())),
+            seed: Some(Whole(self.seed())),
+            checkpoints: Some(Whole(self.checkpoints())),
+            starts: Some(self.starts()),
+            metric: Some(self.verdict_metric()),
+            over: Some(self.over()),
+            learners: self.learners_or_default(),
+            ..self
         }
-        self
     }
-}
-
-fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-    Whole::deserialize(deserializer).map(|Whole(number)| number)
-}
-
-fn optional_whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
-    Ok(Option::deserialize(deserializer)?.map(|Whole(number)| number))
 }

@@ -4,95 +4,116 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use mdp_core::settings::SettingError;
 use serde::{Deserialize, Serialize};
 
 use crate::stats::Statistic;
 use crate::{Error, Metric, Result};
 
-const MOST_ENTRIES: usize = 24;
+const MAX_ENTRIES: usize = 24;
 const POINTS_PER_INCH: f64 = 72.0;
 const MILLIMETRES_PER_INCH: f64 = 25.4;
 
-/// One panel: a metric against steps, episodes, updates or a setting. Every key has a default.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// One panel: a metric against steps, episodes, updates or a setting. Every key has a default, and
+/// is also a flag of `tabrl plot`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "One panel")]
 pub struct FigureEntry {
-    /// The file, in the folder of the results. With no ending it is saved as PNG and as SVG.
-    /// Entries with the same `out` are the panels of one picture. The default is `figure`.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The file to write, which ends in .png, .svg or .pdf. The default is a PNG and an SVG in the
+    /// folder of the results.
+    #[arg(long, short, value_name = "FILE")]
     pub out: Option<String>,
-    /// What is drawn. The default is the experiment's metric, or else the RMS error.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The metric to draw. The default is the one that ranks the learners, or else the RMS error.
+    #[arg(long, value_name = "METRIC")]
     pub y: Option<Metric>,
-    /// `steps`, `episodes`, `updates`, or a setting of the learners or of the models. With `sweeps`,
-    /// the curves are those of dynamic programming.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// steps, episodes, updates, a setting of the learners or of the models, or sweeps for dynamic
+    /// programming.
+    #[arg(long, value_name = "WHAT")]
     pub x: Option<String>,
-    /// A setting, each of whose values gets a curve.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Draw a curve for each value of this setting.
+    #[arg(long, value_name = "SETTING")]
     pub by: Option<String>,
-    /// The learners to draw, each by label, or by name with any settings. The default is all.
+    /// The learners to draw, by label or by name with any settings. The default is all.
+    #[arg(long, value_name = "LIST")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub learners: Vec<String>,
-    /// The labels of the models to draw. The default is all.
+    /// The models to draw, by label. Give the flag once for each. The default is all.
+    #[arg(long, value_name = "LABEL")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub models: Vec<String>,
-    /// What stands for the seeds. The default is the median of errors, and else the mean.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// What stands for the seeds. The default is the median of errors and losses, and else the mean.
+    #[arg(long, value_name = "mean|median", hide_possible_values = true)]
     pub statistic: Option<Statistic>,
-    /// Along a setting: whether a run counts by its mean over the whole curve, or by its end.
+    /// Along a setting, count a run by its mean over the whole curve, and not by its end.
+    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub averaged: bool,
-    /// Whether the metric is divided by the steps taken.
+    /// Divide the metric by the steps taken.
+    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub per_step: bool,
-    /// What the metric is multiplied by, such as 100 for a percentage.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Multiply the metric by this, such as 100 for a percentage.
+    #[arg(long, value_name = "X")]
     pub y_factor: Option<f64>,
     /// The scale of the horizontal axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "linear|log", hide_possible_values = true)]
     pub x_scale: Option<AxisScale>,
     /// The scale of the vertical axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "linear|log", hide_possible_values = true)]
     pub y_scale: Option<AxisScale>,
     /// The ends of the horizontal axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = parse_range)]
     pub x_range: Option<[f64; 2]>,
     /// The ends of the vertical axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = parse_range)]
     pub y_range: Option<[f64; 2]>,
     /// The text under the horizontal axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "TEXT")]
     pub x_label: Option<String>,
     /// The text beside the vertical axis.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "TEXT")]
     pub y_label: Option<String>,
     /// The heading of the panel.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "TEXT")]
     pub title: Option<String>,
     /// Small print under the heading.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[arg(long, value_name = "TEXT")]
     pub subtitle: Option<String>,
-    /// Small print under the picture. The default names the statistic, the seeds and the starts.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Small print under the picture, which may be empty. The default names the statistic, the
+    /// seeds and the starts.
+    #[arg(long, value_name = "TEXT")]
     pub caption: Option<String>,
     /// The name of each curve in the legend, in order. An empty one is left out of it.
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
-    /// The size of the whole picture.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The size of the whole picture on paper, as in 3.3x2.4in or 84x60mm.
+    #[arg(long, value_name = "SIZE")]
     pub size: Option<Size>,
-    /// The size of the labels, in points.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The size of the labels, in points. The default on paper is 8.
+    #[arg(long, value_name = "X")]
     pub font_size: Option<f64>,
-    /// Horizontal reference lines, by their names.
+    /// Horizontal reference lines with their names, as in optimum=-13,random=-500.
+    #[arg(long, value_name = "LIST", value_parser = parse_levels)]
+    #[arg(default_value = "", hide_default_value = true)]
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub levels: BTreeMap<String, f64>,
 }
 
+fn parse_range(text: &str) -> Result<[f64; 2], &'static str> {
+    let parse =
+        |(low, high): (&str, &str)| Some([low.trim().parse().ok()?, high.trim().parse().ok()?]);
+    text.split_once(',').and_then(parse).ok_or("write two numbers, as in -100,0")
+}
+
+fn parse_levels(text: &str) -> Result<BTreeMap<String, f64>, &'static str> {
+    let parse = |(name, y): (&str, &str)| Some((name.trim().to_owned(), y.trim().parse().ok()?));
+    let levels = text.split_terminator(',').map(|level| level.rsplit_once('=').and_then(parse));
+    levels.collect::<Option<_>>().ok_or("write a name and a number, as in optimum=-13")
+}
+
 /// How an axis is divided.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum AxisScale {
     /// Into equal differences.
@@ -110,15 +131,15 @@ pub struct Size {
 }
 
 impl FigureEntry {
-    /// The name of its file.
+    /// The name of its file. Entries with the same name are the panels of one picture.
     pub fn out(&self) -> &str {
         self.out.as_deref().unwrap_or("figure")
     }
 
     /// Checks each of `entries`, and their number.
     pub(crate) fn check_all(entries: &[Self]) -> Result<()> {
-        if entries.len() > MOST_ENTRIES {
-            let problem = format!("give at most {MOST_ENTRIES} tables, not {}", entries.len());
+        if entries.len() > MAX_ENTRIES {
+            let problem = format!("give at most {MAX_ENTRIES} tables, not {}", entries.len());
             return Err(Error::invalid("figure", problem));
         }
         entries.iter().try_for_each(Self::check)
@@ -158,18 +179,6 @@ impl FigureEntry {
             return invalid("a level must be a finite number".to_owned());
         }
         Ok(())
-    }
-}
-
-impl FromStr for AxisScale {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        match text {
-            "linear" => Ok(Self::Linear),
-            "log" => Ok(Self::Log),
-            _ => Err(SettingError::unknown("scale", text, ["linear", "log"])),
-        }
     }
 }
 

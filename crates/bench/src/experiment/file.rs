@@ -4,42 +4,19 @@ use std::ops::Range;
 use std::path::Path;
 
 use mdp_core::formats::ModelSource;
-use mdp_core::settings::{SettingError, Spec, Whole};
-use serde::Deserialize;
+use mdp_core::settings::{SettingError, Spec};
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::de::{DeTable, DeValue};
 
-use super::description::{Experiment, ModelEntry};
+use super::description::Experiment;
 use super::figure::FigureEntry;
 use super::learner::LearnerEntry;
+use super::model::ModelEntry;
 use crate::error::At;
+use crate::options::{self, OptionError, OptionTable};
 use crate::{Catalog, Error, Result};
 
-type Node<'a> = Spanned<DeValue<'a>>;
-
-const KEYS: [&str; 19] = [
-    "name",
-    "title",
-    "seeds",
-    "seed",
-    "steps",
-    "episodes",
-    "checkpoints",
-    "spacing",
-    "starts",
-    "metric",
-    "over",
-    "target_error",
-    "alpha",
-    "epsilon",
-    "tuning",
-    "model",
-    "models",
-    "learners",
-    "figure",
-];
-/// Keys of a model that may stand at the top, for all models.
-const SHARED_KEYS: [&str; 4] = ["gamma", "average", "time_limit", "policy"];
+type TomlValue<'a> = Spanned<DeValue<'a>>;
 
 impl Experiment {
     /// Reads a TOML file. The paths in it start from its folder.
@@ -76,7 +53,7 @@ impl Experiment {
 
 impl FigureEntry {
     /// Reads the `[[figure]]` tables of a TOML file, and nothing else of it.
-    pub fn read_all(path: &Path) -> Result<Vec<Self>> {
+    pub(crate) fn read_all(path: &Path) -> Result<Vec<Self>> {
         let (text, catalog) = (std::fs::read_to_string(path).at(path)?, Catalog::default());
         let source = Source {
             file: &path.display().to_string(),
@@ -110,111 +87,106 @@ impl<'a> Source<'a> {
                 self.error(0..0, "there is no experiment here; begin with model = \"cliff\"")
             );
         }
-        let known = || KEYS.into_iter().chain(SHARED_KEYS);
-        if let Some(key) = root.keys().find(|key| known().all(|name| name != key.get_ref())) {
-            return Err(
-                self.error(key.span(), SettingError::unknown("key", key.get_ref(), known()))
-            );
-        }
-        let mut rest = root.clone();
-        let mut entries = |key: &str| rest.remove(key).map(items);
-        let (one, several, learners) = (entries("model"), entries("models"), entries("learners"));
-        let figures = entries("figure").into_iter().flatten().map(|node| self.figure(node));
-        SHARED_KEYS.iter().for_each(|key| drop(rest.remove(*key)));
-        let mut experiment: Experiment = self.value(Spanned::new(0..0, DeValue::Table(rest)))?;
-
-        experiment.figures = figures.collect::<Result<_>>()?;
+        let (mut table, fault) = (options_of(&root), |error| self.option_error(&root, error));
+        let [one, several, learners, figures] =
+            ["model", "models", "learners", "figure"].map(|key| table.remove(key).map(items));
+        // Any option of a model may stand at the top, for all the models that do not have their own.
+        let for_models = [options::names::<ModelEntry>(), options::names::<ModelSource>()].concat();
+        let shared =
+            root.iter().filter(|(key, _)| for_models.iter().any(|name| name == key.get_ref()));
+        let shared: DeTable = shared.map(|(key, value)| (key.clone(), value.clone())).collect();
+        for_models.iter().for_each(|key| drop(table.remove(key)));
+        let mut experiment = Experiment {
+            name: table.take("name").map_err(fault)?.unwrap_or_default(),
+            title: table.take("title").map_err(fault)?,
+            tuning: table.take("tuning").map_err(fault)?,
+            ..table.take_all().map_err(fault)?
+        };
+        table.finish("key").map_err(fault)?;
 
         let default = Spanned::new(0..0, DeValue::String("gridworld".into()));
         let models = one.into_iter().chain(several).reduce(|a, b| [a, b].concat());
         let models =
-            models.unwrap_or(vec![default]).into_iter().map(|node| self.model(node, &root));
+            models.unwrap_or(vec![default]).into_iter().map(|node| self.model(node, &shared));
         experiment.models = models.collect::<Result<_>>()?;
-        experiment.learners = match &learners {
-            Some(nodes) => {
-                nodes.iter().map(|node| self.learner(node.clone())).collect::<Result<_>>()?
-            }
-            None => Experiment::on(experiment.models.clone()).learners,
-        };
+        let entries = learners.iter().flatten().map(|node| self.learner(node.clone()));
+        experiment.learners = entries.collect::<Result<_>>()?;
+        if learners.as_ref().is_some_and(Vec::is_empty) {
+            return Err(self.error(root["learners"].span(), "learners: give at least one"));
+        }
+        let figures = figures.into_iter().flatten().map(|node| self.figure(node));
+        experiment.figures = figures.collect::<Result<_>>()?;
 
         experiment.check().map_err(|error| match &error {
             Error::Invalid { key, .. } => {
-                self.error(root.get(*key).map_or(0..0, Node::span), error)
+                self.error(root.get(*key).map_or(0..0, TomlValue::span), error)
             }
             _ => error,
         })?;
-        for (index, entry) in experiment.learners.iter().enumerate() {
+        for (index, entry) in experiment.learners_or_default().iter().enumerate() {
             if let Err(error) = entry.resolve(&experiment.shared_settings(), self.catalog) {
                 let node = learners.as_ref().map(|nodes| &nodes[index]);
                 return Err(self.error(place_of(&error, node, &root), error));
             }
         }
-        Ok(experiment.with_saved_defaults())
+        Ok(experiment)
     }
 
-    fn model(&self, node: Node<'a>, root: &DeTable<'a>) -> Result<ModelEntry> {
-        let (span, mut table) = (node.span(), table_of(node));
-        for (key, value) in root.iter().filter(|(k, _)| SHARED_KEYS.contains(&k.get_ref().as_ref()))
-        {
-            table.entry(key.clone()).or_insert_with(|| value.clone());
+    fn model(&self, node: TomlValue<'a>, shared: &DeTable<'a>) -> Result<ModelEntry> {
+        let (span, mut keys) = (node.span(), shared.clone());
+        for (key, value) in table_of(node) {
+            keys.insert(key, value);
         }
-        let (label, policy) = (self.take(&mut table, "label")?, self.take(&mut table, "policy")?);
-        let time_limit = self.take(&mut table, "time_limit")?.map(|Whole(steps)| steps);
-        let starts = self.take(&mut table, "starts")?;
-        let aliased = self.take(&mut table, "aliased")?.unwrap_or_default();
-        let horizon = self.take(&mut table, "horizon")?.map(|Whole(steps)| steps);
-        let source = ModelSource {
-            horizon,
-            ..self.value(Spanned::new(span.clone(), DeValue::Table(table)))?
+        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
+        let unnamed = || self.error(span, "name the model, as in name = \"cliff\"");
+        let name = table.take("name").map_err(fault)?.ok_or_else(unnamed)?;
+        let mut entry = ModelEntry {
+            label: table.take("label").map_err(fault)?,
+            starts: table.take("starts").map_err(fault)?,
+            source: ModelSource { name, ..table.take_all().map_err(fault)? },
+            ..table.take_all().map_err(fault)?
         };
-        let mut entry = ModelEntry { label, source, time_limit, starts, policy, aliased };
-        if entry.source.name.is_empty() {
-            return Err(self.error(span, "name the model, as in name = \"cliff\""));
-        }
-        entry.relocate(self.folder, self.catalog.is_file(&entry.source));
+        table.finish("key of a model").map_err(fault)?;
+        entry.relocate(self.folder, self.catalog.is_file(&entry.source), self.catalog);
         Ok(entry)
     }
 
-    fn learner(&self, node: Node<'a>) -> Result<LearnerEntry> {
-        let (span, mut table) = (node.span(), table_of(node));
+    fn learner(&self, node: TomlValue<'a>) -> Result<LearnerEntry> {
+        let (span, keys) = (node.span(), table_of(node));
+        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
         let unnamed = || self.error(span.clone(), "name the learner, as in name = \"sarsa\"");
-        let name: String = self.take(&mut table, "name")?.ok_or_else(unnamed)?;
+        let name: String = table.take("name").map_err(fault)?.ok_or_else(unnamed)?;
         let spec: Spec = name.parse().map_err(|error| self.error(span.clone(), error))?;
-        let mut entry = LearnerEntry::from(spec);
-        (entry.label, entry.only) =
-            (self.take(&mut table, "label")?, self.take(&mut table, "only")?);
-        for (key, value) in table {
+        let mut entry = LearnerEntry {
+            label: table.take("label").map_err(fault)?,
+            only: table.take("only").map_err(fault)?,
+            ..spec.into()
+        };
+        for key in keys.keys() {
+            let Some(values) = table.take(key.get_ref()).map_err(fault)? else { continue };
             let (span, key) = (key.span(), key.get_ref().replace('-', "_"));
-            if entry.settings.insert(key.clone(), self.value(value)?).is_some() {
+            if entry.settings.insert(key.clone(), values).is_some() {
                 return Err(self.error(span, SettingError::Repeated { owner: entry.name, key }));
             }
         }
         Ok(entry)
     }
 
-    fn figure(&self, node: Node<'a>) -> Result<FigureEntry> {
-        let (span, figure): (_, FigureEntry) = (node.span(), self.value(node)?);
+    fn figure(&self, node: TomlValue<'a>) -> Result<FigureEntry> {
+        let (span, keys) = (node.span(), table_of(node));
+        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
+        let figure: FigureEntry = table.take_all().map_err(fault)?;
+        table.finish("key of a figure").map_err(fault)?;
         figure.check().map(|()| figure).map_err(|error| self.error(span, error))
     }
 
-    fn take<T: Deserialize<'a>>(&self, table: &mut DeTable<'a>, key: &str) -> Result<Option<T>> {
-        table.remove(key).map(|node| self.value(node)).transpose()
-    }
-
-    fn value<T: Deserialize<'a>>(&self, node: Node<'a>) -> Result<T> {
-        T::deserialize(ValueDeserializer::from(node)).map_err(|error| self.toml_error(&error))
+    fn option_error(&self, keys: &DeTable, error: OptionError) -> Error {
+        let (OptionError::Invalid { key, .. } | OptionError::Unknown { key, .. }) = &error;
+        self.error(keys.get(key.as_str()).map_or(0..0, TomlValue::span), error)
     }
 
     fn toml_error(&self, error: &toml::de::Error) -> Error {
-        let whole =
-            |message: &str, kind| message.replace(kind, "expected a whole number, 0 or more");
-        let message = ["expected u64", "expected u32"]
-            .iter()
-            .fold(error.message().to_owned(), |m, k| whole(&m, k));
-        self.error(
-            error.span().unwrap_or(0..0),
-            message.replace("expected f64", "expected a number"),
-        )
+        self.error(error.span().unwrap_or(0..0), error.message())
     }
 
     fn error(&self, span: Range<usize>, problem: impl ToString) -> Error {
@@ -223,8 +195,12 @@ impl<'a> Source<'a> {
     }
 }
 
+fn options_of<'a>(table: &DeTable<'a>) -> OptionTable<TomlValue<'a>> {
+    OptionTable::new(table.iter().map(|(key, value)| (key.get_ref().to_string(), value.clone())))
+}
+
 /// The items of a list, or a lone value as one item.
-fn items(node: Node) -> Vec<Node> {
+fn items(node: TomlValue) -> Vec<TomlValue> {
     match node.get_ref() {
         DeValue::Array(items) => items.to_vec(),
         _ => vec![node],
@@ -232,7 +208,7 @@ fn items(node: Node) -> Vec<Node> {
 }
 
 /// A table as it is. Anything else is short for a table with that `name`.
-fn table_of<'a>(node: Node<'a>) -> DeTable<'a> {
+fn table_of<'a>(node: TomlValue<'a>) -> DeTable<'a> {
     match node.get_ref() {
         DeValue::Table(table) => table.clone(),
         _ => [(Spanned::new(node.span(), "name".into()), node)].into_iter().collect(),
@@ -240,16 +216,16 @@ fn table_of<'a>(node: Node<'a>) -> DeTable<'a> {
 }
 
 /// Where the setting that `error` is about was given: for the learner, or at the top.
-fn place_of(error: &SettingError, learner: Option<&Node>, root: &DeTable) -> Range<usize> {
+fn place_of(error: &SettingError, learner: Option<&TomlValue>, root: &DeTable) -> Range<usize> {
     let (SettingError::Unknown { name: word, .. } | SettingError::Invalid { key: word, .. }) =
         error
     else {
-        return learner.map_or(0..0, Node::span);
+        return learner.map_or(0..0, TomlValue::span);
     };
     let own = learner.and_then(|node| node.get_ref().as_table()).into_iter().flatten();
     let mut own = own.filter(|(key, value)| {
         key.get_ref().replace('-', "_") == *word || value.get_ref().as_str() == Some(word)
     });
     let shared = root.get(word.as_str()).filter(|_| matches!(error, SettingError::Invalid { .. }));
-    own.next().map(|(_, value)| value).or(shared).or(learner).map_or(0..0, Node::span)
+    own.next().map(|(_, value)| value).or(shared).or(learner).map_or(0..0, TomlValue::span)
 }

@@ -1,6 +1,8 @@
 //! A learner in an experiment, and the candidates that its lists of settings stand for.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::str::FromStr;
 
 use mdp_core::settings::{SettingError, Spec};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -17,10 +19,6 @@ pub struct LearnerEntry {
     pub label: Option<String>,
     /// The label of the one model to run it on. The default is all.
     pub only: Option<String>,
-    /// Whether nobody named it. Such a learner is left out if it learns control, and no model
-    /// offers a choice.
-    #[serde(skip)]
-    pub by_default: bool,
     /// The values of each setting that is not left at its default.
     #[serde(flatten)]
     pub settings: BTreeMap<String, Choices>,
@@ -60,7 +58,7 @@ impl LearnerEntry {
     }
 
     /// Its label, or its name if it has none yet.
-    pub fn shown_as(&self) -> &str {
+    pub(crate) fn shown_as(&self) -> &str {
         self.label.as_ref().unwrap_or(&self.name)
     }
 
@@ -135,6 +133,14 @@ impl LearnerEntry {
             common.retain(|key, value| settings.get(key) == Some(value));
         }
         Ok(common.unwrap_or_default())
+    }
+}
+
+impl FromStr for Choices {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.split(',').map(|value| value.trim().to_owned()).collect()))
     }
 }
 

@@ -6,26 +6,25 @@ use super::learner::LearnerEntry;
 use crate::{Error, Metric, Result};
 
 /// The most checkpoints in a run.
-const MOST_CHECKPOINTS: u64 = 10_000;
+const MAX_CHECKPOINTS: u64 = 10_000;
 /// The most steps or episodes in a run. Counts are exact in an `f64` up to here.
-const MOST_STEPS: u64 = 1_000_000_000_000_000;
+const MAX_STEPS: u64 = 1_000_000_000_000_000;
 /// The most runs: models × learners × swept settings × seeds.
-const MOST_RUNS: u64 = 10_000_000;
+const MAX_RUNS: u64 = 10_000_000;
 /// The most runs × checkpoints.
-const MOST_ROWS: u64 = 250_000_000;
+const MAX_ROWS: u64 = 250_000_000;
 /// The most points on all curves: models × learners × swept settings × checkpoints.
-const MOST_POINTS: u64 = 250_000;
+const MAX_POINTS: u64 = 250_000;
 
 impl Experiment {
     pub(crate) fn check(&self) -> Result<()> {
-        let tuning_seeds = self.tuning.as_ref().map_or(1, |tuning| tuning.seeds);
+        let tuning_seeds = self.tuning.as_ref().map_or(1, |tuning| tuning.seeds.0);
         let counts = [
-            ("models", self.models.len() as u64, MOST_POINTS),
-            ("learners", self.learners.len() as u64, MOST_POINTS),
-            ("seeds", self.seeds, MOST_RUNS),
-            ("steps", self.steps.unwrap_or(1), MOST_STEPS),
-            ("episodes", self.episodes.unwrap_or(1), MOST_STEPS),
-            ("checkpoints", self.checkpoints, MOST_CHECKPOINTS),
+            ("models", self.models.len() as u64, MAX_POINTS),
+            ("seeds", self.seeds(), MAX_RUNS),
+            ("steps", self.steps.map_or(1, |steps| steps.0), MAX_STEPS),
+            ("episodes", self.episodes.map_or(1, |episodes| episodes.0), MAX_STEPS),
+            ("checkpoints", self.checkpoints(), MAX_CHECKPOINTS),
         ];
         if let Some((key, count, most)) = counts.iter().find(|c| !(1..=c.2).contains(&c.1)) {
             return Err(Error::invalid(key, format!("give from 1 to {most}, not {count}")));
@@ -56,20 +55,20 @@ impl Experiment {
             let models = if learner.only.is_some() { 1 } else { self.models.len() };
             models as f64 * learner.candidate_count(&self.shared_settings())
         };
-        let curves: f64 = self.learners.iter().map(size).sum();
+        let learners = self.learners_or_default();
+        let curves: f64 = learners.iter().map(size).sum();
         let runs = match self.tuning {
             Some(_) => {
-                let chosen = (self.models.len() * self.learners.len()) as f64;
-                (curves * tuning_seeds as f64).max(chosen * self.seeds as f64)
+                let chosen = (self.models.len() * learners.len()) as f64;
+                (curves * tuning_seeds as f64).max(chosen * self.seeds() as f64)
             }
-            None => curves * self.seeds as f64,
+            None => curves * self.seeds() as f64,
         };
-        let checkpoints =
-            self.checkpoints.min(self.episodes.or(self.steps).unwrap_or(MOST_STEPS)) as f64;
+        let checkpoints = self.checkpoints().min(self.budget().unwrap_or(MAX_STEPS)) as f64;
         let sizes = [
-            ("learners", "models × settings × checkpoints", curves * checkpoints, MOST_POINTS),
-            ("seeds", "models × settings × seeds", runs, MOST_RUNS),
-            ("checkpoints", "runs × checkpoints", runs * checkpoints, MOST_ROWS),
+            ("learners", "models × settings × checkpoints", curves * checkpoints, MAX_POINTS),
+            ("seeds", "models × settings × seeds", runs, MAX_RUNS),
+            ("checkpoints", "runs × checkpoints", runs * checkpoints, MAX_ROWS),
         ];
         match sizes.into_iter().find(|&(.., size, most)| size > most as f64) {
             None => Ok(()),

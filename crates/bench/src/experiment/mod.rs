@@ -7,9 +7,12 @@ mod figure;
 mod file;
 mod learner;
 mod limits;
+mod model;
 
 pub use budget::{Over, Spacing, Unit};
-pub use description::{Experiment, ModelEntry, Tuning};
+pub use description::{Experiment, Tuning};
 pub use figure::{AxisScale, FigureEntry, Size};
 pub(crate) use learner::describe;
 pub use learner::{Choices, LearnerEntry};
+pub use model::ModelEntry;
+pub(crate) use model::overridden;

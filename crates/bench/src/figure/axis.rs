@@ -13,12 +13,12 @@ const EXTREME: f64 = 300.0;
 #[derive(Debug, Clone)]
 pub struct Axis {
     pub(super) label: String,
-    kind: Kind,
+    kind: Division,
     range: Option<(f64, f64)>,
 }
 
 #[derive(Debug, Clone)]
-enum Kind {
+enum Division {
     Linear,
     /// Values beyond these powers of ten lie on the floor, or on the ceiling.
     Log {
@@ -30,7 +30,7 @@ enum Kind {
 
 /// What an axis must hold, and the room that it has.
 #[derive(Debug, Default)]
-pub struct Contents {
+pub struct AxisContents {
     pub values: Vec<f64>,
     /// The edges of bands, which do not call for a floor.
     pub edges: Vec<f64>,
@@ -41,7 +41,7 @@ pub struct Contents {
 
 /// The positions that an axis spans regularly, and the label of its floor if it has one.
 #[derive(Debug)]
-struct Span {
+struct AxisRange {
     low: f64,
     high: f64,
     floor: Option<String>,
@@ -54,18 +54,18 @@ pub fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
 }
 
 impl Axis {
-    fn new(label: impl Into<String>, kind: Kind) -> Self {
+    fn new(label: impl Into<String>, kind: Division) -> Self {
         Self { label: label.into(), kind, range: None }
     }
 
     /// An evenly divided axis.
     pub fn linear(label: impl Into<String>) -> Self {
-        Self::new(label, Kind::Linear)
+        Self::new(label, Division::Linear)
     }
 
     /// A logarithmic axis, on which zeros lie on a floor.
     pub fn log(label: impl Into<String>) -> Self {
-        Self::new(label, Kind::Log { least: -EXTREME, most: EXTREME })
+        Self::new(label, Division::Log { least: -EXTREME, most: EXTREME })
     }
 
     /// The same, for values within so many `decades` of `size`. The floor holds whatever is smaller,
@@ -73,18 +73,18 @@ impl Axis {
     pub fn log_around(label: impl Into<String>, size: f64, decades: u8) -> Self {
         let (middle, reach) = ((libm::log10(size) + 1e-9).floor(), f64::from(decades));
         match middle.abs() + reach < EXTREME {
-            true => Self::new(label, Kind::Log { least: middle - reach, most: middle + reach }),
+            true => Self::new(label, Division::Log { least: middle - reach, most: middle + reach }),
             false => Self::log(label),
         }
     }
 
     /// An axis with the given names at 0, 1, 2, …
-    pub fn categories(
+    pub(crate) fn categories(
         label: impl Into<String>,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let fit = |name: String| Font::LABEL.fit(&name, 120.0);
-        Self::new(label, Kind::Categories(names.into_iter().map(Into::into).map(fit).collect()))
+        Self::new(label, Division::Categories(names.into_iter().map(Into::into).map(fit).collect()))
     }
 
     /// Fixes the range. Whatever lies outside it is cut off.
@@ -93,14 +93,14 @@ impl Axis {
     }
 
     fn is_log(&self) -> bool {
-        matches!(self.kind, Kind::Log { .. })
+        matches!(self.kind, Division::Log { .. })
     }
 
     /// The least and the greatest position of those `values` that have a regular place.
     fn extent(&self, values: &[f64]) -> Option<(f64, f64)> {
         let finite = values.iter().filter(|value| value.is_finite());
         match self.kind {
-            Kind::Log { least, most } => {
+            Division::Log { least, most } => {
                 let exponents = finite.map(|&value| libm::log10(value));
                 extent(exponents.filter(|exponent| (least..=most).contains(exponent)))
             }
@@ -108,8 +108,8 @@ impl Axis {
         }
     }
 
-    pub(super) fn fit(&self, contents: &Contents) -> Scale {
-        let Span { low, high, floor } = self.span(contents);
+    pub(super) fn fit(&self, contents: &AxisContents) -> Scale {
+        let AxisRange { low, high, floor } = self.span(contents);
         let ceiling = self.ceiling(&contents.values).filter(|_| self.range.is_none());
         let start = if floor.is_some() { STRIP } else { 0.0 };
         let end = if ceiling.is_some() { 1.0 - 1.5 * STRIP } else { 1.0 };
@@ -120,7 +120,7 @@ impl Axis {
             ..Scale::default()
         };
         // With nothing to place, a tick would only suggest a size.
-        let is_given = self.range.is_some() || matches!(self.kind, Kind::Categories(_));
+        let is_given = self.range.is_some() || matches!(self.kind, Division::Categories(_));
         if is_given || self.extent(&contents.values).is_some() {
             scale.ticks = self.ticks(&scale, contents, contents.length * (end - start));
         }
@@ -141,7 +141,7 @@ impl Axis {
     /// The label of the strip at the top, if some of `values` lie there.
     fn ceiling(&self, values: &[f64]) -> Option<String> {
         match self.kind {
-            Kind::Log { most, .. }
+            Division::Log { most, .. }
                 if values.iter().any(|&v| v.is_finite() && libm::log10(v) > most) =>
             {
                 Some(format!(">{}", power_of_ten(most as i32)))
@@ -151,22 +151,22 @@ impl Axis {
     }
 
     /// As many regular ticks as have room, by share.
-    fn ticks(&self, scale: &Scale, contents: &Contents, length: f64) -> Vec<Tick> {
+    fn ticks(&self, scale: &Scale, contents: &AxisContents, length: f64) -> Vec<Tick> {
         let [(low, start), (high, _)] = scale.ends;
         let is_whole = |value: &f64| value.fract() == 0.0;
         let counts =
             contents.horizontal && high - low > 1.0 && contents.values.iter().all(is_whole);
         let up_to = |most: usize| -> Vec<Tick> {
             let ticks = match &self.kind {
-                Kind::Linear => {
+                Division::Linear => {
                     let ticks = linear_ticks(low, high, most).into_iter();
                     ticks.filter(|(at, _)| !counts || (at - at.round()).abs() < 1e-6).collect()
                 }
                 // Above a floor, only powers of ten show at a glance that the scale is logarithmic.
-                Kind::Log { .. } if start > 0.0 => log_ticks(low, high, most, 0.0),
-                Kind::Log { .. } if contents.horizontal => log_ticks(low, high, most, 2.4),
-                Kind::Log { .. } => log_ticks(low, high, most, 3.2),
-                Kind::Categories(names) => {
+                Division::Log { .. } if start > 0.0 => log_ticks(low, high, most, 0.0),
+                Division::Log { .. } if contents.horizontal => log_ticks(low, high, most, 2.4),
+                Division::Log { .. } => log_ticks(low, high, most, 3.2),
+                Division::Categories(names) => {
                     let stride = names.len().div_ceil(most).max(1);
                     (0..).map(f64::from).zip(names.iter().cloned()).step_by(stride).collect()
                 }
@@ -178,25 +178,25 @@ impl Axis {
             (to - from) * contents.length >= if contents.horizontal { widths + 6.0 } else { 13.0 }
         };
         let most = match self.kind {
-            Kind::Categories(_) => 24,
+            Division::Categories(_) => 24,
             _ => ((length / 22.0) as usize).clamp(4, 8),
         };
         let mut choices = (2..=most).rev().map(up_to);
         choices.find(|ticks| ticks.array_windows().all(are_apart)).unwrap_or_else(|| up_to(1))
     }
 
-    fn span(&self, contents: &Contents) -> Span {
-        let plain = |(low, high)| Span { low, high, floor: None };
+    fn span(&self, contents: &AxisContents) -> AxisRange {
+        let plain = |(low, high)| AxisRange { low, high, floor: None };
         let given = self.range.and_then(|(low, high)| self.extent(&[low, high]));
         match (&self.kind, given.filter(|(low, high)| high - low > 1e-9 * high.abs() + 1e-300)) {
-            (Kind::Categories(names), _) => plain((-0.5, names.len().max(1) as f64 - 0.5)),
+            (Division::Categories(names), _) => plain((-0.5, names.len().max(1) as f64 - 0.5)),
             (_, Some(range)) => plain(range),
-            (Kind::Linear, None) => plain(self.linear_span(contents)),
-            (Kind::Log { least, .. }, None) => self.log_span(contents, *least),
+            (Division::Linear, None) => plain(self.linear_span(contents)),
+            (Division::Log { least, .. }, None) => self.log_span(contents, *least),
         }
     }
 
-    fn linear_span(&self, contents: &Contents) -> (f64, f64) {
+    fn linear_span(&self, contents: &AxisContents) -> (f64, f64) {
         let all = self.extent(&[&contents.values[..], &contents.edges].concat());
         let (low, high) = all.unwrap_or((0.0, 1.0));
         let size = low.abs().max(high.abs());
@@ -208,7 +208,7 @@ impl Axis {
         (low - pad, high + pad)
     }
 
-    fn log_span(&self, contents: &Contents, least: f64) -> Span {
+    fn log_span(&self, contents: &AxisContents, least: f64) -> AxisRange {
         let on_floor =
             || contents.values.iter().filter(|&&value| libm::log10(value.max(0.0)) < least);
         let are_zeros = on_floor().all(|&value| value <= 0.0);
@@ -222,10 +222,10 @@ impl Axis {
         let (bottom, top) = (band_low.clamp(bottom - 0.5, bottom), top.max(band_high));
         let pad = ((top - bottom) * 0.04).max(0.02).max((0.4 - (top - bottom)) / 2.0);
         match floor {
-            None => Span { low: bottom - pad, high: top + pad, floor },
+            None => AxisRange { low: bottom - pad, high: top + pad, floor },
             Some(_) => {
                 let low = if are_zeros { bottom.floor() } else { least };
-                Span { low, high: (top + pad).max(low + 1.0), floor }
+                AxisRange { low, high: (top + pad).max(low + 1.0), floor }
             }
         }
     }
@@ -236,7 +236,11 @@ mod tests {
     use super::*;
 
     fn fit(axis: Axis, values: &[f64]) -> Scale {
-        axis.fit(&Contents { values: values.to_vec(), length: 220.0, ..Contents::default() })
+        axis.fit(&AxisContents {
+            values: values.to_vec(),
+            length: 220.0,
+            ..AxisContents::default()
+        })
     }
 
     fn labels(scale: &Scale) -> Vec<&str> {

@@ -3,10 +3,10 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Axis, Contents};
+use super::axis::{Axis, AxisContents};
 use super::canvas::{Area, Drawn, FAINT, GREY, MARGIN, at, px, stroke};
 use super::clip::{self, Place};
-use super::legend::{Legend, Sample};
+use super::legend::{Legend, Swatch};
 use super::pen::{Marker, Pen};
 use super::scale::{Context, Scale};
 use super::series::{Mark, Series};
@@ -33,7 +33,7 @@ pub struct Chart {
 }
 
 /// A chart at one size.
-struct Layout {
+struct ChartLayout {
     x: Scale,
     y: Scale,
     /// The distances of the axes from the sides of the panel.
@@ -125,7 +125,7 @@ impl Chart {
         self.legend(width).draw(&footer)
     }
 
-    fn layout(&self, width: f64, height: f64) -> Layout {
+    fn layout(&self, width: f64, height: f64) -> ChartLayout {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let levels = self.levels.iter().map(|(_, y)| *y);
         let mut xs: Vec<f64> = points().map(|point| point.x).collect();
@@ -134,7 +134,7 @@ impl Chart {
             xs = xs.into_iter().flat_map(|x| [x - 0.5, x + 0.5]).collect();
             ys.push(0.0);
         }
-        let upright = Contents {
+        let upright = AxisContents {
             values: ys,
             edges: points().filter_map(|point| point.band).flat_map(<[f64; 2]>::from).collect(),
             length: height - ABOVE - BELOW,
@@ -145,23 +145,27 @@ impl Chart {
         let label_room = y_label.len().max(1) as f64 * Font::LABEL.size * 1.2 + 12.0;
         let left = MARGIN + label_room + y.widest_label().clamp(20.0, width / 3.0);
         let length = width - left - MARGIN;
-        let x =
-            self.x.fit(&Contents { values: xs, length, horizontal: true, ..Contents::default() });
+        let x = self.x.fit(&AxisContents {
+            values: xs,
+            length,
+            horizontal: true,
+            ..AxisContents::default()
+        });
         let overhang = |(share, label): &(f64, String)| {
             Font::LABEL.width(label) / 2.0 - (1.0 - share) * length + 2.0
         };
         let right = x.ticks.iter().map(overhang).fold(MARGIN, f64::max).min(width / 6.0);
-        Layout { x, y, left, right, size: (width - left - right, upright.length), y_label }
+        ChartLayout { x, y, left, right, size: (width - left - right, upright.length), y_label }
     }
 
     fn legend(&self, width: f64) -> Legend {
         let series = self.series.iter().map(|series| {
             let (has_line, has_marker) = (series.has_line(), series.mark != Mark::Line);
-            (series.label.as_str(), Sample { pen: series.pen, has_line, has_marker })
+            (series.label.as_str(), Swatch { pen: series.pen, has_line, has_marker })
         });
         let levels = self.level_lines();
         let levels = levels
-            .map(|(label, pen, _)| (label, Sample { pen, has_line: true, has_marker: false }));
+            .map(|(label, pen, _)| (label, Swatch { pen, has_line: true, has_marker: false }));
         Legend::new(series.chain(levels), width)
     }
 
@@ -178,7 +182,7 @@ impl Chart {
         self.series.iter().filter(|series| series.mark == Mark::Bars)
     }
 
-    fn draw_bars(&self, chart: &mut Context, layout: &Layout) -> Drawn {
+    fn draw_bars(&self, chart: &mut Context, layout: &ChartLayout) -> Drawn {
         let width = 0.8 / self.bars().count() as f64;
         for (slot, series) in self.bars().enumerate() {
             chart.draw_series(series.points.iter().map(|point| {
@@ -195,7 +199,7 @@ fn draw_line(chart: &mut Context, pen: Pen, path: &[Place]) -> Drawn {
     clip::lines(path).into_iter().try_for_each(|part| chart.plotting_area().draw(&pen.line(part)))
 }
 
-impl Layout {
+impl ChartLayout {
     fn place(&self, x: f64, y: f64) -> Place {
         (self.x.share(x), self.y.share(y))
     }

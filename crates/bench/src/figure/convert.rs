@@ -14,7 +14,7 @@ const SVG_DPI: f64 = 96.0;
 
 /// The kinds of file that a figure can be saved as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum ImageFormat {
     /// Pixels.
     Png,
     /// Vectors, with the text as text.
@@ -23,7 +23,7 @@ pub enum Format {
     Pdf,
 }
 
-impl Format {
+impl ImageFormat {
     /// The ending of its files.
     pub fn ending(self) -> &'static str {
         ["png", "svg", "pdf"][self as usize]
@@ -38,7 +38,7 @@ impl Format {
     }
 
     /// The format whose files have this `ending`.
-    pub fn of_ending(ending: &str) -> Option<Self> {
+    pub(crate) fn of_ending(ending: &str) -> Option<Self> {
         let mut all = [Self::Png, Self::Svg, Self::Pdf].into_iter();
         all.find(|format| format.ending().eq_ignore_ascii_case(ending))
     }

@@ -5,7 +5,7 @@ use mdp_core::{Cell, GridLayout};
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Axis, Contents, extent};
+use super::axis::{Axis, AxisContents, extent};
 use super::canvas::{Area, Drawn, FAINT, GREY, INK, MARGIN, at, px, stroke};
 use super::clip::Place;
 use super::number::number;
@@ -21,7 +21,7 @@ const ABOVE: f64 = 7.0;
 const KEY: f64 = 66.0;
 const LARGEST_SIDE: f64 = 106.0;
 /// Along a longer side only every so many squares are drawn.
-const MOST_SQUARES: usize = 120;
+const MAX_SQUARES: usize = 120;
 
 /// The direction that a grid's action is named after.
 pub fn direction(label: &str) -> Option<Direction> {
@@ -81,7 +81,7 @@ impl GridMap {
     /// A map with one square for each state, in order.
     pub fn new(title: impl Into<String>, layout: &GridLayout, squares: Vec<Square>) -> Self {
         let columns = layout.width.max(1);
-        let stride = columns.max(layout.height()).div_ceil(MOST_SQUARES);
+        let stride = columns.max(layout.height()).div_ceil(MAX_SQUARES);
         let by_move = squares.iter().flat_map(|square| &square.by_move).map(|&(_, value)| value);
         let values = squares.iter().filter_map(|square| square.value).chain(by_move);
         let range = extent(values).unwrap_or_default();
@@ -107,7 +107,7 @@ impl GridMap {
         [x, y]: [(&str, &[String]); 2],
         value: impl Fn(usize, usize) -> Option<f64>,
     ) -> Self {
-        let stride = x.1.len().max(y.1.len()).div_ceil(MOST_SQUARES).max(1);
+        let stride = x.1.len().max(y.1.len()).div_ceil(MAX_SQUARES).max(1);
         let along = |names: &[String]| (0..names.len()).step_by(stride);
         let places = along(y.1).rev().flat_map(|row| along(x.1).map(move |column| (column, row)));
         let squares: Vec<_> = places
@@ -126,12 +126,12 @@ impl GridMap {
     }
 
     /// Chooses its colours.
-    pub fn shaded(self, shading: Shading) -> Self {
+    pub(crate) fn shaded(self, shading: Shading) -> Self {
         Self { shading, ..self }
     }
 
     /// Writes `letter` on the square in this `row` and `column`.
-    pub fn lettered(mut self, (row, column): (usize, usize), letter: char) -> Self {
+    pub(crate) fn lettered(mut self, (row, column): (usize, usize), letter: char) -> Self {
         self.squares[row * self.columns + column].1.letter = Some(letter);
         self
     }
@@ -142,7 +142,7 @@ impl GridMap {
     }
 
     /// Gives all `maps` one colour scale, so that they can be compared.
-    pub fn share_colours<'a>(maps: impl IntoIterator<Item = &'a mut Self>) {
+    pub(crate) fn share_colours<'a>(maps: impl IntoIterator<Item = &'a mut Self>) {
         let maps: Vec<_> = maps.into_iter().collect();
         if let Some(range) = extent(maps.iter().flat_map(|map| [map.range.0, map.range.1])) {
             maps.into_iter().for_each(|map| map.range = range);
@@ -189,7 +189,9 @@ impl GridMap {
         let size = (self.columns as f64 * across, self.rows() as f64 * up);
         let map = area.clone().shrink(at(MARGIN, ABOVE), at(left + size.0, size.1 + below));
         let scale = |axis: usize, length, horizontal| match &self.axes {
-            Some(axes) => axes[axis].fit(&Contents { length, horizontal, ..Contents::default() }),
+            Some(axes) => {
+                axes[axis].fit(&AxisContents { length, horizontal, ..AxisContents::default() })
+            }
             None => Scale::default(),
         };
         let mut chart = ChartBuilder::on(&map)
@@ -244,7 +246,7 @@ impl GridMap {
             Shading::Errors(darkest) => Axis::linear("").between(0.0, *darkest),
             Shading::Counts => Axis::log("").between(1.0, high.max(10.0)),
         };
-        axis.fit(&Contents { values: vec![low, high], length, ..Contents::default() })
+        axis.fit(&AxisContents { values: vec![low, high], length, ..AxisContents::default() })
     }
 
     fn colour(&self, value: f64, key: &Scale) -> RGBColor {

@@ -16,18 +16,18 @@ const GAP: f64 = 12.0;
 
 /// How a series looks.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct Swatch {
     pub pen: Pen,
     pub has_line: bool,
     pub has_marker: bool,
 }
 
 /// Each line of text with its place, and the sample that stands before it.
-pub struct Legend(Vec<(String, Place, Option<Sample>)>);
+pub struct Legend(Vec<(String, Place, Option<Swatch>)>);
 
 impl Legend {
     /// Sets the `entries` that have a label in rows, across a panel of this width.
-    pub fn new<'a>(entries: impl Iterator<Item = (&'a str, Sample)>, panel_width: f64) -> Self {
+    pub fn new<'a>(entries: impl Iterator<Item = (&'a str, Swatch)>, panel_width: f64) -> Self {
         let entries = entries.filter(|(label, _)| !label.is_empty());
         let mut entries: Vec<_> =
             entries.map(|(text, look)| (text.to_owned(), Some(look))).collect();
@@ -57,10 +57,10 @@ impl Legend {
 
     pub fn draw(&self, area: &Area) -> Drawn {
         for &(ref line, (x, y), sample) in &self.0 {
-            if let Some(Sample { pen, has_line: true, .. }) = sample {
+            if let Some(Swatch { pen, has_line: true, .. }) = sample {
                 area.draw(&pen.line(vec![at(x, y), at(x + SAMPLE, y)]))?;
             }
-            if let Some(Sample { pen, has_marker: true, .. }) = sample {
+            if let Some(Swatch { pen, has_marker: true, .. }) = sample {
                 area.draw(&pen.mark(at(x + SAMPLE / 2.0, y)))?;
             }
             area.draw_text(line, &Font::LABEL.aligned(HPos::Left), at(x + INDENT, y))?;

@@ -1,12 +1,6 @@
 //! Numbers as a reader likes to see them.
 
 /// `value` to about `digits` significant digits, with a true minus sign and no trailing zeros.
-///
-/// ```
-/// use bench::figure::number;
-///
-/// assert_eq!([number(-1.9004, 3), number(1234.5, 3), number(2.5e-7, 3)], ["−1.9", "1234", "2.5e−7"]);
-/// ```
 pub fn number(value: f64, digits: usize) -> String {
     let text = match value.abs() {
         0.0 => "0".to_owned(),
@@ -38,4 +32,12 @@ pub(super) fn power_of_ten(exponent: i32) -> String {
     const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let raise = |c: char| c.to_digit(10).map_or('⁻', |digit| RAISED[digit as usize]);
     "10".chars().chain(exponent.to_string().chars().map(raise)).collect()
+}
+
+#[test]
+fn numbers_keep_their_significant_digits() {
+    assert_eq!(
+        [number(-1.9004, 3), number(1234.5, 3), number(2.5e-7, 3)],
+        ["−1.9", "1234", "2.5e−7"]
+    );
 }

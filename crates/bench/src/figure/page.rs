@@ -4,7 +4,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::canvas::{self, Area, Drawn, MARGIN, at};
 use super::chart::{Chart, USUAL_SIZE};
-use super::convert::{self, Format};
+use super::convert::{self, ImageFormat};
 use super::grid::GridMap;
 use super::text::Font;
 
@@ -40,9 +40,9 @@ impl From<GridMap> for Panel {
 }
 
 /// Lines of text, one under another.
-struct Lines(Vec<(String, Font)>);
+struct TextBlock(Vec<(String, Font)>);
 
-impl Lines {
+impl TextBlock {
     fn new(paragraphs: &[(&str, Font)], width: f64) -> Self {
         let wrapped = paragraphs.iter().flat_map(|&(text, font)| {
             font.wrap(text, width - 2.0 * MARGIN, 6).into_iter().map(move |line| (line, font))
@@ -64,12 +64,15 @@ impl Lines {
 }
 
 impl Panel {
-    fn heading(&self, width: f64) -> Lines {
+    fn heading(&self, width: f64) -> TextBlock {
         let (title, subtitle) = match self {
             Self::Chart(chart) => (&chart.title, &chart.subtitle),
             Self::Grid(map) => (&map.title, &map.subtitle),
         };
-        Lines::new(&[(title, Font::HEADING), (subtitle, Font::NOTE)], width - self.indent(width))
+        TextBlock::new(
+            &[(title, Font::HEADING), (subtitle, Font::NOTE)],
+            width - self.indent(width),
+        )
     }
 
     /// A map cannot be stretched, so in a wide cell it is centred.
@@ -95,7 +98,7 @@ impl Panel {
 }
 
 /// Panels side by side, stretched to fill a width.
-struct Row<'a> {
+struct PanelRow<'a> {
     panels: Vec<(&'a Panel, f64)>,
     /// All bodies begin under the tallest heading, so that their axes line up.
     heading_height: f64,
@@ -103,7 +106,7 @@ struct Row<'a> {
     height: f64,
 }
 
-impl<'a> Row<'a> {
+impl<'a> PanelRow<'a> {
     fn new(panels: &'a [Panel], width: f64, chart_height: f64) -> Self {
         let stretch = width / panels.iter().map(Panel::natural_width).sum::<f64>();
         let panels: Vec<_> = panels.iter().map(|p| (p, p.natural_width() * stretch)).collect();
@@ -147,16 +150,16 @@ pub struct Figure {
 
 /// A figure, laid out.
 struct Page<'a> {
-    title: Lines,
-    rows: Vec<Row<'a>>,
-    caption: Lines,
+    title: TextBlock,
+    rows: Vec<PanelRow<'a>>,
+    caption: TextBlock,
     width: f64,
 }
 
 impl Page<'_> {
     fn height(&self) -> f64 {
         let rows: f64 = self.rows.iter().map(|row| row.height + 2.0 * GAP).sum();
-        let around = |text: &Lines| if text.0.is_empty() { 0.0 } else { text.height() + GAP };
+        let around = |text: &TextBlock| if text.0.is_empty() { 0.0 } else { text.height() + GAP };
         around(&self.title) + rows + around(&self.caption)
     }
 
@@ -182,7 +185,7 @@ impl Figure {
     }
 
     /// The same, where each of the `groups` begins a row.
-    pub fn from_groups(
+    pub(crate) fn from_groups(
         title: impl Into<String>,
         columns: usize,
         groups: impl IntoIterator<Item = Vec<Panel>>,
@@ -237,11 +240,11 @@ impl Figure {
     }
 
     /// The figure as the bytes of a file in `format`.
-    pub fn bytes(&self, format: Format) -> Vec<u8> {
+    pub fn bytes(&self, format: ImageFormat) -> Vec<u8> {
         match format {
-            Format::Png => self.png(),
-            Format::Svg => self.svg().into_bytes(),
-            Format::Pdf => convert::pdf(&self.svg()),
+            ImageFormat::Png => self.png(),
+            ImageFormat::Svg => self.svg().into_bytes(),
+            ImageFormat::Pdf => convert::pdf(&self.svg()),
         }
     }
 
@@ -281,9 +284,9 @@ impl Figure {
 
     fn page_of(&self, width: f64, chart_height: f64) -> Page<'_> {
         Page {
-            title: Lines::new(&[(&self.title, Font::TITLE)], width),
-            rows: self.rows.iter().map(|row| Row::new(row, width, chart_height)).collect(),
-            caption: Lines::new(&[(&self.caption, Font::NOTE)], width),
+            title: TextBlock::new(&[(&self.title, Font::TITLE)], width),
+            rows: self.rows.iter().map(|row| PanelRow::new(row, width, chart_height)).collect(),
+            caption: TextBlock::new(&[(&self.caption, Font::NOTE)], width),
             width,
         }
     }

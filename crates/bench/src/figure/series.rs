@@ -70,12 +70,12 @@ impl Series {
     }
 
     /// Adds a marker at each point of the curve.
-    pub fn dotted(self) -> Self {
+    pub(crate) fn dotted(self) -> Self {
         Self { mark: Mark::JoinedPoints, ..self }
     }
 
     /// Draws dots alone, with their intervals as whiskers.
-    pub fn scattered(self) -> Self {
+    pub(crate) fn scattered(self) -> Self {
         Self { mark: Mark::Points, pen: Pen { marker: Marker::Dot, ..self.pen }, ..self }
     }
 
@@ -90,7 +90,7 @@ impl Series {
     }
 
     /// Takes the colour of the `style` from a second set, for curves of another kind.
-    pub fn in_second_colours(self, style: usize) -> Self {
+    pub(crate) fn in_second_colours(self, style: usize) -> Self {
         Self { pen: self.pen.in_second_colour(style), ..self }
     }
 

@@ -2,14 +2,15 @@
 
 use mdp_core::{ActionValues, Policy, bellman, effective_horizon};
 
+use super::custom::FAR;
 use super::lesson::{Lesson, evaluate, greedy_map, indexed, map, solve};
-use super::props::FAR;
 use crate::Result;
 use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Square, direction};
 
 pub fn observation(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.arms[1], mdp)?);
+    let (exact, learned) =
+        (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.configs[1], mdp)?);
     let mut maps = [
         greedy_map("The exact answer", mdp, &exact)
             .subtitle("The two squares marked A need opposite actions"),
@@ -24,7 +25,7 @@ pub fn observation(lesson: &Lesson) -> Result<Figure> {
 pub fn reward_and_return(lesson: &Lesson) -> Result<Figure> {
     const START: usize = 21;
     let (mdp, exact) = (&lesson.models[0], solve(&lesson.models[0])?);
-    let learned = lesson.learned(&lesson.arms[0], mdp)?;
+    let learned = lesson.learned(&lesson.configs[0], mdp)?;
     let outcome =
         |state| mdp.outcomes(mdp.shape().pair(state, exact.policy().action(state)?)).next();
     let path = std::iter::successors(Some(START), |&state| Some(outcome(state)?.next));
@@ -93,7 +94,7 @@ pub fn evaluation(lesson: &Lesson) -> Result<Figure> {
 
 pub fn truncation(lesson: &Lesson) -> Result<Figure> {
     let (timed, ages) = (&lesson.models[1], lesson.models[0].states());
-    let (exact, learned) = (solve(timed)?, lesson.learned(&lesson.arms[2], timed)?);
+    let (exact, learned) = (solve(timed)?, lesson.learned(&lesson.configs[2], timed)?);
     let (reached, horizon) = (timed.steps_to_act(None), timed.states() / ages - 1);
     let by_age = (0..ages).flat_map(|age| {
         let states = || (age..timed.states()).step_by(ages);

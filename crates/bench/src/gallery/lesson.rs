@@ -7,12 +7,12 @@ use crate::figure::{Figure, GridMap, Panel, Point};
 use crate::plot::{self, Requested};
 use crate::stats::Statistic;
 use crate::words::capitalised;
-use crate::{Arm, Catalog, Metric, Result, Results};
+use crate::{Catalog, LearnerConfig, Metric, Result, Results};
 
-/// Results that are known to be an entry's own, so its figure can pick models and arms by position.
+/// Results that are known to be an entry's own, so its figure can pick models and configurations by position.
 pub struct Lesson<'a> {
     pub results: &'a Results,
-    pub arms: &'a [Arm],
+    pub configs: &'a [LearnerConfig],
     pub models: Vec<Mdp>,
     requested: Vec<Requested<'a>>,
 }
@@ -23,7 +23,7 @@ impl<'a> Lesson<'a> {
         let models = experiment.models.iter().map(|entry| Ok(catalog.model(&entry.source)?.mdp));
         Ok(Self {
             results,
-            arms: &results.manifest.arms,
+            configs: &results.manifest.configs,
             models: models.collect::<Result<_>>()?,
             requested: plot::drawable(results, &experiment.figures),
         })
@@ -55,20 +55,20 @@ impl<'a> Lesson<'a> {
         panels: impl IntoIterator<Item = Panel>,
     ) -> Result<Figure> {
         let manifest = &self.results.manifest;
-        let curves = plot::statistic_phrase(Statistic::Mean, manifest.experiment.seeds, true);
+        let curves = plot::statistic_phrase(Statistic::Mean, manifest.experiment.seeds(), true);
         let caption = format!("{}, from {}.", capitalised(&curves), manifest.starts_phrase());
         Ok(self.figure(columns, panels)?.caption(caption))
     }
 
     /// The mean of `metric` by checkpoint.
-    pub fn points(&self, arm: &Arm, metric: Metric) -> Vec<Point> {
-        plot::points(self.results, arm, metric, Statistic::Mean)
+    pub fn points(&self, config: &LearnerConfig, metric: Metric) -> Vec<Point> {
+        plot::points(self.results, config, metric, Statistic::Mean)
     }
 
     /// The Q that the first seed of a control learner on `mdp` ended with.
-    pub fn learned(&self, arm: &Arm, mdp: &Mdp) -> Result<ActionValues> {
-        let mut entries = self.results.tables(&arm.model)?;
-        entries.retain(|entry| entry.learner == arm.learner && !entry.action.is_empty());
+    pub fn learned(&self, config: &LearnerConfig, mdp: &Mdp) -> Result<ActionValues> {
+        let mut entries = self.results.tables(&config.model)?;
+        entries.retain(|entry| entry.learner == config.learner && !entry.action.is_empty());
         if entries.len() != mdp.shape().pairs() {
             return Err(crate::Error::saved(
                 self.results.folder(),

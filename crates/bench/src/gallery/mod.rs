@@ -3,17 +3,17 @@
 //! Each is a TOML file in `experiments/`, whose opening comment is its text in the gallery.
 
 mod confusions;
+mod custom;
 mod deep_sea;
 mod lesson;
 mod offline;
-mod props;
 mod publish;
 mod textbook;
 
 use std::path::Path;
 
-pub use props::catalog;
-pub use publish::{reproduce, write_index};
+pub use custom::catalog;
+pub(crate) use publish::{reproduce, write_index};
 
 use crate::figure::Figure;
 use crate::plot::{self, Picture};
@@ -24,7 +24,7 @@ use lesson::Lesson;
 
 /// One named experiment.
 #[derive(Debug, Clone, Copy)]
-pub struct Entry {
+pub struct GalleryEntry {
     /// Its name on the command line, and its folder in `results/`. No model has the same name.
     pub name: &'static str,
     toml: &'static str,
@@ -34,7 +34,7 @@ pub struct Entry {
 
 macro_rules! entry {
     ($name:literal, $figure:expr) => {
-        Entry {
+        GalleryEntry {
             name: $name,
             toml: include_str!(concat!("experiments/", $name, ".toml")),
             figure: $figure,
@@ -42,7 +42,7 @@ macro_rules! entry {
     };
 }
 
-const ENTRIES: &[Entry] = &[
+const ENTRIES: &[GalleryEntry] = &[
     entry!("slippery-6x6", None),
     entry!("gridworld-2x3", None),
     entry!("slippery-10x10", Some(textbook::two_kinds_of_start)),
@@ -72,16 +72,16 @@ const ENTRIES: &[Entry] = &[
 ];
 
 /// Every entry.
-pub fn list() -> &'static [Entry] {
+pub fn list() -> &'static [GalleryEntry] {
     ENTRIES
 }
 
 /// The entry called `name`.
-pub fn find(name: &str) -> Option<&'static Entry> {
+pub fn find(name: &str) -> Option<&'static GalleryEntry> {
     ENTRIES.iter().find(|entry| entry.name == name)
 }
 
-impl Entry {
+impl GalleryEntry {
     /// What it shows, in one line.
     pub fn title(&self) -> &'static str {
         let title = self.toml.lines().find_map(|line| line.strip_prefix("title = "));
@@ -146,11 +146,11 @@ pub fn draw(results: &Results) -> Result<Option<Teaching>> {
     let outline = |manifest: &Manifest| {
         let learners = manifest.experiment.learners.iter().map(|entry| entry.label.clone());
         let models = manifest.models.iter().map(|model| model.hash.clone());
-        let arms = manifest.experiment.tuning.is_none().then_some(manifest.arms.len());
+        let configs = manifest.experiment.tuning.is_none().then_some(manifest.configs.len());
         (
             Vec::from_iter(learners),
             Vec::from_iter(models),
-            arms,
+            configs,
             manifest.experiment.figures.clone(),
         )
     };

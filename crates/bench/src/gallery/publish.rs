@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use super::Entry;
+use super::GalleryEntry;
 use crate::error::At;
-use crate::store::{Checksums, Contents, Lock, file, names_in, remove_work};
+use crate::store::{Checksums, FolderContents, Lock, file, names_in, remove_work};
 use crate::{Error, Manifest, Result, Results};
 
 /// Where an entry runs, within its folder. If it is cut short, the next run clears that away.
@@ -15,7 +15,7 @@ const WORK: &str = "tabrl-reproducing";
 ///
 /// `runs.csv` is left out. So are the standard plots and reports of an entry with a figure of its own;
 /// `tabrl plot` draws them. Only the files of an earlier `reproduce` are replaced.
-pub fn reproduce(entry: &Entry, gallery: &Path) -> Result<Results> {
+pub fn reproduce(entry: &GalleryEntry, gallery: &Path) -> Result<Results> {
     let folder = gallery.join(entry.name);
     published_contents(&folder)?;
     let _lock = Lock::take(&folder)?;
@@ -30,8 +30,8 @@ pub fn reproduce(entry: &Entry, gallery: &Path) -> Result<Results> {
     Results::open(folder)
 }
 
-fn published_contents(folder: &Path) -> Result<Contents> {
-    let contents = Contents::of(folder);
+fn published_contents(folder: &Path) -> Result<FolderContents> {
+    let contents = FolderContents::of(folder);
     if contents.purpose().is_some_and(|purpose| !purpose.published) {
         let problem = "this folder holds a run of your own; move it, or choose another `out=`";
         return Err(Error::saved(folder, problem));
@@ -43,7 +43,7 @@ fn published_contents(folder: &Path) -> Result<Contents> {
 type Files = Vec<(String, Vec<u8>)>;
 
 /// Runs `entry` in `work`. Returns an empty list for its published folder, and the files to publish.
-fn run(entry: &Entry, work: &Path) -> Result<(Checksums, Files)> {
+fn run(entry: &GalleryEntry, work: &Path) -> Result<(Checksums, Files)> {
     let manifest = Manifest { published: true, ..entry.run(work)?.manifest };
     let mut files = vec![(file::MANIFEST.to_owned(), Vec::new())];
     manifest.write(&mut files[0].1).at(work)?;
@@ -69,7 +69,7 @@ file in `crates/bench/src/gallery/experiments/`, and its charts are that file's
 
 /// Writes the `README.md` that shows every entry.
 pub fn write_index(gallery: &Path) -> Result<()> {
-    let mut contents = Contents::of(gallery);
+    let mut contents = FolderContents::of(gallery);
     contents.add("README.md", |out| {
         write!(out, "{INTRODUCTION}")?;
         for entry in super::list() {

@@ -5,10 +5,11 @@ use mdp_core::{ActionValues, Mdp, Policy, bellman};
 
 use super::lesson::{Lesson, indexed, map, solve};
 use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading};
-use crate::{Arm, Result, plot};
+use crate::{LearnerConfig, Result, plot};
 
 pub fn two_kinds_of_start(lesson: &Lesson) -> Result<Figure> {
-    let (maps, _) = plot::error_and_visits(lesson.results, |arm| arm.learner == "q-learning")?;
+    let (maps, _) =
+        plot::error_and_visits(lesson.results, |config| config.learner == "q-learning")?;
     let groups = [lesson.charts().collect(), maps];
     let caption =
         lesson.figure(1, [])?.caption_text().to_owned() + " The maps are of the first seed.";
@@ -17,17 +18,17 @@ pub fn two_kinds_of_start(lesson: &Lesson) -> Result<Figure> {
 
 pub fn cliff(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let path = |arm: &Arm| -> Result<Panel> {
-        let q = lesson.learned(arm, mdp)?;
+    let path = |config: &LearnerConfig| -> Result<Panel> {
+        let q = lesson.learned(config, mdp)?;
         let greedy = Policy::greedy(&q);
         let reached = mdp.steps_to_act(Some(&greedy));
         let arrows =
             |s: usize| reached[s].map_or(vec![], |_| greedy.choices(s).map(|c| c.0).collect());
         let grid =
-            map(&format!("The greedy path of {}", arm.learner), mdp, &q.state_values(), arrows);
+            map(&format!("The greedy path of {}", config.learner), mdp, &q.state_values(), arrows);
         Ok(grid.subtitle("On the values that its first seed learned").into())
     };
-    let maps = [path(&lesson.arms[0])?, path(&lesson.arms[1])?];
+    let maps = [path(&lesson.configs[0])?, path(&lesson.configs[1])?];
     lesson.figure(2, maps.into_iter().chain(lesson.charts()))
 }
 
@@ -52,7 +53,8 @@ fn names(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
 
 pub fn blackjack(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.arms[0], mdp)?);
+    let (exact, learned) =
+        (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.configs[0], mdp)?);
     let (cards, sums) = ([vec!["A".to_owned()], names(2..=10)].concat(), names(12..=21));
     let (mut panels, mut charts) = (Vec::new(), lesson.charts());
     for (kind, phrase) in [("soft", "With a usable ace"), ("hard", "With no usable ace")] {
@@ -68,7 +70,8 @@ pub fn blackjack(lesson: &Lesson) -> Result<Figure> {
 
 pub fn access_control(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.arms[0], mdp)?);
+    let (exact, learned) =
+        (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.configs[0], mdp)?);
     let (servers, priorities) = (names(1..=10), names([1, 2, 4, 8]));
     let policy = |(title, q)| {
         let axes = [("Free servers", &servers[..]), ("Priority", &priorities[..])];
@@ -96,7 +99,7 @@ pub fn access_control(lesson: &Lesson) -> Result<Figure> {
 pub fn gambler(lesson: &Lesson) -> Result<Figure> {
     let mdp: &Mdp = &lesson.models[0];
     let (exact, goal) = (solve(mdp)?, mdp.states() - 1);
-    let learned = lesson.results.tables(&lesson.arms[0].model)?;
+    let learned = lesson.results.tables(&lesson.configs[0].model)?;
     let learned = indexed(learned.iter().take(goal).map(|entry| entry.learned));
     let by_capital = |values: &[f64]| indexed(values[..goal].iter().copied());
     let sweeps = std::iter::successors(Some(vec![0.0; mdp.states()]), |v| {

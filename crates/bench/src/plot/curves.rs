@@ -2,14 +2,19 @@
 
 use crate::figure::{Figure, Panel, Point, count};
 use crate::stats::{Statistic, Summary};
-use crate::{Arm, AxisScale, Manifest, Metric, Results, Spacing, Standing, Unit};
+use crate::{AxisScale, LearnerConfig, Manifest, Metric, Results, Spacing, Standing, Unit};
 
 /// The most models in one figure. The tables hold them all.
-pub const MOST_MODELS: usize = 8;
+pub const MAX_MODELS: usize = 8;
 
 /// The `statistic` of `metric` by checkpoint, with its interval.
-pub fn points(results: &Results, arm: &Arm, metric: Metric, statistic: Statistic) -> Vec<Point> {
-    let curve = results.curve(arm, metric).iter();
+pub fn points(
+    results: &Results,
+    config: &LearnerConfig,
+    metric: Metric,
+    statistic: Statistic,
+) -> Vec<Point> {
+    let curve = results.curve(config, metric).iter();
     curve.map(|(checkpoint, summary)| point(*checkpoint as f64, summary, statistic)).collect()
 }
 
@@ -20,7 +25,7 @@ pub fn point(x: f64, summary: &Summary, statistic: Statistic) -> Point {
 
 /// A learner's style number, which is the same in every figure and on every model.
 pub fn style(manifest: &Manifest, learner: &str) -> usize {
-    let labels = distinct(manifest.arms.iter().map(|arm| arm.learner.as_str()));
+    let labels = distinct(manifest.configs.iter().map(|config| config.learner.as_str()));
     labels.iter().position(|label| *label == learner).unwrap_or(0)
 }
 
@@ -30,20 +35,23 @@ pub fn distinct<T: Eq + std::hash::Hash + Clone>(items: impl IntoIterator<Item =
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
-/// The `most` best of `arms`, which are on one model, in their own order.
+/// The `most` best of `configs`, which are on one model, in their own order.
 pub fn best<'a>(
     results: &Results,
-    arms: impl Iterator<Item = &'a Arm>,
+    configs: impl Iterator<Item = &'a LearnerConfig>,
     most: usize,
-) -> Vec<&'a Arm> {
-    let mut arms: Vec<(usize, &Arm)> = arms.enumerate().collect();
-    if arms.len() > most {
-        let is = |arm: &Arm, s: &Standing| s.learner == arm.learner && s.model == arm.model;
-        arms.sort_by_cached_key(|(_, arm)| results.ranking.iter().position(|s| is(arm, s)));
-        arms.truncate(most);
-        arms.sort_by_key(|&(position, _)| position);
+) -> Vec<&'a LearnerConfig> {
+    let mut configs: Vec<(usize, &LearnerConfig)> = configs.enumerate().collect();
+    if configs.len() > most {
+        let is = |config: &LearnerConfig, s: &Standing| {
+            s.learner == config.learner && s.model == config.model
+        };
+        configs
+            .sort_by_cached_key(|(_, config)| results.ranking.iter().position(|s| is(config, s)));
+        configs.truncate(most);
+        configs.sort_by_key(|&(position, _)| position);
     }
-    arms.into_iter().map(|(_, arm)| arm).collect()
+    configs.into_iter().map(|(_, config)| config).collect()
 }
 
 /// What the checkpoints count.
@@ -91,8 +99,8 @@ pub fn arrange(
         _ => columns,
     };
     let mut caption = caption.to_owned();
-    if models > MOST_MODELS {
-        caption += &format!(" Only the first {MOST_MODELS} of the {models} models are drawn.");
+    if models > MAX_MODELS {
+        caption += &format!(" Only the first {MAX_MODELS} of the {models} models are drawn.");
     }
     Some(Figure::from_groups(manifest.title(), columns, groups).caption(caption))
 }

@@ -1,26 +1,27 @@
 //! The curves that a `[[figure]]` table asks for, read from saved rows.
 
-use learners::dp::Method;
+use learners::dp::Iteration;
+use learners::dp::SolveMethod;
 use mdp_core::settings::SettingError;
 
 use super::curves::{clock, distinct, point, style};
-use super::selection::{Curve, Selection, chosen_arms, invalid};
+use super::selection::{Curve, Selection, chosen_configs, invalid};
 use crate::experiment::describe;
 use crate::figure::Point;
 use crate::stats::{Statistic, Summary};
-use crate::{Arm, DpCurve, FigureEntry, Manifest, Metric, Result, Results, Stage};
+use crate::{DpCurve, FigureEntry, LearnerConfig, Manifest, Metric, Result, Results, Stage};
 
 /// The `x` that asks for the curves of dynamic programming.
 pub const SWEEPS: &str = "sweeps";
 
 /// The curves of one panel.
-pub struct Lines<'a> {
+pub struct PanelLines<'a> {
     pub x: Horizontal,
     pub y: Metric,
     /// What stands for how many seeds. Dynamic programming has none.
     pub seeds: Option<(Statistic, u64)>,
     /// The learners that are drawn.
-    pub arms: Vec<&'a Arm>,
+    pub configs: Vec<&'a LearnerConfig>,
     /// The RMS of the exact values of each curve.
     pub sizes: Vec<f64>,
     pub lines: Vec<Line>,
@@ -69,10 +70,10 @@ impl SettingValues {
 /// The setting along the bottom of `entry`, if it was tuned.
 fn tuned_setting(manifest: &Manifest, entry: &FigureEntry) -> Option<String> {
     let key = entry.x.as_ref().filter(|_| manifest.experiment.tuning.is_some())?.replace('-', "_");
-    manifest.arms.iter().any(|arm| arm.swept.contains_key(&key)).then_some(key)
+    manifest.configs.iter().any(|config| config.swept.contains_key(&key)).then_some(key)
 }
 
-impl<'a> Lines<'a> {
+impl<'a> PanelLines<'a> {
     /// Finds what is wrong with `entry`, as far as that shows before any run.
     pub fn foresee(manifest: &Manifest, entry: &FigureEntry) -> Result<()> {
         let is_of_runs =
@@ -114,10 +115,11 @@ impl<'a> Lines<'a> {
     fn of_runs(results: &'a Results, entry: &FigureEntry) -> Result<Self> {
         let manifest = &results.manifest;
         let Selection { clock, curves } = Selection::of(manifest, entry)?;
-        let members = || curves.iter().flat_map(|curve| &curve.arms);
-        let arms: Vec<&Arm> = members().map(|(_, arm)| *arm).collect();
+        let members = || curves.iter().flat_map(|curve| &curve.configs);
+        let configs: Vec<&LearnerConfig> = members().map(|(_, config)| *config).collect();
         let is_drawable = |y: &Metric| clock.is_none() || *y != Metric::StepsToTarget;
-        let mut ranked = arms.iter().map(|arm| arm.ranked_by(manifest.experiment.verdict_metric()));
+        let mut ranked =
+            configs.iter().map(|config| config.ranked_by(manifest.experiment.verdict_metric()));
         let y = entry.y.or_else(|| ranked.find(is_drawable)).unwrap_or(Metric::RmsError);
         if !is_drawable(&y) {
             return Err(invalid(format!("a run has one {y}; draw it along a setting, with `x=`")));
@@ -130,9 +132,9 @@ impl<'a> Lines<'a> {
         let statistic = entry.statistic.unwrap_or(y.statistic());
 
         // A few learners keep the colours that they have in the other figures.
-        let styles = distinct(arms.iter().map(|arm| style(manifest, &arm.learner)));
+        let styles = distinct(configs.iter().map(|config| style(manifest, &config.learner)));
         let keeps_styles = styles.len() == curves.len()
-            && arms.len() == curves.len()
+            && configs.len() == curves.len()
             && styles.iter().all(|&style| style < 8);
         let line = |(index, curve): (usize, &Curve)| {
             let points =
@@ -147,35 +149,36 @@ impl<'a> Lines<'a> {
             Line { label: curve.label.clone(), style, points: points.collect() }
         };
         let lines = curves.iter().enumerate().map(line).collect();
-        let seeds = Some((statistic, manifest.experiment.seeds));
-        Ok(Self { x, y, seeds, sizes: sizes(&arms), arms, lines })
+        let seeds = Some((statistic, manifest.experiment.seeds()));
+        Ok(Self { x, y, seeds, sizes: sizes(&configs), configs, lines })
     }
 
     /// Of the tuning seeds, along the setting `key`, with the other settings as they were chosen.
     fn of_trials(results: &'a Results, entry: &FigureEntry, key: &str) -> Result<Self> {
         let manifest = &results.manifest;
-        let mut arms = chosen_arms(manifest, entry)?;
-        arms.retain(|arm| arm.swept.contains_key(key));
-        let list = |arm: &Arm| &manifest.experiment.learners[arm.entry].settings[key].0;
-        let trial = |arm: &Arm, value: &String| {
-            let mut settings = arm.swept.clone();
+        let mut configs = chosen_configs(manifest, entry)?;
+        configs.retain(|config| config.swept.contains_key(key));
+        let list =
+            |config: &LearnerConfig| &manifest.experiment.learners[config.entry].settings[key].0;
+        let trial = |config: &LearnerConfig, value: &String| {
+            let mut settings = config.swept.clone();
             settings.insert(key.to_owned(), value.clone());
             let (settings, mut trials) = (describe(&settings), results.trials.iter());
             trials.find(|t| {
-                (&t.learner, &t.model, &t.settings) == (&arm.learner, &arm.model, &settings)
+                (&t.learner, &t.model, &t.settings) == (&config.learner, &config.model, &settings)
             })
         };
-        let first = arms.first().and_then(|arm| trial(arm, &arm.swept[key]));
+        let first = configs.first().and_then(|config| trial(config, &config.swept[key]));
         let first =
             first.ok_or_else(|| invalid(format!("{key} was tuned for none of these learners")))?;
         let (y, statistic) =
             (entry.y.unwrap_or(first.metric), entry.statistic.unwrap_or(first.statistic));
-        let values = SettingValues::new(arms.iter().flat_map(|arm| list(arm)));
-        let has_several_models = arms.iter().any(|arm| arm.model != arms[0].model);
-        let line = |arm: &&Arm| {
+        let values = SettingValues::new(configs.iter().flat_map(|config| list(config)));
+        let has_several_models = configs.iter().any(|config| config.model != configs[0].model);
+        let line = |config: &&LearnerConfig| {
             let point = |value: &String| {
                 let (x, trial) =
-                    (values.position(value), trial(arm, value).filter(|t| t.metric == y)?);
+                    (values.position(value), trial(config, value).filter(|t| t.metric == y)?);
                 match statistic {
                     _ if statistic == trial.statistic => {
                         Some(Point::new(x, trial.score).within(trial.low, trial.high))
@@ -184,21 +187,32 @@ impl<'a> Lines<'a> {
                     Statistic::Median => None,
                 }
             };
-            let mut points: Vec<Point> = list(arm).iter().filter_map(point).collect();
+            let mut points: Vec<Point> = list(config).iter().filter_map(point).collect();
             points.sort_by(|a, b| a.x.total_cmp(&b.x));
-            let model = if has_several_models { format!("{}, ", arm.model) } else { String::new() };
-            let label = format!("{model}{} (chose {})", arm.learner, arm.swept[key]);
-            Line { label, style: Style::Learner(style(manifest, &arm.learner)), points }
+            let model =
+                if has_several_models { format!("{}, ", config.model) } else { String::new() };
+            let label = format!("{model}{} (chose {})", config.learner, config.swept[key]);
+            Line { label, style: Style::Learner(style(manifest, &config.learner)), points }
         };
         let (lines, seeds) =
-            (arms.iter().map(line).collect(), Some((statistic, manifest.seeds(Stage::Tune))));
-        Ok(Self { x: Horizontal::Setting(values), y, seeds, sizes: sizes(&arms), arms, lines })
+            (configs.iter().map(line).collect(), Some((statistic, manifest.seeds(Stage::Tune))));
+        Ok(Self {
+            x: Horizontal::Setting(values),
+            y,
+            seeds,
+            sizes: sizes(&configs),
+            configs,
+            lines,
+        })
     }
 
     /// Of the methods of dynamic programming, which `entry` names as if they were learners.
     fn of_sweeps(results: &Results, entry: &FigureEntry) -> Result<Self> {
-        let methods: Vec<&str> =
-            Method::TEXTBOOK.map(Method::name).into_iter().chain([DpCurve::PREDICTION]).collect();
+        let methods: Vec<&str> = SolveMethod::TEXTBOOK
+            .map(SolveMethod::name)
+            .into_iter()
+            .chain([Iteration::PREDICTION])
+            .collect();
         if let Some(name) = entry.learners.iter().find(|name| !methods.contains(&name.as_str())) {
             return Err(invalid(SettingError::unknown(
                 "method of dynamic programming",
@@ -234,12 +248,12 @@ impl<'a> Lines<'a> {
         let lines = curves.iter().enumerate().map(line).collect();
         let sizes =
             curves.iter().filter_map(|curve| Some(curve.errors(Metric::MaxError)?[0].1)).collect();
-        Ok(Self { x: Horizontal::Sweeps, y, seeds: None, arms: Vec::new(), sizes, lines })
+        Ok(Self { x: Horizontal::Sweeps, y, seeds: None, configs: Vec::new(), sizes, lines })
     }
 }
 
-fn sizes(arms: &[&Arm]) -> Vec<f64> {
-    arms.iter().filter_map(|arm| arm.target_size).collect()
+fn sizes(configs: &[&LearnerConfig]) -> Vec<f64> {
+    configs.iter().filter_map(|config| config.target_size).collect()
 }
 
 /// Each summary of `y` on `curve`, with its place along the bottom and the steps taken by then.
@@ -251,18 +265,21 @@ fn summaries(
     y: Metric,
 ) -> Vec<(f64, f64, Summary)> {
     let mut rows = Vec::new();
-    for (value, arm) in &curve.arms {
-        let by_steps = results.curve_along(arm, y, Metric::Steps);
+    for (value, config) in &curve.configs {
+        let by_steps = results.curve_along(config, y, Metric::Steps);
         match x {
             Horizontal::Clock(clock) => {
-                let first = first_steps_shown(results, arm, y);
-                let along = results.curve_along(arm, y, *clock).into_iter().zip(by_steps);
+                let first = first_steps_shown(results, config, y);
+                let along = results.curve_along(config, y, *clock).into_iter().zip(by_steps);
                 let along = along.map(|((x, summary), (steps, _))| (x, steps, summary));
                 rows.extend(along.filter(|&(_, steps, _)| steps >= first));
             }
             Horizontal::Setting(values) => {
-                let summary =
-                    if entry.averaged { results.curve_mean(arm, y) } else { results.last(arm, y) };
+                let summary = if entry.averaged {
+                    results.curve_mean(config, y)
+                } else {
+                    results.last(config, y)
+                };
                 let row = summary.zip(by_steps.last());
                 rows.extend(
                     row.map(|(summary, (steps, _))| (values.position(value), *steps, summary)),
@@ -276,9 +293,9 @@ fn summaries(
 }
 
 /// Short episodes end first, so a mean by episode is biased until a few end between two checkpoints.
-fn first_steps_shown(results: &Results, arm: &Arm, y: Metric) -> f64 {
+fn first_steps_shown(results: &Results, config: &LearnerConfig, y: Metric) -> f64 {
     let is_by_episode = matches!(y, Metric::EpisodeReward | Metric::EpisodeLength);
-    let mut episodes = results.curve(arm, Metric::Episodes).array_windows();
+    let mut episodes = results.curve(config, Metric::Episodes).array_windows();
     match episodes.find(|[before, now]| now.1.mean - before.1.mean >= 3.0) {
         Some([_, (steps, _)]) if is_by_episode && clock(&results.manifest) == Metric::Steps => {
             *steps as f64

@@ -2,33 +2,36 @@
 
 use mdp_core::{Cell, GridLayout};
 
-use super::curves::{MOST_MODELS, arrange, best, distinct, title};
+use super::curves::{MAX_MODELS, arrange, best, distinct, title};
 use crate::figure::{Figure, GridMap, Panel, Shading, Square, direction};
 use crate::stats::rounded;
-use crate::store::{MOST_SHOWN, TARGET_SHARE};
+use crate::store::{MAX_SHOWN, TARGET_SHARE};
 use crate::words::{capitalised, listed};
-use crate::{Arm, ModelFacts, OptimalState, Reference, Result, Results, Stage, TableEntry};
+use crate::{
+    LearnerConfig, ModelFacts, OptimalState, Reference, Result, Results, Stage, TableEntry,
+};
 
 /// The most learners of each kind. Of more, the best are drawn.
-const MOST_LEARNERS: usize = 5;
+const MAX_LEARNERS: usize = 5;
 /// The most maps of errors and visits.
-const MOST_MAPS: usize = 32;
+const MAX_MAPS: usize = 32;
 
 /// Heat maps with policy arrows, if some model is a grid of up to 4,096 squares. Each row has some
 /// exact values, and then the learners that should reach them.
 pub fn values(results: &Results) -> Result<Option<Figure>> {
     let mut rows = Vec::new();
     for grid in grids(results)? {
-        let arms = grid.arms();
-        for reference in distinct(arms.iter().map(|arm| arm.reference.to_string())) {
-            let own = arms.iter().copied().filter(|arm| arm.reference.to_string() == reference);
+        let configs = grid.configs();
+        for reference in distinct(configs.iter().map(|config| config.reference.to_string())) {
+            let own =
+                configs.iter().copied().filter(|config| config.reference.to_string() == reference);
             rows.push(grid.values(&Vec::from_iter(own)).into_iter().map(Panel::from).collect());
         }
     }
     let mut caption = "Colour is the value of a square, or of its best action, and arrows are the greedy \
                        actions. Each learner is shown at the end of its first seed. No learner acts in a pale square."
         .to_string();
-    if results.manifest.models.iter().any(|model| model.gamma == 1.0) {
+    if results.manifest.models.iter().any(|model| model.objective.criterion.gamma() == 1.0) {
         caption += " With γ = 1 the map of Q* shows one optimal policy, and others may be as good.";
     }
     Ok(arrange(results, 3, rows, &caption))
@@ -42,8 +45,8 @@ pub fn coverage(results: &Results) -> Result<Option<Figure>> {
     if !exact.is_empty() {
         caption += &format!(" There is no error to draw for {}.", listed(distinct(exact)));
     }
-    if maps.len() > MOST_MAPS {
-        maps.truncate(MOST_MAPS);
+    if maps.len() > MAX_MAPS {
+        maps.truncate(MAX_MAPS);
         caption += " Only the first learners are drawn.";
     }
     // Two learners to a row, so that none is parted from its visits.
@@ -54,24 +57,26 @@ pub fn coverage(results: &Results) -> Result<Option<Figure>> {
 /// they have no error. If none has any, the visits stand alone.
 pub fn error_and_visits(
     results: &Results,
-    wanted: fn(&Arm) -> bool,
+    wanted: fn(&LearnerConfig) -> bool,
 ) -> Result<(Vec<Panel>, Vec<String>)> {
     let grids = grids(results)?;
-    let arms = grids.iter().flat_map(|grid| grid.arms().into_iter().map(move |arm| (grid, arm)));
-    let arms: Vec<_> = arms.filter(|(_, arm)| wanted(arm)).collect();
-    let is_relative = arms.iter().all(|(_, arm)| arm.target_size.is_some());
-    let maps =
-        arms.into_iter().map(|(grid, arm)| (arm, grid.errors(arm, is_relative), grid.visits(arm)));
+    let configs =
+        grids.iter().flat_map(|grid| grid.configs().into_iter().map(move |config| (grid, config)));
+    let configs: Vec<_> = configs.filter(|(_, config)| wanted(config)).collect();
+    let is_relative = configs.iter().all(|(_, config)| config.target_size.is_some());
+    let maps = configs
+        .into_iter()
+        .map(|(grid, config)| (config, grid.errors(config, is_relative), grid.visits(config)));
     let mut maps: Vec<_> = maps.collect();
     GridMap::share_colours(maps.iter_mut().filter_map(|(.., visits)| visits.as_mut()));
     let largest = maps.iter().map(|(_, errors, _)| errors.range().1).fold(0.0, f64::max);
     // Errors that count as converged stay pale, and one that has diverged does not make all others so.
     let darkest = if is_relative { largest.clamp(200.0 * TARGET_SHARE, 100.0) } else { largest };
 
-    let has_error = |arm, errors: &GridMap| errors.range().1 > 0.0 || results.failed(arm) > 0;
+    let has_error = |config, errors: &GridMap| errors.range().1 > 0.0 || results.failed(config) > 0;
     let (wrong, exact): (Vec<_>, Vec<_>) =
-        maps.into_iter().partition(|(arm, errors, _)| has_error(arm, errors));
-    let names = exact.iter().map(|(arm, ..)| arm.learner.clone()).collect();
+        maps.into_iter().partition(|(config, errors, _)| has_error(config, errors));
+    let names = exact.iter().map(|(config, ..)| config.learner.clone()).collect();
     let pair = |(_, errors, visits): (_, GridMap, _)| {
         [Some(errors.shaded(Shading::Errors(darkest))), visits]
     };
@@ -90,7 +95,7 @@ pub fn optimal_map(results: &Results, model: &ModelFacts) -> Option<Figure> {
     };
     let squares: Vec<Square> = results.optimal_states(model).map(square).collect();
     let layout = model.layout.as_ref().filter(|_| !squares.is_empty())?;
-    let values = if model.average { "Relative values" } else { "V*" };
+    let values = if model.objective.criterion.has_gain() { "Relative values" } else { "V*" };
     Some(Figure::new(
         "",
         1,
@@ -98,48 +103,57 @@ pub fn optimal_map(results: &Results, model: &ModelFacts) -> Option<Figure> {
     ))
 }
 
-fn grids(results: &Results) -> Result<Vec<Grid<'_>>> {
+fn grids(results: &Results) -> Result<Vec<GridResults<'_>>> {
     let mut grids = Vec::new();
-    for model in results.manifest.models.iter().take(MOST_MODELS) {
-        let small = model.layout.as_ref().filter(|layout| layout.cells.len() <= MOST_SHOWN);
+    for model in results.manifest.models.iter().take(MAX_MODELS) {
+        let small = model.layout.as_ref().filter(|layout| layout.cells.len() <= MAX_SHOWN);
         if let (Some(layout), Stage::Compare) = (small, results.manifest.stage) {
-            grids.push(Grid { results, model, layout, entries: results.tables(&model.label)? });
+            grids.push(GridResults {
+                results,
+                model,
+                layout,
+                entries: results.tables(&model.label)?,
+            });
         }
     }
     Ok(grids)
 }
 
-struct Grid<'a> {
+struct GridResults<'a> {
     results: &'a Results,
     model: &'a ModelFacts,
     layout: &'a GridLayout,
     entries: Vec<TableEntry>,
 }
 
-impl Grid<'_> {
+impl GridResults<'_> {
     /// Those that learn control, and then those that predict.
-    fn arms(&self) -> Vec<&Arm> {
-        let arms = self.results.manifest.arms_on(self.model);
-        let of_kind = |predicts| arms.clone().filter(move |arm| arm.predicts() == predicts);
-        [false, true].map(|predicts| best(self.results, of_kind(predicts), MOST_LEARNERS)).concat()
+    fn configs(&self) -> Vec<&LearnerConfig> {
+        let configs = self.results.manifest.configs_on(self.model);
+        let of_kind =
+            |predicts| configs.clone().filter(move |config| config.predicts() == predicts);
+        [false, true].map(|predicts| best(self.results, of_kind(predicts), MAX_LEARNERS)).concat()
     }
 
-    /// The exact map that all of `arms` should reach, and then their own.
-    fn values(&self, arms: &[&Arm]) -> Vec<GridMap> {
-        let is_tied = |_: &TableEntry, gap: f64| gap <= self.rounding(arms[0]);
-        let is_taken = |entry: &TableEntry, gap: f64| match arms[0].reference {
+    /// The exact map that all of `configs` should reach, and then their own.
+    fn values(&self, configs: &[&LearnerConfig]) -> Vec<GridMap> {
+        let is_tied = |_: &TableEntry, gap: f64| gap <= self.rounding(configs[0]);
+        let is_taken = |entry: &TableEntry, gap: f64| match configs[0].reference {
             // At γ = 1 an action can tie with the best and still never finish.
-            Reference::Optimal | Reference::Unknown if self.model.gamma == 1.0 => {
+            Reference::Optimal | Reference::Unknown
+                if self.model.objective.criterion.gamma() == 1.0 =>
+            {
                 entry.solver_takes
             }
             _ => is_tied(entry, gap),
         };
         let exact =
-            self.map("Exact", arms[0], |row| self.greedy(row, |entry| entry.target, is_taken));
-        let exact = exact.subtitle(capitalised(&self.results.manifest.reference_phrase(arms[0])));
-        let learned = arms.iter().map(|arm| {
+            self.map("Exact", configs[0], |row| self.greedy(row, |entry| entry.target, is_taken));
+        let exact =
+            exact.subtitle(capitalised(&self.results.manifest.reference_phrase(configs[0])));
+        let learned = configs.iter().map(|config| {
             let square = |row: &[&TableEntry]| self.greedy(row, |e| e.learned, is_tied);
-            self.map(&arm.learner, arm, square).subtitle("Learned")
+            self.map(&config.learner, config, square).subtitle("Learned")
         });
         // A far-off learner keeps colours of its own, or the other maps would each have just one.
         let (low, high) = exact.range();
@@ -151,34 +165,37 @@ impl Grid<'_> {
         maps
     }
 
-    fn rounding(&self, arm: &Arm) -> f64 {
-        self.model.rounding(arm.target_size.unwrap_or(1.0))
+    fn rounding(&self, config: &LearnerConfig) -> f64 {
+        self.model.rounding(config.target_size.unwrap_or(1.0))
     }
 
     /// The RMS error of each square's entries. If it `is_relative`, it is in per cent of the exact values.
-    fn errors(&self, arm: &Arm, is_relative: bool) -> GridMap {
-        let unit = arm.target_size.filter(|_| is_relative).map_or(1.0, |size| size / 100.0);
+    fn errors(&self, config: &LearnerConfig, is_relative: bool) -> GridMap {
+        let unit = config.target_size.filter(|_| is_relative).map_or(1.0, |size| size / 100.0);
         let square = |row: &[&TableEntry]| {
             let errors = row.iter().filter(|e| e.target.is_finite()).map(|e| e.learned - e.target);
             let squares: f64 = errors.clone().map(|error| error * error).sum();
             let error = (squares / errors.count() as f64).sqrt();
             Square::new(
-                if error <= self.rounding(arm) { 0.0 } else { rounded(error / unit, 2) },
+                if error <= self.rounding(config) { 0.0 } else { rounded(error / unit, 2) },
                 [],
             )
         };
         let subtitle =
             if is_relative { "In % of the exact values' size" } else { "Against its exact values" };
-        self.map(&format!("Error of {}", arm.learner), arm, square).subtitle(subtitle)
+        self.map(&format!("Error of {}", config.learner), config, square).subtitle(subtitle)
     }
 
-    fn visits(&self, arm: &Arm) -> Option<GridMap> {
-        self.entries.iter().find(|entry| entry.learner == arm.learner && entry.visits.is_some())?;
+    fn visits(&self, config: &LearnerConfig) -> Option<GridMap> {
+        self.entries
+            .iter()
+            .find(|entry| entry.learner == config.learner && entry.visits.is_some())?;
         let square = |row: &[&TableEntry]| {
             Square::new(row.iter().filter_map(|entry| entry.visits).min().unwrap_or(0) as f64, [])
         };
-        let subtitle = if arm.predicts() { "Of the square" } else { "Of the least tried action" };
-        let map = self.map(&format!("Visits of {}", arm.learner), arm, square);
+        let subtitle =
+            if config.predicts() { "Of the square" } else { "Of the least tried action" };
+        let map = self.map(&format!("Visits of {}", config.learner), config, square);
         Some(map.subtitle(format!("{subtitle}; white is none")).shaded(Shading::Counts))
     }
 
@@ -189,15 +206,20 @@ impl Grid<'_> {
         column: fn(&TableEntry) -> f64,
         taken: impl Fn(&TableEntry, f64) -> bool,
     ) -> Square {
-        let better = if self.model.costs { f64::min } else { f64::max };
+        let better = if self.model.objective.sense.is_cost() { f64::min } else { f64::max };
         let best = row.iter().map(|entry| column(entry)).fold(f64::NAN, better);
         let greedy = row.iter().filter(|entry| taken(entry, (column(entry) - best).abs()));
         Square::new(best, greedy.filter_map(|entry| direction(&entry.action)))
     }
 
     /// A map with the `square` of each state's entries.
-    fn map(&self, heading: &str, arm: &Arm, square: impl Fn(&[&TableEntry]) -> Square) -> GridMap {
-        let entries: Vec<_> = self.entries.iter().filter(|e| e.learner == arm.learner).collect();
+    fn map(
+        &self,
+        heading: &str,
+        config: &LearnerConfig,
+        square: impl Fn(&[&TableEntry]) -> Square,
+    ) -> GridMap {
+        let entries: Vec<_> = self.entries.iter().filter(|e| e.learner == config.learner).collect();
         let cells = self.layout.cells.iter().filter(|&&cell| cell != Cell::Wall);
         let squares = entries.chunk_by(|a, b| a.state == b.state).zip(cells).map(|(row, cell)| {
             let is_end = *cell == Cell::Goal && row[0].action.is_empty() && row[0].target == 0.0;

@@ -21,11 +21,12 @@ mod requested;
 mod selection;
 mod solution;
 
-pub use curves::points;
-pub(crate) use curves::{MOST_MODELS, statistic_phrase};
+pub(crate) use curves::points;
+pub(crate) use curves::{MAX_MODELS, statistic_phrase};
 pub use maps::{coverage, values};
 pub(crate) use maps::{error_and_visits, optimal_map};
-pub use pictures::{Picture, font_warning, pictures, warnings};
+pub(crate) use pictures::font_warning;
+pub use pictures::{Picture, pictures, warnings};
 pub use presets::{convergence, sensitivity};
 pub use requested::panel;
 pub(crate) use requested::{Requested, caption, drawable};

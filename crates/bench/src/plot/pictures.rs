@@ -1,11 +1,11 @@
 //! Every picture of some results, under the names of its files.
 
 use super::curves::distinct;
-use super::lines::Lines;
+use super::lines::PanelLines;
 use super::maps::{coverage, values};
 use super::presets::{convergence, sensitivity};
 use super::requested::{self, Requested};
-use crate::figure::{Figure, Format, missing_glyphs};
+use crate::figure::{Figure, ImageFormat, missing_glyphs};
 use crate::store::file;
 use crate::{Error, FigureEntry, Manifest, Result, Results, Stage};
 
@@ -21,7 +21,7 @@ pub struct Picture {
 impl Picture {
     /// The name and the contents of each of its files.
     pub fn contents(&self) -> Vec<(String, Vec<u8>)> {
-        Format::files(&self.name)
+        ImageFormat::files(&self.name)
             .into_iter()
             .map(|(name, format)| (name, self.figure.bytes(format)))
             .collect()
@@ -49,7 +49,7 @@ pub fn pictures(results: &Results) -> Result<Vec<Picture>> {
     }
     let mut taken = std::collections::HashSet::new();
     pictures.retain(|picture| {
-        Format::files(&picture.name).iter().all(|(name, _)| taken.insert(name.to_lowercase()))
+        ImageFormat::files(&picture.name).iter().all(|(name, _)| taken.insert(name.to_lowercase()))
     });
     Ok(pictures)
 }
@@ -59,7 +59,7 @@ pub fn pictures(results: &Results) -> Result<Vec<Picture>> {
 pub fn warnings(manifest: &Manifest, results: Option<&Results>) -> Vec<String> {
     let problem = |entry| match results {
         Some(results) => Requested::new(results, entry).err(),
-        None => Lines::foresee(manifest, entry).err(),
+        None => PanelLines::foresee(manifest, entry).err(),
     };
     let entries =
         (1..).zip(&manifest.experiment.figures).filter(|_| manifest.stage == Stage::Compare);
@@ -67,7 +67,8 @@ pub fn warnings(manifest: &Manifest, results: Option<&Results>) -> Vec<String> {
         Error::Invalid { problem, .. } => Some(format!("figure {number} is left out: {problem}")),
         error => Some(error.to_string()),
     });
-    let labels = manifest.arms.iter().flat_map(|arm| [arm.learner.as_str(), &arm.model]);
+    let labels =
+        manifest.configs.iter().flat_map(|config| [config.learner.as_str(), &config.model]);
     let text = format!(
         "{}{}{:?}",
         manifest.title(),

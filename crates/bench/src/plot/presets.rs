@@ -2,29 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::curves::{MOST_MODELS, arrange, best, title};
+use super::curves::{MAX_MODELS, arrange, best, title};
 use super::lines::SWEEPS;
 use super::requested::{Requested, caption};
 use crate::figure::{Figure, number};
 use crate::store::TARGET_SHARE;
 use crate::words::{capitalised, listed};
-use crate::{Arm, FigureEntry, Metric, ModelFacts, Reference, Results, Stage};
+use crate::{FigureEntry, LearnerConfig, Metric, ModelFacts, Reference, Results, Stage};
 
 /// The most learners in a panel. Of more, the best are drawn.
-const MOST_CURVES: usize = 16;
+const MAX_CURVES: usize = 16;
 
 /// The errors of prediction and of control, the policy loss, and the error of dynamic programming.
 /// The metric that was asked for comes first. Tuning alone has no such figure.
 pub fn convergence(results: &Results) -> Option<Figure> {
     let manifest = Some(&results.manifest).filter(|manifest| manifest.stage == Stage::Compare)?;
-    let diverged = manifest.arms.iter().filter(|arm| results.failed(arm) > 0);
-    let diverged: Vec<String> = diverged.map(|arm| arm.learner.clone()).collect();
+    let diverged = manifest.configs.iter().filter(|config| results.failed(config) > 0);
+    let diverged: Vec<String> = diverged.map(|config| config.learner.clone()).collect();
     let mut remark = String::new();
     if !diverged.is_empty() {
         remark += &format!(" Some runs of {} diverged.", listed(diverged));
     }
-    if manifest.arms.len() > MOST_CURVES * manifest.models.len() {
-        remark += &format!(" A panel shows at most the best {MOST_CURVES} learners.");
+    if manifest.configs.len() > MAX_CURVES * manifest.models.len() {
+        remark += &format!(" A panel shows at most the best {MAX_CURVES} learners.");
     }
     draw(results, |presets| presets.convergence(), &remark)
 }
@@ -42,7 +42,7 @@ fn draw(
     tables: fn(Presets) -> Vec<FigureEntry>,
     remark: &str,
 ) -> Option<Figure> {
-    let models = results.manifest.models.iter().take(MOST_MODELS);
+    let models = results.manifest.models.iter().take(MAX_MODELS);
     let tables: Vec<Vec<FigureEntry>> =
         models.map(|model| tables(Presets { results, model })).collect();
     let (mut groups, mut all) = (Vec::new(), Vec::new());
@@ -65,17 +65,17 @@ struct Presets<'a> {
 
 impl Presets<'_> {
     fn convergence(&self) -> Vec<FigureEntry> {
-        let (predictors, controllers) = (self.arms(true), self.arms(false));
+        let (predictors, controllers) = (self.configs(true), self.configs(false));
         let asked = self.results.manifest.experiment.verdict_metric();
         let mut tables = Vec::from_iter(self.behaviour(&controllers, asked));
         let [prediction, control] =
-            [&predictors, &controllers].map(|arms| self.errors(arms, asked));
+            [&predictors, &controllers].map(|configs| self.errors(configs, asked));
         let loss = self.policy_loss(&controllers);
         let is_about_acting = asked == Metric::PolicyLoss || !tables.is_empty();
         let ordered =
             if is_about_acting { [loss, control, prediction] } else { [prediction, control, loss] };
         tables.extend(ordered.into_iter().flatten());
-        tables.extend(if self.model.average {
+        tables.extend(if self.model.objective.criterion.has_gain() {
             self.gain(&controllers)
         } else {
             Some(self.sweeps(asked))
@@ -85,9 +85,12 @@ impl Presets<'_> {
 
     fn sensitivity(&self) -> Vec<FigureEntry> {
         let mut by_setting: BTreeMap<(&String, bool), Vec<String>> = BTreeMap::new();
-        for arm in [self.arms(false), self.arms(true)].concat() {
-            for key in arm.swept.keys() {
-                by_setting.entry((key, arm.predicts())).or_default().push(arm.learner.clone());
+        for config in [self.configs(false), self.configs(true)].concat() {
+            for key in config.swept.keys() {
+                by_setting
+                    .entry((key, config.predicts()))
+                    .or_default()
+                    .push(config.learner.clone());
             }
         }
         let table = |((key, _), learners): ((&String, bool), _)| FigureEntry {
@@ -98,9 +101,9 @@ impl Presets<'_> {
         by_setting.into_iter().map(table).collect()
     }
 
-    fn arms(&self, predicts: bool) -> Vec<&Arm> {
-        let arms = self.results.manifest.arms_on(self.model);
-        best(self.results, arms.filter(|arm| arm.predicts() == predicts), MOST_CURVES)
+    fn configs(&self, predicts: bool) -> Vec<&LearnerConfig> {
+        let configs = self.results.manifest.configs_on(self.model);
+        best(self.results, configs.filter(|config| config.predicts() == predicts), MAX_CURVES)
     }
 
     /// A panel on this model, under a heading and the question that it answers.
@@ -113,17 +116,17 @@ impl Presets<'_> {
         }
     }
 
-    /// The same, with a curve of `y` for each of `arms`, if there are any.
+    /// The same, with a curve of `y` for each of `configs`, if there are any.
     fn curves(
         &self,
-        arms: &[&Arm],
+        configs: &[&LearnerConfig],
         y: Metric,
         heading: &str,
         question: &str,
     ) -> Option<FigureEntry> {
-        let labels: Vec<String> = arms.iter().map(|arm| arm.learner.clone()).collect();
+        let labels: Vec<String> = configs.iter().map(|config| config.learner.clone()).collect();
         let table = self.table(heading, question);
-        (!arms.is_empty()).then(|| FigureEntry {
+        (!configs.is_empty()).then(|| FigureEntry {
             y: Some(y),
             learners: labels.clone(),
             labels,
@@ -131,26 +134,33 @@ impl Presets<'_> {
         })
     }
 
-    fn behaviour(&self, arms: &[&Arm], asked: Metric) -> Option<FigureEntry> {
+    fn behaviour(&self, configs: &[&LearnerConfig], asked: Metric) -> Option<FigureEntry> {
         let question = match asked {
             Metric::Regret => "What have its actions lost so far, against the best ones?",
             Metric::EpisodeLength => "How long are its episodes while it learns?",
             _ if !asked.is_reward() => return None,
-            _ if self.model.costs => "What does it pay while it learns, exploration included?",
+            _ if self.model.objective.sense.is_cost() => {
+                "What does it pay while it learns, exploration included?"
+            }
             _ => "What does it earn while it learns, exploration included?",
         };
-        self.curves(arms, asked, &capitalised(asked.phrase(self.model.costs)), question)
+        self.curves(
+            configs,
+            asked,
+            &capitalised(asked.phrase(self.model.objective.sense)),
+            question,
+        )
     }
 
-    fn errors(&self, arms: &[&Arm], asked: Metric) -> Option<FigureEntry> {
-        let (first, manifest) = (arms.first()?, &self.results.manifest);
+    fn errors(&self, configs: &[&LearnerConfig], asked: Metric) -> Option<FigureEntry> {
+        let (first, manifest) = (configs.first()?, &self.results.manifest);
         let y = match asked {
             Metric::OptimalRmsError if !first.predicts() => asked,
             _ => self.error(asked),
         };
         let exact = match first.reference {
             _ if y == Metric::OptimalRmsError => Reference::Optimal.to_string(),
-            reference if arms.iter().all(|arm| arm.reference == reference) => {
+            reference if configs.iter().all(|config| config.reference == reference) => {
                 manifest.reference_phrase(first)
             }
             _ => "the exact values that it should reach".to_owned(),
@@ -158,7 +168,7 @@ impl Presets<'_> {
         let (heading, table) =
             if first.predicts() { ("Prediction", "V") } else { ("Control", "Q") };
         let table = self.curves(
-            arms,
+            configs,
             y,
             heading,
             &format!("How far is each learner's {table} from {exact}?"),
@@ -166,14 +176,14 @@ impl Presets<'_> {
         Some(self.with_target_error(table))
     }
 
-    fn policy_loss(&self, arms: &[&Arm]) -> Option<FigureEntry> {
+    fn policy_loss(&self, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
         let question = "How much worse is its greedy policy than the optimal one?";
-        self.curves(arms, Metric::PolicyLoss, "Policy loss", question)
+        self.curves(configs, Metric::PolicyLoss, "Policy loss", question)
     }
 
-    fn gain(&self, arms: &[&Arm]) -> Option<FigureEntry> {
+    fn gain(&self, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
         let question = "How near is its estimate to the best long-run average?";
-        let table = self.curves(arms, Metric::StartEstimate, "Gain", question)?;
+        let table = self.curves(configs, Metric::StartEstimate, "Gain", question)?;
         Some(FigureEntry { y_label: Some("Estimate of the average per step".to_owned()), ..table })
     }
 

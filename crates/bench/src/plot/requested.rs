@@ -1,7 +1,9 @@
 //! Draws the panel that a `[[figure]]` table describes. Every chart of a metric is built here.
 
+use mdp_core::Sense;
+
 use super::curves::{clock_scale, distinct, statistic_phrase, symbol};
-use super::lines::{Horizontal, Line, Lines, Style};
+use super::lines::{Horizontal, Line, PanelLines, Style};
 use super::selection::invalid;
 use crate::figure::{Axis, Chart, Figure, Point, Series, extent};
 use crate::words::{capitalised, listed};
@@ -17,8 +19,8 @@ const FEW_POINTS: usize = 16;
 pub fn panel(results: &Results, entry: &FigureEntry) -> Result<Figure> {
     entry.check()?;
     let figure = figure("", vec![Requested::new(results, entry)?]);
-    let cure = "there is no room for the text; give a larger `size=` or a smaller `font_size=`";
-    if figure.fits() { Ok(figure) } else { Err(invalid(cure)) }
+    let remedy = "there is no room for the text; give a larger `size=` or a smaller `font_size=`";
+    if figure.fits() { Ok(figure) } else { Err(invalid(remedy)) }
 }
 
 /// The `panels`, of which there is at least one, as a figure. Any of them may give its size.
@@ -51,7 +53,7 @@ pub fn caption(panels: &[Requested]) -> String {
     let phrases = distinct(panels.iter().filter_map(Requested::statistic_phrase));
     let describe = |text: &String| {
         let own = panels.iter().filter(|panel| panel.statistic_phrase().as_ref() == Some(text));
-        let metrics = distinct(own.map(|panel| panel.lines.y.phrase(panel.costs()).to_owned()));
+        let metrics = distinct(own.map(|panel| panel.lines.y.phrase(panel.sense()).to_owned()));
         format!("{}: {text}. ", capitalised(&listed(metrics)))
     };
     let starts = || panels[0].results.manifest.starts_phrase();
@@ -68,12 +70,12 @@ pub fn caption(panels: &[Requested]) -> String {
 pub struct Requested<'a> {
     results: &'a Results,
     entry: &'a FigureEntry,
-    lines: Lines<'a>,
+    lines: PanelLines<'a>,
 }
 
 impl<'a> Requested<'a> {
     pub fn new(results: &'a Results, entry: &'a FigureEntry) -> Result<Self> {
-        Ok(Self { results, entry, lines: Lines::of(results, entry)? })
+        Ok(Self { results, entry, lines: PanelLines::of(results, entry)? })
     }
 
     pub fn is_all_zero(&self) -> bool {
@@ -115,8 +117,10 @@ impl<'a> Requested<'a> {
         self.entry.y_factor.unwrap_or(1.0)
     }
 
-    fn costs(&self) -> bool {
-        self.lines.arms.iter().all(|arm| self.results.manifest.model_of(arm).costs)
+    /// Rewards are called costs only if they are costs on every model.
+    fn sense(&self) -> Sense {
+        let sense = |config| self.results.manifest.model_of(config).objective.sense;
+        Sense::from_costs(self.lines.configs.iter().all(|config| sense(config).is_cost()))
     }
 
     fn statistic_phrase(&self) -> Option<String> {
@@ -127,15 +131,18 @@ impl<'a> Requested<'a> {
 
     /// What the estimates of the start should reach, if all have the same aim.
     fn exact_level(&self) -> Option<(&'static str, f64)> {
-        let first = self.lines.arms.first()?;
+        let first = self.lines.configs.first()?;
         let name = match first.reference {
-            _ if self.results.manifest.model_of(first).average => "the best gain",
+            _ if self.results.manifest.model_of(first).objective.criterion.has_gain() => {
+                "the best gain"
+            }
             Reference::Policy => "V^π",
             Reference::Optimal | Reference::Unknown => "V*",
             Reference::EpsilonGreedy(_) => "the best ε-greedy value",
         };
         let is_plain = self.lines.y == Metric::StartEstimate && !self.entry.per_step;
-        let is_shared = self.lines.arms.iter().all(|arm| arm.exact_start == first.exact_start);
+        let is_shared =
+            self.lines.configs.iter().all(|config| config.exact_start == first.exact_start);
         (is_plain && is_shared).then(|| (name, first.exact_start * self.factor()))
     }
 
@@ -147,14 +154,15 @@ impl<'a> Requested<'a> {
         let (label, usual) = match &self.lines.x {
             // Only on linear axes does a constant rate show as a straight line.
             Horizontal::Clock(clock) if is_running_total => {
-                (label(*clock, false), AxisScale::Linear)
+                (label(*clock, Sense::Maximize), AxisScale::Linear)
             }
-            Horizontal::Clock(clock) => (label(*clock, false), clock_scale(manifest)),
+            Horizontal::Clock(clock) => (label(*clock, Sense::Maximize), clock_scale(manifest)),
             Horizontal::Sweeps => {
-                // Format 1 counted an exact evaluation of a policy as one sweep.
-                let label = if manifest.format == 1 { "Iterations" } else { "Sweeps of the model" };
                 let is_short = suits_linear_axis(self.points().map(|point| point.x).collect());
-                (label.to_owned(), if is_short { AxisScale::Linear } else { AxisScale::Log })
+                (
+                    self.results.sweep_unit.to_owned(),
+                    if is_short { AxisScale::Linear } else { AxisScale::Log },
+                )
             }
             Horizontal::Setting(values) => {
                 let Some(numbers) = &values.numbers else {
@@ -174,7 +182,7 @@ impl<'a> Requested<'a> {
 
     fn y_axis(&self) -> Axis {
         let (entry, y) = (self.entry, self.lines.y);
-        let mut text = label(y, self.costs());
+        let mut text = label(y, self.sense());
         if entry.per_step {
             text = capitalised(text.trim_start_matches("Total ")) + " per step";
         }
@@ -205,8 +213,8 @@ fn suits_linear_axis(values: Vec<f64>) -> bool {
 }
 
 /// The label of an axis of `metric`.
-fn label(metric: Metric, costs: bool) -> String {
-    capitalised(if metric == Metric::Steps { "environment steps" } else { metric.phrase(costs) })
+fn label(metric: Metric, sense: Sense) -> String {
+    capitalised(if metric == Metric::Steps { "environment steps" } else { metric.phrase(sense) })
 }
 
 /// A range that reaches down to 0 asks for a linear scale.

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use mdp_core::settings::{SettingError, Spec};
 
 use super::curves::{clock, distinct, symbol};
-use crate::{Arm, Error, FigureEntry, Manifest, Metric, Result, Stage};
+use crate::{Error, FigureEntry, LearnerConfig, Manifest, Metric, Result, Stage};
 
 const CLOCKS: [Metric; 3] = [Metric::Steps, Metric::Episodes, Metric::Updates];
 
 /// As many as there are colours and dashes.
-const MOST_CURVES: usize = 24;
+const MAX_CURVES: usize = 24;
 
-type Settings = BTreeMap<String, String>;
+type SettingMap = BTreeMap<String, String>;
 
 /// The curves of a panel.
 pub struct Selection<'a> {
@@ -23,17 +23,17 @@ pub struct Selection<'a> {
 
 pub struct Curve<'a> {
     pub label: String,
-    /// Along a setting, each arm with its value of it. Otherwise there is one arm.
-    pub arms: Vec<(String, &'a Arm)>,
+    /// Along a setting, each configuration with its value of it. Otherwise there is one configuration.
+    pub configs: Vec<(String, &'a LearnerConfig)>,
 }
 
-/// An arm, taken apart into what might tell its curve from another.
+/// A configuration, taken apart into what might tell its curve from another.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Identity {
     model: String,
     learner: String,
     /// Those of the learner and, where the panel runs along one of them, of the model.
-    settings: Settings,
+    settings: SettingMap,
 }
 
 impl<'a> Selection<'a> {
@@ -41,7 +41,7 @@ impl<'a> Selection<'a> {
         if manifest.stage == Stage::Tune {
             return Err(invalid("tuning saves no curves; compare the tuned.toml that it wrote"));
         }
-        let mut arms = chosen_arms(manifest, entry)?;
+        let mut configs = chosen_configs(manifest, entry)?;
         let x = entry.x.as_deref().unwrap_or(clock(manifest).name());
         let clock = CLOCKS.into_iter().find(|clock| clock.name() == x);
         let along = clock.is_none().then(|| x.replace('-', "_"));
@@ -51,28 +51,28 @@ impl<'a> Selection<'a> {
         }
         for (key, others) in [(&along, &CLOCKS[..]), (&by, &[])] {
             let Some(key) = key else { continue };
-            arms = with_setting(manifest, arms, key, others)?;
+            configs = with_setting(manifest, configs, key, others)?;
         }
         let keys: Vec<&String> = along.iter().chain(&by).collect();
         let mut members: Vec<_> =
-            arms.into_iter().map(|arm| (identity(manifest, arm, &keys), arm)).collect();
+            configs.into_iter().map(|config| (identity(manifest, config, &keys), config)).collect();
         let values: Vec<String> = (members.iter_mut())
             .map(|(identity, _)| along.as_ref().and_then(|key| identity.settings.remove(key)))
             .map(Option::unwrap_or_default)
             .collect();
 
         let identities = distinct(members.iter().map(|(identity, _)| identity));
-        if identities.len() > MOST_CURVES {
+        if identities.len() > MAX_CURVES {
             let count = identities.len();
             return Err(invalid(format!(
-                "{count} curves are more than the {MOST_CURVES} that can be told apart; choose some with `learners=`"
+                "{count} curves are more than the {MAX_CURVES} that can be told apart; choose some with `learners=`"
             )));
         }
         let curve = |identity: &&Identity| {
             let own = members.iter().zip(&values).filter(|((other, _), _)| other == *identity);
             Curve {
                 label: label(identity, &identities, by.as_deref()),
-                arms: own.map(|((_, arm), value)| (value.clone(), *arm)).collect(),
+                configs: own.map(|((_, config), value)| (value.clone(), *config)).collect(),
             }
         };
         Ok(Self { clock, curves: identities.iter().map(curve).collect() })
@@ -87,82 +87,93 @@ fn spec(text: &str) -> Spec {
     text.parse().unwrap_or_default()
 }
 
-fn model_spec(manifest: &Manifest, arm: &Arm) -> Spec {
-    let entry = manifest.experiment.models.iter().find(|e| e.label.as_ref() == Some(&arm.model));
+fn model_spec(manifest: &Manifest, config: &LearnerConfig) -> Spec {
+    let entry = manifest.experiment.models.iter().find(|e| e.label.as_ref() == Some(&config.model));
     let mut spec = entry.map(|entry| spec(&entry.source.name)).unwrap_or_default();
-    spec.settings.insert("gamma".to_owned(), manifest.model_of(arm).gamma.to_string());
+    spec.settings.insert(
+        "gamma".to_owned(),
+        manifest.model_of(config).objective.criterion.gamma().to_string(),
+    );
     spec
 }
 
-/// The arms of the learners and the models that `entry` names, with learners in its order.
-pub fn chosen_arms<'a>(manifest: &'a Manifest, entry: &FigureEntry) -> Result<Vec<&'a Arm>> {
+/// The configurations of the learners and the models that `entry` names, with learners in its order.
+pub fn chosen_configs<'a>(
+    manifest: &'a Manifest,
+    entry: &FigureEntry,
+) -> Result<Vec<&'a LearnerConfig>> {
     let models = || manifest.models.iter().map(|model| model.label.as_str());
     if let Some(name) = entry.models.iter().find(|name| models().all(|label| label != *name)) {
         return Err(invalid(SettingError::unknown("model", name, models())));
     }
-    let on_models = |arm: &&Arm| entry.models.is_empty() || entry.models.contains(&arm.model);
-    let arms: Vec<&Arm> = manifest.arms.iter().filter(on_models).collect();
-    let entry_label = |arm: &Arm| manifest.experiment.learners[arm.entry].shown_as();
+    let on_models =
+        |config: &&LearnerConfig| entry.models.is_empty() || entry.models.contains(&config.model);
+    let configs: Vec<&LearnerConfig> = manifest.configs.iter().filter(on_models).collect();
+    let entry_label =
+        |config: &LearnerConfig| manifest.experiment.learners[config.entry].shown_as();
     let mut positions = Vec::new();
     for name in &entry.learners {
         let wanted = spec(name);
-        let is_labelled = |arm: &Arm| arm.learner == *name || entry_label(arm) == name;
-        let has_settings = |arm: &Arm| {
-            let own = spec(&arm.spec);
-            [own.name.as_str(), entry_label(arm)].contains(&wanted.name.as_str())
+        let is_labelled =
+            |config: &LearnerConfig| config.learner == *name || entry_label(config) == name;
+        let has_settings = |config: &LearnerConfig| {
+            let own = spec(&config.spec);
+            [own.name.as_str(), entry_label(config)].contains(&wanted.name.as_str())
                 && wanted.settings.iter().all(|(key, value)| own.settings.get(key) == Some(value))
         };
-        let found = |test: &dyn Fn(&Arm) -> bool| {
-            Some((0..arms.len()).filter(|&at| test(arms[at])).collect::<Vec<_>>())
+        let found = |test: &dyn Fn(&LearnerConfig) -> bool| {
+            Some((0..configs.len()).filter(|&at| test(configs[at])).collect::<Vec<_>>())
                 .filter(|all| !all.is_empty())
         };
-        let known = arms.iter().map(|arm| arm.learner.as_str());
+        let known = configs.iter().map(|config| config.learner.as_str());
         let unknown = || invalid(SettingError::unknown("learner", name, distinct(known)));
         positions.extend(found(&is_labelled).or_else(|| found(&has_settings)).ok_or_else(unknown)?);
     }
     match entry.learners.is_empty() {
-        _ if arms.is_empty() => Err(invalid("no learner ran on these models")),
-        true => Ok(arms),
-        false => Ok(distinct(positions).into_iter().map(|at| arms[at]).collect()),
+        _ if configs.is_empty() => Err(invalid("no learner ran on these models")),
+        true => Ok(configs),
+        false => Ok(distinct(positions).into_iter().map(|at| configs[at]).collect()),
     }
 }
 
-/// Those of `arms` that have the setting `key`. The message for none also offers the `clocks`.
+/// Those of `configs` that have the setting `key`. The message for none also offers the `clocks`.
 fn with_setting<'a>(
     manifest: &Manifest,
-    arms: Vec<&'a Arm>,
+    configs: Vec<&'a LearnerConfig>,
     key: &str,
     clocks: &[Metric],
-) -> Result<Vec<&'a Arm>> {
-    if manifest.experiment.tuning.is_some() && arms.iter().any(|arm| arm.swept.contains_key(key)) {
+) -> Result<Vec<&'a LearnerConfig>> {
+    if manifest.experiment.tuning.is_some()
+        && configs.iter().any(|config| config.swept.contains_key(key))
+    {
         return Err(invalid(format!(
             "{key} was tuned, so only its best value has curves; draw the tuning scores with `x={key}`, or run it with no tuning"
         )));
     }
-    let keys = |arm: &Arm| -> Vec<String> {
-        spec(&arm.spec)
+    let keys = |config: &LearnerConfig| -> Vec<String> {
+        spec(&config.spec)
             .settings
             .into_keys()
-            .chain(model_spec(manifest, arm).settings.into_keys())
+            .chain(model_spec(manifest, config).settings.into_keys())
             .collect()
     };
-    let known = distinct(arms.iter().flat_map(|arm| keys(arm)));
+    let known = distinct(configs.iter().flat_map(|config| keys(config)));
     if known.iter().all(|name| name != key) {
         let names = clocks.iter().map(|clock| clock.name()).chain(known.iter().map(String::as_str));
         return Err(invalid(SettingError::unknown("setting", key, names)));
     }
-    Ok(arms.into_iter().filter(|arm| keys(arm).iter().any(|name| name == key)).collect())
+    Ok(configs.into_iter().filter(|config| keys(config).iter().any(|name| name == key)).collect())
 }
 
-/// A label that spells out one of the `keys` gives way to the bare name, so that its arms can meet.
-fn identity(manifest: &Manifest, arm: &Arm, keys: &[&String]) -> Identity {
-    let Spec { name, mut settings } = spec(&arm.spec);
-    let label = manifest.experiment.learners[arm.entry].shown_as();
+/// A label that spells out one of the `keys` gives way to the bare name, so that its configurations can meet.
+fn identity(manifest: &Manifest, config: &LearnerConfig, keys: &[&String]) -> Identity {
+    let Spec { name, mut settings } = spec(&config.spec);
+    let label = manifest.experiment.learners[config.entry].shown_as();
     let spells_key = keys.iter().any(|key| spec(label).settings.contains_key(*key));
     let learner = if spells_key { name } else { label.to_owned() };
-    let mut model = arm.model.clone();
+    let mut model = config.model.clone();
     if keys.iter().any(|key| !settings.contains_key(*key)) {
-        let own = model_spec(manifest, arm);
+        let own = model_spec(manifest, config);
         model = own.name;
         settings = own.settings.into_iter().chain(settings).collect();
     }

@@ -6,15 +6,15 @@ use super::curves::distinct;
 use crate::figure::{
     Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading, Square, direction, number,
 };
-use crate::store::MOST_SHOWN;
+use crate::store::MAX_SHOWN;
 use crate::words::capitalised;
 
 /// Of more states along a line, only every so many are drawn.
-const MOST_POINTS: usize = 1500;
+const MAX_POINTS: usize = 1500;
 /// The most actions that can be told apart by name.
-const MOST_CLASSES: usize = 8;
+const MAX_CLASSES: usize = 8;
 /// Two columns make a table only if their states fill at least this share of it.
-const LEAST_FILL: f64 = 0.1;
+const MIN_FILL: f64 = 0.1;
 
 /// A grid's `values` with arrows for its `actions`, or both along states that are one number or
 /// two. Other models have no figure. The values are as reported: costs, if the model has those.
@@ -34,7 +34,7 @@ pub fn solution(
     values: &[f64],
     actions: impl Fn(usize) -> Vec<usize>,
 ) -> Option<Figure> {
-    let solved = Solved { mdp, values, actions: &actions };
+    let solved = SolutionView { mdp, values, actions: &actions };
     let panels: Vec<Panel> =
         match grid_map(&(solved.noun() + "s and actions"), mdp, values, &actions) {
             Some(map) => vec![map.into()],
@@ -52,7 +52,7 @@ pub fn grid_map(
 ) -> Option<GridMap> {
     let layout = mdp.layout()?;
     // Arrows are too small to draw on a larger grid.
-    let has_arrows = layout.cells.len() <= MOST_SHOWN;
+    let has_arrows = layout.cells.len() <= MAX_SHOWN;
     let square = |(state, cell)| match cell {
         Cell::Hole => Square::default(),
         Cell::Goal if mdp.is_idle(state) => Square::default(),
@@ -66,7 +66,7 @@ pub fn grid_map(
     Some(GridMap::new(title, layout, states.map(square).collect()))
 }
 
-struct Solved<'a> {
+struct SolutionView<'a> {
     mdp: &'a Mdp,
     values: &'a [f64],
     actions: &'a dyn Fn(usize) -> Vec<usize>,
@@ -76,7 +76,7 @@ fn numeric(label: &str) -> Option<f64> {
     label.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
-impl Solved<'_> {
+impl SolutionView<'_> {
     fn noun(&self) -> String {
         capitalised(self.mdp.sense().noun())
     }
@@ -103,7 +103,7 @@ impl Solved<'_> {
     fn along_one(&self) -> Option<Vec<Panel>> {
         let mut states = self.coordinates::<1>()?;
         states.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
-        let stride = states.len().div_ceil(MOST_POINTS);
+        let stride = states.len().div_ceil(MAX_POINTS);
         let states = || states.iter().step_by(stride).map(|&(state, [x])| (state, x));
         let chart = |title: &str, y| {
             let subtitle =
@@ -116,8 +116,8 @@ impl Solved<'_> {
         let values = chart(&(self.noun() + "s"), Axis::linear(self.noun())).with(curve);
 
         let taken = states().flat_map(|(state, x)| self.action_labels(state).map(move |a| (x, a)));
-        let taken: Vec<(f64, String)> = taken.take(8 * MOST_POINTS).collect();
-        let actions = Actions::new(taken.iter().map(|(_, label)| label));
+        let taken: Vec<(f64, String)> = taken.take(8 * MAX_POINTS).collect();
+        let actions = ActionAxis::new(taken.iter().map(|(_, label)| label));
         let y = actions
             .names
             .as_ref()
@@ -138,7 +138,7 @@ impl Solved<'_> {
             levels
         });
         let (rows, columns) = (levels[0].len(), levels[1].len());
-        if (states.len() as f64) < LEAST_FILL * rows as f64 * columns as f64 {
+        if (states.len() as f64) < MIN_FILL * rows as f64 * columns as f64 {
             return None;
         }
         let mut table = vec![None; rows * columns];
@@ -159,12 +159,13 @@ impl Solved<'_> {
         };
         let first_action = |state| self.action_labels(state).next();
         let taken: Vec<String> = table.iter().filter_map(|state| first_action((*state)?)).collect();
-        let actions = Actions::new(taken.iter());
+        let actions = ActionAxis::new(taken.iter());
         let policy = map("Actions", &|state| Some(actions.position(&first_action(state)?)));
         let policy = match &actions.names {
             None => Some(policy),
-            Some(names) => (names.len() <= MOST_CLASSES)
-                .then(|| policy.shaded(Shading::Classes(names.clone()))),
+            Some(names) => {
+                (names.len() <= MAX_CLASSES).then(|| policy.shaded(Shading::Classes(names.clone())))
+            }
         };
         let values = map(&(self.noun() + "s"), &|state| Some(self.values[state]));
         Some([values].into_iter().chain(policy).map(Panel::from).collect())
@@ -172,11 +173,11 @@ impl Solved<'_> {
 }
 
 /// Places actions along an axis: by their numbers if they have many, and else by name.
-struct Actions {
+struct ActionAxis {
     names: Option<Vec<String>>,
 }
 
-impl Actions {
+impl ActionAxis {
     fn new<'a>(labels: impl Iterator<Item = &'a String>) -> Self {
         let mut names: Vec<String> = distinct(labels).into_iter().cloned().collect();
         let are_numbers = names.iter().all(|name| numeric(name).is_some());

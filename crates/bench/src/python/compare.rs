@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use mdp_core::Mdp;
 use mdp_core::formats::ModelSource;
 use mdp_core::settings::Spec;
 use pyo3::IntoPyObjectExt;
@@ -11,25 +12,26 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use tempfile::TempDir;
 
-use super::arguments::Arguments;
+use super::arguments;
 use super::error::{invalid, warn};
 use super::learner::{Factory, Supervisor};
-use super::model::Model;
+use super::model::NativeModel;
 use super::outputs::{self, Object};
 use super::policy::GivenPolicy;
 use super::work::{Watched, Worker};
 use crate::report::{self, Comparison};
-use crate::{Catalog, Choices, Event, Request, Stage, gallery, plot};
+use crate::request::Request;
+use crate::{Catalog, Event, Stage, gallery, plot};
 
 #[derive(FromPyObject)]
 pub enum Subject<'py> {
     /// Whatever the command takes.
     Named(String),
-    Model(PyRef<'py, Model>),
+    Model(PyRef<'py, NativeModel>),
 }
 
-#[pyclass(frozen, module = "tabrl._native")]
-pub struct Results {
+#[pyclass(frozen, name = "Results", module = "tabrl._native")]
+pub struct NativeResults {
     results: crate::Results,
     /// Holds the files, if the user asked for no folder.
     scratch: Option<TempDir>,
@@ -41,28 +43,30 @@ pub fn compare(
     learners: Option<Vec<(String, Option<Py<PyAny>>)>>,
     policy: Option<GivenPolicy>,
     options: Bound<PyDict>,
-) -> PyResult<Results> {
-    let (py, mut arguments) = (options.py(), Arguments::new(options));
-    let (mut request, mut worker) = (read_request(&mut arguments)?, Worker::read(&mut arguments)?);
-    let out: Option<PathBuf> = arguments.parsed("out")?;
+) -> PyResult<NativeResults> {
+    let (py, mut arguments) = (options.py(), arguments::read(&options)?);
+    let (mut worker, out) = (Worker::read(&mut arguments)?, arguments.take::<PathBuf>("out")?);
+    let mut request = Request {
+        learners: None,
+        experiment: arguments.take_all()?,
+        model: arguments.take_all()?,
+        source: arguments.take_all()?,
+    };
+    arguments.finish("argument")?;
     let (mut catalog, supervisor) = (Catalog::default(), Arc::new(Supervisor::default()));
-    request.policy = policy.as_ref().and_then(GivenPolicy::name);
-    let (name, source, gamma) = match subject {
-        Subject::Named(name) => (name, arguments.source("")?, None),
+    request.model.policy = policy.as_ref().and_then(GivenPolicy::name);
+    let (name, gamma) = match subject {
+        Subject::Named(name) => (name, None),
         Subject::Model(model) => {
-            catalog = catalog.with_model(&model.name, model.as_written());
-            if let Some(given) = policy.filter(|_| request.policy.is_none()) {
-                catalog = catalog.with_policy(given.read(py, worker, &*model.unrolled()?)?);
-                request.policy = Some(Catalog::GIVEN_POLICY.to_owned());
+            catalog = catalog.with_model(&model.name, Mdp::clone(&model.mdp));
+            if let Some(given) = policy.filter(|_| request.model.policy.is_none()) {
+                let name = request.model.policy.insert("given".to_owned());
+                catalog = catalog.with_policy(name, given.read(py, worker, &*model.unrolled()?)?);
             }
-            (
-                model.name.clone(),
-                ModelSource { name: model.name.clone(), ..model.source.clone() },
-                Some(model.mdp.gamma()),
-            )
+            request.source = ModelSource { name: model.name.clone(), ..model.source.clone() };
+            (model.name.clone(), Some(model.mdp.gamma()))
         }
     };
-    arguments.finish()?;
 
     let (mut specs, mut written_in_python) = (Vec::new(), Vec::new());
     for (name, class) in learners.into_iter().flatten() {
@@ -86,14 +90,14 @@ pub fn compare(
     worker.has_own_pool = !written_in_python.is_empty();
     request.learners = (!specs.is_empty()).then_some(specs);
 
-    let plan =
-        move || request.plan(&name, Stage::Compare, catalog, |model| model.override_with(&source));
+    let plan = move || request.plan(&name, Stage::Compare, catalog);
     let plan = worker.watch(py, &"solving", plan);
     let plan = supervisor.check().and(plan)?.map_err(invalid)?;
     warn(py, plan.notices())?;
     warn(py, &plan.manifest().notes)?;
 
-    let progress = Arc::new(Progress { stop: supervisor.stop.clone(), ..Progress::default() });
+    let progress =
+        Arc::new(RunProgress { stop: supervisor.stop.clone(), ..RunProgress::default() });
     let observer = progress.clone();
     let plan =
         plan.cancelled_by(supervisor.stop.clone()).observed_by(move |event| observer.record(event));
@@ -103,54 +107,21 @@ pub fn compare(
     let results = worker.watch(py, &*progress, move || {
         let folder = out.as_deref().or(scratch.as_ref().map(TempDir::path)).unwrap_or(".".as_ref());
         let results = plan.compare(folder)?;
-        gallery::draw(&results).map(|_| Results { results, scratch })
+        gallery::draw(&results).map(|_| NativeResults { results, scratch })
     });
     let found = supervisor.check().and(results)?.map_err(invalid)?;
     warn(py, plot::warnings(&found.results.manifest, Some(&found.results))).map(|()| found)
 }
 
-fn read_request(arguments: &mut Arguments) -> PyResult<Request> {
-    let aliased: Vec<Vec<String>> = arguments.converted("aliased")?;
-    Ok(Request {
-        learners: None,
-        seeds: arguments.whole("seeds")?,
-        seed: arguments.whole("seed")?,
-        steps: arguments.whole("steps")?,
-        episodes: arguments.whole("episodes")?,
-        checkpoints: arguments.whole("checkpoints")?,
-        spacing: arguments.parsed("spacing")?,
-        starts: arguments.parsed("starts")?,
-        metric: arguments.parsed("metric")?,
-        over: arguments.parsed("over")?,
-        target_error: arguments.parsed("target_error")?,
-        alpha: arguments.object("alpha")?.map(choices).transpose()?,
-        epsilon: arguments.object("epsilon")?.map(choices).transpose()?,
-        time_limit: arguments.whole("time_limit")?,
-        policy: None,
-        aliased: aliased.into_iter().map(Choices).collect(),
-        tune: arguments.flag("tune")?,
-    })
-}
-
-/// One value, or a list of them.
-fn choices(given: Object) -> PyResult<Choices> {
-    Ok(Choices(match given.try_iter() {
-        Ok(values) if !given.is_instance_of::<PyString>() => {
-            values.map(|value| Ok(value?.to_string())).collect::<PyResult<_>>()?
-        }
-        _ => vec![given.to_string()],
-    }))
-}
-
 #[derive(Default)]
-struct Progress {
+struct RunProgress {
     stop: Arc<AtomicBool>,
     is_tuning: AtomicBool,
     budget: AtomicU64,
     spent: AtomicU64,
 }
 
-impl Progress {
+impl RunProgress {
     fn record(&self, event: Event) {
         match event {
             Event::Started { stage, runs, budget, .. } => {
@@ -164,7 +135,7 @@ impl Progress {
     }
 }
 
-impl Watched for Progress {
+impl Watched for RunProgress {
     fn status(&self) -> String {
         let share = self.spent.load(Relaxed) as f64 / self.budget.load(Relaxed).max(1) as f64;
         let stage = if self.is_tuning.load(Relaxed) { "tuning" } else { "learning" };
@@ -177,7 +148,7 @@ impl Watched for Progress {
 }
 
 #[pymethods]
-impl Results {
+impl NativeResults {
     /// What `--json` prints.
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let summary = outputs::from_json(

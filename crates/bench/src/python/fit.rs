@@ -1,57 +1,46 @@
 //! `tabrl.fit`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
-use learners::offline::{self, PolicySource, Report, ReportOptions};
+use learners::offline::{self, FitReport, ReportOptions};
 use mdp_core::Labels;
-use mdp_core::formats::{FileSet, PolicyTable, read_episodes_with_time_format};
+use mdp_core::formats::{FileSet, ModelSource, read_episodes_with_time_format};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arguments::Arguments;
+use super::arguments::{self, check_is_task};
 use super::error::{invalid, warn};
-use super::inputs::Columns;
-use super::model::Model;
+use super::inputs::GivenTable;
+use super::model::NativeModel;
 use super::outputs::{self, Object};
 use super::policy::GivenPolicy;
 use super::work::Worker;
-use crate::exact::save_fit;
+use crate::exact::{FitRequest, save_fit};
+use crate::experiment::overridden;
 
 #[derive(FromPyObject)]
 pub enum GivenLog<'py> {
     Path(String),
-    Table(Columns<'py>),
+    Table(GivenTable<'py>),
 }
 
 #[pyfunction]
 pub fn fit<'py>(
     log: GivenLog,
-    model: Option<&Model>,
+    model: Option<&NativeModel>,
     policy: Option<GivenPolicy>,
     options: Bound<'py, PyDict>,
 ) -> PyResult<Object<'py>> {
-    let (py, mut arguments) = (options.py(), Arguments::new(options));
-    let (task, renames) = (arguments.task("")?, arguments.renames("columns")?);
-    let time_format: Option<String> = arguments.parsed("time_format")?;
-    let start_distribution: Vec<(String, f64)> = arguments.converted("start_distribution")?;
-    let options = ReportOptions {
-        gamma: task.gamma.or(model.map(|model| model.mdp.gamma())),
-        method: arguments.parsed("method")?.unwrap_or_default(),
-        unseen_value: arguments.parsed("unseen_value")?,
-        caution: arguments.parsed("caution")?,
-        updates: arguments.whole("updates")?,
-        seed: arguments.whole("seed")?.unwrap_or_default(),
-        start: task.start.or_else(|| model?.source.start.clone()),
-        start_distribution,
-        horizon: task.horizon.or_else(|| model?.source.horizon),
-        minimize: task.minimize,
-        average: task.average,
-        ..ReportOptions::default()
-    };
-    let (out, worker): (Option<PathBuf>, _) =
-        (arguments.parsed("out")?, Worker::read(&mut arguments)?);
-    arguments.finish()?;
+    let (py, mut arguments) = (options.py(), arguments::read(&options)?);
+    let (request, worker) = (arguments.take_all::<FitRequest>()?, Worker::read(&mut arguments)?);
+    let (renames, start) = (arguments.take("columns")?, arguments.take("start_distribution")?);
+    let task: ModelSource = arguments.take_all()?;
+    arguments.finish("argument")?;
+    check_is_task(&task)?;
+    let task = model.map_or(task.clone(), |model| overridden(&model.source, &task));
+    let options = ReportOptions { start: start.unwrap_or_default(), ..request.report_options() };
+    let options = options.for_task(&task).map_err(invalid)?;
+    let (FitRequest { time_format, out, .. }, renames) = (request, renames.unwrap_or_default());
     options.check().map_err(invalid)?;
 
     let mut inputs: Vec<String> = policy.iter().filter_map(GivenPolicy::name).collect();
@@ -73,19 +62,10 @@ pub fn fit<'py>(
     let episodes = episodes.map_err(invalid)?;
     warn(py, &episodes.notices)?;
 
-    let truth = model.map(Model::unrolled).transpose()?;
-    let policy = match (policy, &truth) {
-        (None, _) => None,
-        (Some(GivenPolicy::Named(name)), _) => Some(PolicySource::named(&name)),
-        (Some(GivenPolicy::Table(columns)), _) => {
-            let frame = columns.borrow()?;
-            let table =
-                worker.run(py, usize::MAX, || PolicyTable::new(&frame, &episodes.state_labels))?;
-            Some(PolicySource::Table(table.map_err(invalid)?))
-        }
-        (Some(array), Some(mdp)) => Some(PolicySource::OfModel(array.read(py, worker, mdp)?)),
-        (Some(_), None) => return Err(invalid("a policy as an array needs a `model=`")),
-    };
+    let truth = model.map(NativeModel::unrolled).transpose()?;
+    let source =
+        |given: GivenPolicy| given.source(py, worker, &episodes.state_labels, truth.as_deref());
+    let policy = policy.map(source).transpose()?;
     let report = worker.watch(py, &"fitting", move || {
         offline::report(episodes, &ReportOptions { model: truth.as_deref(), policy, ..options })
     });
@@ -100,7 +80,7 @@ pub fn fit<'py>(
 }
 
 /// The keys of `--json`, with arrays in place of its lists.
-fn attributes<'py>(py: Python<'py>, report: &Report) -> PyResult<Object<'py>> {
+fn attributes<'py>(py: Python<'py>, report: &FitReport) -> PyResult<Object<'py>> {
     let attributes =
         outputs::from_json(py, &serde_json::to_value(report.without_lists()).map_err(invalid)?)?;
     let (labels, states) = (report.state_labels(), 0..report.states());

@@ -3,7 +3,7 @@
 //! The Python half has already made each array contiguous, and of one of the types named here.
 
 use mdp_core::formats::{
-    Array, Element, Frame, GymnasiumTable, Operand, Series, Sparse, SparseIndex,
+    Array, Element, Frame, FrameColumn, GymnasiumTable, Operand, Sparse, SparseIndex,
 };
 use mdp_core::{Label, Outcome};
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
@@ -38,14 +38,14 @@ impl DenseArray<'_> {
 }
 
 #[derive(FromPyObject)]
-pub enum Matrix<'py> {
+pub enum GivenMatrix<'py> {
     Dense(DenseArray<'py>),
     /// scipy's format, the shape, the data, and the two arrays of indices.
     Sparse(String, [usize; 2], DenseArray<'py>, DenseArray<'py>, DenseArray<'py>),
-    ByAction(Vec<Matrix<'py>>),
+    ByAction(Vec<GivenMatrix<'py>>),
 }
 
-impl Matrix<'_> {
+impl GivenMatrix<'_> {
     /// Also adds the number of its entries to `size`.
     pub fn borrow(&self, size: &mut usize) -> PyResult<Operand<'_>> {
         fn counted<'a>(array: Array<'a>, size: &mut usize) -> Array<'a> {
@@ -72,7 +72,7 @@ impl Matrix<'_> {
 }
 
 #[derive(FromPyObject)]
-enum Column<'py> {
+enum GivenColumn<'py> {
     Integers(PyReadonlyArray1<'py, i64>),
     Floats(PyReadonlyArray1<'py, f64>),
     Flags(PyReadonlyArray1<'py, bool>),
@@ -92,21 +92,21 @@ enum Column<'py> {
 
 /// The named columns of a table.
 #[derive(FromPyObject)]
-pub struct Columns<'py>(Vec<(String, Column<'py>)>);
+pub struct GivenTable<'py>(Vec<(String, GivenColumn<'py>)>);
 
-impl Columns<'_> {
+impl GivenTable<'_> {
     pub fn borrow(&self) -> PyResult<Frame<'_>> {
         let mut frame = Frame::default();
         for (name, column) in &self.0 {
             let series = match column {
-                Column::Integers(cells) => Series::Integers(cells.as_slice()?),
-                Column::Floats(cells) => Series::Floats(cells.as_slice()?),
-                Column::Flags(cells) => Series::Flags(cells.as_slice()?),
-                Column::Categories { codes, names } => {
-                    Series::Categories { codes: codes.as_slice()?, names }
+                GivenColumn::Integers(cells) => FrameColumn::Integers(cells.as_slice()?),
+                GivenColumn::Floats(cells) => FrameColumn::Floats(cells.as_slice()?),
+                GivenColumn::Flags(cells) => FrameColumn::Flags(cells.as_slice()?),
+                GivenColumn::Categories { codes, names } => {
+                    FrameColumn::Categories { codes: codes.as_slice()?, names }
                 }
-                Column::Times { ticks, per_second } => {
-                    Series::Times { ticks: ticks.as_slice()?, per_second: *per_second }
+                GivenColumn::Times { ticks, per_second } => {
+                    FrameColumn::Times { ticks: ticks.as_slice()?, per_second: *per_second }
                 }
             };
             frame.push(name, series);

@@ -134,9 +134,9 @@ impl Factory {
 }
 
 /// The learners alone, whose batch is the engine's own.
-struct Learners<'a>(&'a Factory);
+struct Unbatched<'a>(&'a Factory);
 
-impl Algorithm for Learners<'_> {
+impl Algorithm for Unbatched<'_> {
     fn target(&self) -> Target {
         self.0.target.clone()
     }
@@ -148,17 +148,17 @@ impl Algorithm for Learners<'_> {
                 (object.getattr("act")?.unbind(), object.getattr("observe")?.unbind());
             Ok(Methods { object: object.unbind(), act, observe })
         });
-        Box::new(Run { methods, shape: task.shape.clone(), factory: self.0.clone() })
+        Box::new(PythonLearner { methods, shape: task.shape.clone(), factory: self.0.clone() })
     }
 }
 
 impl Algorithm for Factory {
     fn target(&self) -> Target {
-        Learners(self).target()
+        Unbatched(self).target()
     }
 
     fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        Learners(self).learner(task, seed)
+        Unbatched(self).learner(task, seed)
     }
 
     fn criteria(&self) -> Criteria {
@@ -166,7 +166,7 @@ impl Algorithm for Factory {
     }
 
     fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
-        Box::new(Attached(Learners(self).batch(world, seeds), self.supervisor.clone()))
+        Box::new(Attached(Unbatched(self).batch(world, seeds), self.supervisor.clone()))
     }
 }
 
@@ -177,20 +177,20 @@ struct Methods {
 }
 
 /// One run. After any exception it does nothing, and reports that it has failed.
-struct Run {
+struct PythonLearner {
     methods: Option<Methods>,
     shape: Shape,
     factory: Factory,
 }
 
-impl Run {
+impl PythonLearner {
     fn call<T>(&self, call: impl FnOnce(Python, &Methods) -> PyResult<T>) -> Option<T> {
         let methods = self.methods.as_ref()?;
         self.factory.supervisor.call(|py| call(py, methods))
     }
 }
 
-impl Learner for Run {
+impl Learner for PythonLearner {
     fn act(&mut self, state: usize) -> usize {
         let act = |py: Python, methods: &Methods| {
             let (action, legal) =

@@ -22,21 +22,38 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pyo3::pymodule]
 mod _native {
+    use std::collections::HashMap;
     use std::ffi::OsString;
 
+    use mdp_core::formats::ModelSource;
     use pyo3::prelude::*;
+
+    use crate::exact::{FitRequest, SolveRequest};
+    use crate::options::names;
+    use crate::{Experiment, ModelEntry};
 
     #[pymodule_export]
     use super::{
-        compare::{Results, compare},
+        compare::{NativeResults, compare},
         fit::fit,
-        model::Model,
+        model::NativeModel,
         sampler::Sampler,
-        solve::{Solution, evaluate, solve},
+        solve::{NativeSolution, evaluate, solve},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The names of the options that `model`, `solve`, `compare` and `fit` take from the command line.
+    #[pyfunction]
+    fn option_names() -> HashMap<&'static str, Vec<String>> {
+        HashMap::from([
+            ("model", names::<ModelSource>()),
+            ("solve", names::<SolveRequest>()),
+            ("compare", [names::<Experiment>(), names::<ModelEntry>()].concat()),
+            ("fit", names::<FitRequest>()),
+        ])
+    }
 
     /// Names this extension's file, which tells one build's saved runs from another's.
     #[pyfunction]

@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use mdp_core::formats::{Arrays, Loaded, ModelSource};
-use mdp_core::{Criterion, LoadError, Mdp};
+use mdp_core::{LoadError, Mdp};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arguments::Arguments;
+use super::arguments::{self, check_is_task};
 use super::error::{invalid, warn};
-use super::inputs::{Columns, Matrix, gymnasium_table};
+use super::inputs::{GivenMatrix, GivenTable, gymnasium_table};
 use super::outputs::{self, Object};
 use super::pickle;
 use super::work::Worker;
+use crate::experiment::overridden;
 
-#[pyclass(frozen, module = "tabrl._native")]
-pub struct Model {
+#[pyclass(frozen, name = "Model", module = "tabrl._native")]
+pub struct NativeModel {
     /// As the solver takes it: costs are negated, and a horizon is its criterion.
     pub mdp: Arc<Mdp>,
     /// How it was read, with the defaults filled in.
@@ -27,17 +28,17 @@ pub struct Model {
 }
 
 #[pymethods]
-impl Model {
+impl NativeModel {
     #[staticmethod]
     fn named(py: Python, name: &str, options: Bound<PyDict>) -> PyResult<Self> {
         let (source, worker) = read_options(name, options)?;
-        Self::new(py, name, worker.watch(py, &"reading", move || source.resolve_for_solver())?)
+        Self::new(py, name, worker.watch(py, &"reading", move || source.resolve())?)
     }
 
     #[staticmethod]
     fn from_arrays(
         py: Python,
-        given: Vec<(String, Matrix)>,
+        given: Vec<(String, GivenMatrix)>,
         options: Bound<PyDict>,
     ) -> PyResult<Self> {
         let (source, worker) = read_options("arrays", options)?;
@@ -49,7 +50,7 @@ impl Model {
     }
 
     #[staticmethod]
-    fn from_columns(py: Python, columns: Columns, options: Bound<PyDict>) -> PyResult<Self> {
+    fn from_columns(py: Python, columns: GivenTable, options: Bound<PyDict>) -> PyResult<Self> {
         let ((source, worker), frame) = (read_options("table", options)?, columns.borrow()?);
         Self::new(py, &source.name, worker.run(py, usize::MAX, || source.load_frame(&frame))?)
     }
@@ -71,21 +72,21 @@ impl Model {
 
     /// The same model with another discount, start, horizon or criterion.
     fn changed(&self, py: Python, options: Bound<PyDict>) -> PyResult<Self> {
-        let mut arguments = Arguments::new(options);
-        let (task, worker) = (arguments.task(&self.name)?, Worker::read(&mut arguments)?);
-        let start: Option<Vec<(String, f64)>> = arguments.converted("start_distribution")?;
-        arguments.finish()?;
-        let mut source = self.source.clone();
-        source.override_with(&task);
+        let mut arguments = arguments::read(&options)?;
+        let (task, worker) = (arguments.take_all()?, Worker::read(&mut arguments)?);
+        let start: Option<Vec<(String, f64)>> = arguments.take("start_distribution")?;
+        arguments.finish("argument")?;
+        check_is_task(&task)?;
+        let mut source = overridden(&self.source, &task);
         source.start = source.start.filter(|_| start.is_none());
         let mdp = worker.run(py, self.mdp.outcome_count(), || {
-            let mut mdp = self.as_written();
+            let mut mdp = Mdp::clone(&self.mdp);
             if let Some(given) = start {
                 let start =
                     mdp.state_labels().distribution(mdp.states(), &given, source.normalize)?;
                 mdp = mdp.with_start(start)?;
             }
-            source.apply_for_solver(mdp)
+            source.apply(mdp)
         })?;
         Ok(Self { mdp: mdp.map_err(invalid)?.into(), source, name: self.name.clone() })
     }
@@ -109,23 +110,17 @@ impl Model {
     }
 }
 
-impl Model {
+impl NativeModel {
     fn new(py: Python, name: &str, loaded: Result<Loaded, LoadError>) -> PyResult<Self> {
         let Loaded { mdp, source, notices } = loaded.map_err(invalid)?;
         warn(py, notices)?;
         Ok(Self { mdp: mdp.into(), source, name: name.to_owned() })
     }
 
-    /// The model with its costs as they were written, to which `source` can be applied again.
-    pub fn as_written(&self) -> Mdp {
-        let mdp = Mdp::clone(&self.mdp);
-        if self.source.minimize { mdp.negated() } else { mdp }
-    }
-
     /// The model as learners meet it, with any horizon unrolled into its states.
     pub fn unrolled(&self) -> PyResult<Arc<Mdp>> {
         match self.mdp.criterion().horizon() {
-            Some(steps) => Ok(self.mdp.with_horizon(steps).map_err(invalid)?.into()),
+            Some(_) => Ok(Mdp::clone(&self.mdp).unrolled().map_err(invalid)?.into()),
             None => Ok(self.mdp.clone()),
         }
     }
@@ -145,16 +140,16 @@ pub fn describe<'py>(py: Python<'py>, mdp: &Mdp, key: &str) -> PyResult<Object<'
         }
         "terminal" => Ok(outputs::array(py, (0..states).map(|state| mdp.is_terminal(state)))),
         "start" => Ok(outputs::array(py, mdp.start().iter().copied())),
-        "gamma" => {
-            (mdp.criterion() != Criterion::Average).then(|| mdp.gamma()).into_bound_py_any(py)
-        }
+        "gamma" => (!mdp.criterion().has_gain()).then(|| mdp.gamma()).into_bound_py_any(py),
         "horizon" => mdp.criterion().horizon().into_bound_py_any(py),
         _ => Err(PyKeyError::new_err(key.to_owned())),
     }
 }
 
 fn read_options(name: &str, options: Bound<PyDict>) -> PyResult<(ModelSource, Worker)> {
-    let mut arguments = Arguments::new(options);
-    let read = (arguments.source(name)?, Worker::read(&mut arguments)?);
-    arguments.finish().map(|()| read)
+    let mut arguments = arguments::read(&options)?;
+    let source = ModelSource { name: name.to_owned(), ..arguments.take_all()? };
+    let worker = Worker::read(&mut arguments)?;
+    arguments.finish("argument")?;
+    Ok((source, worker))
 }

@@ -1,19 +1,19 @@
 //! A model as plain arrays, from which `pickle` builds it again to the bit.
 
 use mdp_core::formats::ModelSource;
-use mdp_core::{GridLayout, Labels, MdpBuilder, Outcome};
+use mdp_core::{GridLayout, Labels, Mdp, MdpBuilder, Outcome, Sense};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::error::invalid;
-use super::model::Model;
+use super::model::NativeModel;
 use super::outputs::{Object, array};
 use super::work::Worker;
 
 /// Everything about a model except its outcomes. It is saved as JSON.
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct PickleHeader {
     name: String,
     source: ModelSource,
     gamma: f64,
@@ -30,9 +30,9 @@ struct Header {
 /// outcome's next state, probability, reward and whether it terminates.
 pub type Saved<'py> = (String, [Object<'py>; 4], [Object<'py>; 2], Object<'py>);
 
-pub fn save<'py>(py: Python<'py>, model: &Model) -> PyResult<Saved<'py>> {
-    let mdp = &model.as_written();
-    let header = Header {
+pub fn save<'py>(py: Python<'py>, model: &NativeModel) -> PyResult<Saved<'py>> {
+    let mdp = &Mdp::clone(&model.mdp).with_sense(Sense::Maximize);
+    let header = PickleHeader {
         name: model.name.clone(),
         source: model.source.clone(),
         gamma: mdp.gamma(),
@@ -60,11 +60,11 @@ pub fn save<'py>(py: Python<'py>, model: &Model) -> PyResult<Saved<'py>> {
 }
 
 /// Builds a model from what [`save`] gave, with all the checks of any other model.
-pub fn restore(py: Python, (header, counts, numbers, terminated): Saved) -> PyResult<Model> {
+pub fn restore(py: Python, (header, counts, numbers, terminated): Saved) -> PyResult<NativeModel> {
     fn entries<T: numpy::Element + Copy>(array: Object) -> PyResult<std::vec::IntoIter<T>> {
         Ok(array.extract::<PyReadonlyArray1<T>>()?.as_array().to_vec().into_iter())
     }
-    let header: Header = serde_json::from_str(&header).map_err(invalid)?;
+    let header: PickleHeader = serde_json::from_str(&header).map_err(invalid)?;
     let ([actions, ids, lengths, next], [probability, reward]) =
         (counts.map(entries::<u32>), numbers.map(entries::<f64>));
     let mut pairs = ids?.zip(lengths?);
@@ -89,7 +89,7 @@ pub fn restore(py: Python, (header, counts, numbers, terminated): Saved) -> PyRe
     builder.labels(states, actions).start(header.start).time_limit(header.time_limit);
     header.terminal_values.into_iter().fold(&mut builder, MdpBuilder::terminal_values);
     header.layout.into_iter().fold(&mut builder, MdpBuilder::layout);
-    let build = || header.source.apply_for_solver(builder.build()?);
+    let build = || header.source.apply(builder.build()?);
     let mdp = Worker::default().run(py, usize::MAX, build)?.map_err(invalid)?;
-    Ok(Model { mdp: mdp.into(), source: header.source, name: header.name })
+    Ok(NativeModel { mdp: mdp.into(), source: header.source, name: header.name })
 }

@@ -1,26 +1,19 @@
 //! A policy, in the forms that `tabrl/_policy.py` hands over.
 
-use mdp_core::formats::{Array, Frame, Notice, PolicyTable, policy_from_array};
-use mdp_core::{Mdp, Policy};
+use learners::PolicySource;
+use mdp_core::formats::{PolicyTable, policy_from_array};
+use mdp_core::{Labels, Mdp, Policy};
 use pyo3::prelude::*;
 
 use super::error::{invalid, warn};
-use super::inputs::{Columns, DenseArray};
+use super::inputs::{DenseArray, GivenTable};
 use super::work::Worker;
-use crate::exact::{named_policy, policy_for};
 
 #[derive(FromPyObject)]
 pub enum GivenPolicy<'py> {
     Named(String),
     Array(DenseArray<'py>),
-    Table(Columns<'py>),
-}
-
-/// The same, in a form that another thread may read.
-enum Borrowed<'a> {
-    Named(&'a str),
-    Array(Array<'a>),
-    Table(Frame<'a>),
+    Table(GivenTable<'py>),
 }
 
 impl GivenPolicy<'_> {
@@ -29,29 +22,38 @@ impl GivenPolicy<'_> {
         if let Self::Named(name) = self { Some(name.clone()) } else { None }
     }
 
-    pub fn read(&self, py: Python, worker: Worker, mdp: &Mdp) -> PyResult<Policy> {
-        let given = match self {
-            Self::Named(name) => Borrowed::Named(name),
-            Self::Array(array) => Borrowed::Array(array.borrow()?),
-            Self::Table(columns) => Borrowed::Table(columns.borrow()?),
-        };
-        let read = || policy_for(mdp, |mdp| given.read(mdp));
-        let (policy, notices) = worker.run(py, mdp.outcome_count(), read)??;
-        warn(py, notices).map(|()| policy)
+    /// The policy, by the labels of `states`. An array needs the `mdp` whose numbering it follows.
+    pub fn source(
+        &self,
+        py: Python,
+        worker: Worker,
+        states: &Labels,
+        mdp: Option<&Mdp>,
+    ) -> PyResult<PolicySource> {
+        let size = mdp.map_or(usize::MAX, Mdp::outcome_count);
+        Ok(match (self, mdp) {
+            (Self::Named(name), _) => PolicySource::named(name),
+            (Self::Table(columns), _) => {
+                let frame = columns.borrow()?;
+                let table = worker.run(py, size, || PolicyTable::new(&frame, states))?;
+                PolicySource::Table(table.map_err(invalid)?)
+            }
+            (Self::Array(array), Some(mdp)) => {
+                let array = array.borrow()?;
+                let policy = worker.run(py, size, || policy_from_array(array, mdp))?;
+                PolicySource::OfModel(policy.map_err(invalid)?)
+            }
+            (Self::Array(_), None) => return Err(invalid("a policy as an array needs a `model=`")),
+        })
     }
-}
 
-impl Borrowed<'_> {
-    fn read(&self, mdp: &Mdp) -> PyResult<(Policy, Vec<Notice>)> {
-        match self {
-            Self::Named(name) => named_policy(name, mdp).map_err(invalid),
-            Self::Array(array) => {
-                Ok((policy_from_array(array.clone(), mdp).map_err(invalid)?, Vec::new()))
-            }
-            Self::Table(frame) => {
-                let table = PolicyTable::new(frame, mdp.state_labels()).map_err(invalid)?;
-                Ok((table.policy(mdp).map_err(invalid)?, table.notices().to_vec()))
-            }
-        }
+    pub fn read(&self, py: Python, worker: Worker, mdp: &Mdp) -> PyResult<Policy> {
+        let source = match self.source(py, worker, mdp.state_labels(), Some(mdp))? {
+            PolicySource::OfModel(policy) => return Ok(policy),
+            source => source,
+        };
+        let (policy, notices) =
+            worker.run(py, mdp.outcome_count(), || source.read(mdp))?.map_err(invalid)?;
+        warn(py, notices).map(|()| policy)
     }
 }

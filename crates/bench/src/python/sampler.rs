@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use mdp_core::random::Draw;
+use mdp_core::settings::Whole;
 use mdp_core::{Mdp, Simulator};
 use pyo3::prelude::*;
 
-use super::arguments::Arguments;
+use super::arguments;
 use super::error::invalid;
-use super::model::Model;
+use super::model::NativeModel;
 
 /// Probability, next state, reward and whether the step terminates.
-type Outcomes = Vec<(f64, usize, f64, bool)>;
+type OutcomeTuples = Vec<(f64, usize, f64, bool)>;
 
 /// Actions are the model's ids, and each draw is 32 random bits.
 #[pyclass(frozen, module = "tabrl._native")]
@@ -23,18 +24,19 @@ pub struct Sampler {
 #[pymethods]
 impl Sampler {
     #[new]
-    fn new(model: &Model, options: Bound<pyo3::types::PyDict>) -> PyResult<Self> {
-        let (mdp, mut arguments) = (model.unrolled()?, Arguments::new(options));
-        let time_limit = arguments.whole("time_limit")?.unwrap_or_else(|| mdp.default_time_limit());
-        arguments.finish()?;
+    fn new(model: &NativeModel, options: Bound<pyo3::types::PyDict>) -> PyResult<Self> {
+        let (mdp, mut arguments) = (model.unrolled()?, arguments::read(&options)?);
+        let time_limit = arguments
+            .take("time_limit")?
+            .map_or_else(|| mdp.default_time_limit(), |Whole(limit)| limit);
         Ok(Self { world: Simulator::new(&mdp, time_limit).map_err(invalid)?, mdp })
     }
 
     /// The model whose states the steps are in.
-    fn model(&self, model: &Model) -> Model {
+    fn model(&self, model: &NativeModel) -> NativeModel {
         let source =
             mdp_core::formats::ModelSource { horizon: None, start: None, ..model.source.clone() };
-        Model { mdp: self.mdp.clone(), source, name: model.name.clone() }
+        NativeModel { mdp: self.mdp.clone(), source, name: model.name.clone() }
     }
 
     fn time_limit(&self) -> u32 {
@@ -50,7 +52,7 @@ impl Sampler {
         Ok((branch.next(), branch.reward, branch.terminated()))
     }
 
-    fn outcomes(&self, state: usize, id: usize) -> PyResult<Outcomes> {
+    fn outcomes(&self, state: usize, id: usize) -> PyResult<OutcomeTuples> {
         let outcomes = self.mdp.outcomes(self.pair(state, id)?);
         Ok(outcomes.map(|o| (o.probability, o.next, o.reward, o.terminated)).collect())
     }

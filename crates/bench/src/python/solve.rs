@@ -1,107 +1,103 @@
 //! `tabrl.solve` and `tabrl.evaluate`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use learners::dp::{self, Method, Options, Progress};
+use learners::dp::{self, Options, Progress, SolveMethod};
 use mdp_core::formats::FileSet;
 use mdp_core::{Mdp, Policy};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arguments::Arguments;
+use super::arguments::{self, Arguments};
 use super::error::{in_python, invalid, warn};
-use super::model::{Model, describe};
+use super::model::{NativeModel, describe};
 use super::outputs::{self, Object};
 use super::policy::GivenPolicy;
 use super::work::{SMALL, Watched, Worker};
-use crate::exact::Answer;
+use crate::exact::{Answer, SolveRequest};
 
 self_cell::self_cell!(
     /// An answer that keeps its model alive, so that Q can be worked out when it is asked for.
-    struct Solved {
+    struct OwnedAnswer {
         owner: Arc<Mdp>,
         #[covariant]
         dependent: Answer,
     }
 );
 
-#[pyclass(frozen, module = "tabrl._native")]
-pub struct Solution(Solved);
+#[pyclass(frozen, name = "Solution", module = "tabrl._native")]
+pub struct NativeSolution(OwnedAnswer);
 
 #[pyfunction]
 pub fn solve(
-    model: &Model,
+    model: &NativeModel,
     first_policy: Option<GivenPolicy>,
     options: Bound<PyDict>,
-) -> PyResult<Solution> {
-    let (py, mut arguments) = (options.py(), Arguments::new(options));
-    let epsilon = arguments.parsed("epsilon")?.unwrap_or(0.0);
-    let mut job = Job::read(model, first_policy.as_ref(), arguments)?;
+) -> PyResult<NativeSolution> {
+    let (py, mut arguments) = (options.py(), arguments::read(&options)?);
+    let epsilon = arguments.take("epsilon")?.unwrap_or(0.0);
+    let mut job = SolveCall::read(model, first_policy.as_ref(), arguments)?;
     job.options.first_policy =
         first_policy.map(|policy| policy.read(py, job.worker, &model.mdp)).transpose()?;
-    job.run(py, Goal::Best { epsilon })
+    job.run(py, Wanted::Best { epsilon })
 }
 
 #[pyfunction]
 pub fn evaluate(
-    model: &Model,
+    model: &NativeModel,
     policy: Option<GivenPolicy>,
     options: Bound<PyDict>,
-) -> PyResult<Solution> {
-    let (py, job) = (options.py(), Job::read(model, policy.as_ref(), Arguments::new(options))?);
+) -> PyResult<NativeSolution> {
+    let (py, job) =
+        (options.py(), SolveCall::read(model, policy.as_ref(), arguments::read(&options)?)?);
     let goal = match policy.ok_or_else(|| invalid("give a policy to evaluate"))? {
-        GivenPolicy::Named(name) if name == "optimal" => Goal::Best { epsilon: 0.0 },
-        policy => Goal::Follow(policy.read(py, job.worker, &model.mdp)?),
+        GivenPolicy::Named(name) if name == "optimal" => Wanted::Best { epsilon: 0.0 },
+        policy => Wanted::Follow(policy.read(py, job.worker, &model.mdp)?),
     };
     job.run(py, goal)
 }
 
-enum Goal {
+enum Wanted {
     Best { epsilon: f64 },
     Follow(Policy),
 }
 
-struct Job<'a> {
-    model: &'a Model,
+struct SolveCall<'a> {
+    model: &'a NativeModel,
     /// The name of the policy, which may be a file.
     inputs: Option<String>,
     options: Options,
-    occupancy: bool,
-    out: Option<PathBuf>,
+    request: SolveRequest,
     worker: Worker,
 }
 
-impl<'a> Job<'a> {
+impl<'a> SolveCall<'a> {
     fn read(
-        model: &'a Model,
+        model: &'a NativeModel,
         policy: Option<&GivenPolicy>,
         mut arguments: Arguments,
     ) -> PyResult<Self> {
         let inputs = policy.and_then(GivenPolicy::name);
-        let out: Option<PathBuf> = arguments.parsed("out")?;
-        let options = Options {
-            tolerance: arguments.parsed("tol")?,
-            method: arguments.parsed("method")?.unwrap_or_default(),
-            stage_values: arguments.flag("stages")? || out.is_some(),
-            ..Options::default()
-        };
-        let (occupancy, worker) = (arguments.flag("occupancy")?, Worker::read(&mut arguments)?);
-        arguments.finish().map(|()| Self { model, inputs, options, occupancy, out, worker })
+        let (request, worker) =
+            (arguments.take_all::<SolveRequest>()?, Worker::read(&mut arguments)?);
+        arguments.finish("argument")?;
+        let options = request.solver_options(&model.mdp).map_err(invalid)?;
+        Ok(Self { model, inputs, options, request, worker })
     }
 
-    fn run(self, py: Python, goal: Goal) -> PyResult<Solution> {
-        let Self { model, inputs, options, occupancy, out, worker } = self;
+    fn run(self, py: Python, goal: Wanted) -> PyResult<NativeSolution> {
+        let Self { model, inputs, options, request: SolveRequest { occupancy, out, .. }, worker } =
+            self;
         let (mdp, progress) = (model.mdp.clone(), Arc::new(Progress::default()));
         let size = mdp.outcome_count().saturating_mul(mdp.criterion().horizon().unwrap_or(1));
-        let is_brief = size <= SMALL && options.method == Method::Auto;
+        let is_brief = size <= SMALL && options.method == SolveMethod::Auto;
         let options = Options { progress: Some(progress.clone()), ..options };
         let find = move || {
-            Solved::try_new(mdp, |mdp| -> Result<_, dp::Error> {
+            OwnedAnswer::try_new(mdp, |mdp| -> Result<_, dp::SolveError> {
                 let answer = match goal {
-                    Goal::Best { epsilon } => Answer::solve(mdp, epsilon, &options)?,
-                    Goal::Follow(policy) => Answer::evaluate(mdp, &policy, &options)?,
+                    Wanted::Best { epsilon } => Answer::solve(mdp, epsilon, &options)?,
+                    Wanted::Follow(policy) => Answer::evaluate(mdp, &policy, &options)?,
                 };
                 if occupancy { answer.with_occupancy() } else { Ok(answer) }
             })
@@ -117,7 +113,7 @@ impl<'a> Job<'a> {
                 worker.run(py, usize::MAX, || answer.save(&folder, files))?.map_err(invalid)?,
             )?;
         }
-        warn(py, answer.notes()).map(|()| Solution(solved))
+        warn(py, answer.notes()).map(|()| NativeSolution(solved))
     }
 }
 
@@ -132,7 +128,7 @@ impl Watched for Progress {
 }
 
 #[pymethods]
-impl Solution {
+impl NativeSolution {
     /// An attribute of `tabrl.Solution`.
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Object<'py>> {
         let answer = self.0.borrow_dependent();

@@ -50,8 +50,8 @@ impl Watched for &str {
 
 impl Worker {
     pub fn read(arguments: &mut Arguments) -> PyResult<Self> {
-        let threads = arguments.parsed::<NonZeroU16>("threads")?.map_or(0, |n| n.get().into());
-        let progress = arguments.object("progress")?.map(|shown| shown.is_truthy()).transpose()?;
+        let threads = arguments.take::<NonZeroU16>("threads")?.map_or(0, |n| n.get().into());
+        let progress = arguments.take("progress")?;
         Ok(Self { threads, progress, has_own_pool: false })
     }
 

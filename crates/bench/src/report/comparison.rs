@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use super::document::Report;
 use crate::stats::{Statistic, Summary};
-use crate::{Arm, DpCurve, Metric, Results, Stage};
+use crate::{DpCurve, LearnerConfig, Metric, Results, Stage};
 
 /// What was run, and how each learner ended.
 #[derive(Debug, Clone, Serialize)]
@@ -83,17 +83,17 @@ impl Comparison {
     pub fn of(results: &Results) -> Self {
         let (manifest, Report { verdict, notes, .. }) = (&results.manifest, Report::of(results));
         let metrics = Metric::all().filter(|_| manifest.stage == Stage::Compare);
-        let learner = |arm: &Arm| LearnerResult {
-            name: arm.learner.clone(),
-            model: arm.model.clone(),
-            settings: arm.spec.clone(),
-            starts: manifest.model_of(arm).starts,
-            target: arm.reference.to_string(),
-            exact_start_value: arm.exact_start,
-            uniform_policy_loss: manifest.model_of(arm).uniform_loss,
-            failed: results.failed(arm),
-            infinite_losses: results.infinite_losses(arm),
-            metrics: metrics.clone().map(|metric| (metric, results.last(arm, metric))).collect(),
+        let learner = |config: &LearnerConfig| LearnerResult {
+            name: config.learner.clone(),
+            model: config.model.clone(),
+            settings: config.spec.clone(),
+            starts: manifest.model_of(config).starts,
+            target: config.reference.to_string(),
+            exact_start_value: config.exact_start,
+            uniform_policy_loss: manifest.model_of(config).uniform_loss,
+            failed: results.failed(config),
+            infinite_losses: results.infinite_losses(config),
+            metrics: metrics.clone().map(|metric| (metric, results.last(config, metric))).collect(),
         };
         let method = |curve: DpCurve| DpResult {
             name: curve.method().to_owned(),
@@ -103,12 +103,12 @@ impl Comparison {
         };
         let experiment = &manifest.experiment;
         Self {
-            learners: manifest.arms.iter().map(learner).collect(),
+            learners: manifest.configs.iter().map(learner).collect(),
             dp: results.dp_curves().map(method).collect(),
-            seeds: experiment.seeds,
-            steps: experiment.steps,
-            episodes: experiment.episodes,
-            starts: experiment.starts,
+            seeds: experiment.seeds(),
+            steps: experiment.steps.map(|budget| budget.0),
+            episodes: experiment.episodes.map(|budget| budget.0),
+            starts: experiment.starts(),
             metric: experiment.verdict_metric(),
             verdict,
             notes,

@@ -6,9 +6,9 @@ use super::table::{BLANK, TextTable};
 use super::tables::{Cells, title};
 use crate::figure::{count, number};
 use crate::metric::FEW_VISITS;
-use crate::stats::{Interval, SIGNIFICANCE, Statistic};
+use crate::stats::{Interval, SIGNIFICANCE};
 use crate::words::{amount, percent, quantity, with_interval};
-use crate::{Arm, Difference, Metric, ModelFacts, Results};
+use crate::{Difference, LearnerConfig, Metric, ModelFacts, Results};
 
 /// The further tables on `model`.
 pub fn on(results: &Results, model: &ModelFacts) -> impl Iterator<Item = TextTable> + use<> {
@@ -19,21 +19,25 @@ pub fn on(results: &Results, model: &ModelFacts) -> impl Iterator<Item = TextTab
 }
 
 fn start_values(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let row = |arm: &Arm| {
-        let learned = Cells(results, arm).show(Metric::StartEstimate, |s| number(s.mean, 4));
-        let step_size = arm.step_size.clone().unwrap_or(BLANK.to_owned());
-        [arm.learner.clone(), step_size, learned, number(arm.exact_start, 4)]
+    let row = |config: &LearnerConfig| {
+        let learned = Cells(results, config).show(Metric::StartEstimate, |s| number(s.mean, 4));
+        let step_size = config.step_size.clone().unwrap_or(BLANK.to_owned());
+        [config.learner.clone(), step_size, learned, number(config.exact_start, 4)]
     };
     TextTable::new(
         title(
             results,
             model,
-            if model.average { "Estimates of the gain" } else { "Values of the start" },
+            if model.objective.criterion.has_gain() {
+                "Estimates of the gain"
+            } else {
+                "Values of the start"
+            },
         ),
         "The learned value is the mean over the seeds at the end. In a step size, n counts the updates of \
          the entry.",
         (["learner", "step size α", "learned", "should reach"], 2),
-        results.manifest.arms_on(model).map(row),
+        results.manifest.configs_on(model).map(row),
     )
 }
 
@@ -46,25 +50,27 @@ fn behaviour(results: &Results, model: &ModelFacts) -> Option<TextTable> {
         Metric::EpisodeLength,
         Metric::Updates,
     ];
-    let row = |arm: &Arm| {
-        let [a, b, c, d, e] = metrics.map(|metric| Cells(results, arm).plain(metric, |s| s.mean));
-        [arm.learner.clone(), a, b, c, d, e]
+    let row = |config: &LearnerConfig| {
+        let [a, b, c, d, e] =
+            metrics.map(|metric| Cells(results, config).plain(metric, |s| s.mean));
+        [config.learner.clone(), a, b, c, d, e]
     };
-    let [a, b, c, d, e] = metrics.map(|metric| metric.phrase(model.costs));
+    let [a, b, c, d, e] = metrics.map(|metric| metric.phrase(model.objective.sense));
     TextTable::new(
         title(results, model, "While learning"),
         "These are means over the seeds, with exploration included. Regret adds up what each action loses \
          against the best one. The figures per episode are of those that ended between the last two \
          measurements.",
         (["learner", a, b, c, d, e], 1),
-        results.manifest.arms_on(model).filter(|_| model.starts == Starts::Model).map(row),
+        results.manifest.configs_on(model).filter(|_| model.starts == Starts::Model).map(row),
     )
 }
 
 fn spread(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let (seeds, error) = (results.manifest.experiment.seeds, results.manifest.error_metric(model));
-    let row = |arm: &Arm| {
-        let cells = Cells(results, arm);
+    let (seeds, error) =
+        (results.manifest.experiment.seeds(), results.manifest.error_metric(model));
+    let row = |config: &LearnerConfig| {
+        let cells = Cells(results, config);
         let range = |metric| {
             cells.show(metric, |s| match [s.p5, s.p95].map(|value| amount(metric, value)) {
                 [p5, p95] if p5 == p95 => p5,
@@ -73,13 +79,13 @@ fn spread(results: &Results, model: &ModelFacts) -> Option<TextTable> {
         };
         let of = |part: u64, whole: u64| format!("{} of {}", count(part), count(whole));
         [
-            arm.learner.clone(),
+            config.learner.clone(),
             range(error),
             range(Metric::PolicyLoss),
             range(Metric::StepsToTarget),
             cells.show(Metric::StepsToTarget, |s| of(seeds.saturating_sub(s.failed), seeds)),
             cells.show(Metric::RarelyTried, |s| {
-                of(s.median.round() as u64, arm.entries.unwrap_or(0) as u64)
+                of(s.median.round() as u64, config.entries.unwrap_or(0) as u64)
             }),
         ]
     };
@@ -101,20 +107,17 @@ fn spread(results: &Results, model: &ModelFacts) -> Option<TextTable> {
             ],
             1,
         ),
-        results.manifest.arms_on(model).map(row),
+        results.manifest.configs_on(model).map(row),
     )
 }
 
 fn differences(results: &Results, model: &ModelFacts) -> Option<TextTable> {
     let row = |d: &Difference| {
         let show = if d.metric == Metric::RelativeError { percent } else { quantity };
-        // Format 1 tested means and counted no seeds, and format 2 tested medians.
-        let statistic =
-            d.statistic.unwrap_or(d.wins.map_or(Statistic::Mean, |_| Statistic::Median));
         [
             d.first.clone(),
             d.second.clone(),
-            format!("{statistic} {}", d.metric.phrase(model.costs)),
+            format!("{} {}", d.statistic, d.metric.phrase(model.objective.sense)),
             d.wins
                 .zip(d.losses)
                 .map_or(BLANK.to_owned(), |(wins, losses)| format!("{wins} to {losses}")),

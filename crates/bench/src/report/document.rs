@@ -3,12 +3,8 @@
 use super::problem::Problem;
 use super::table::TextTable;
 use super::{details, tables, tuning, verdict};
-use crate::store::FORMAT;
 use crate::words::counted;
 use crate::{Results, Stage};
-
-const EARLIER_RELEASE: &str = "These results were saved by an earlier release, whose statistics and \
-    curves of dynamic programming differ from today's. Repeat the run from its manifest.json for those.";
 
 /// The words and numbers of a report.
 #[derive(Debug, Clone)]
@@ -39,7 +35,6 @@ impl Report {
         let (manifest, experiment) = (&results.manifest, &results.manifest.experiment);
         let mut notes = manifest.notes.clone();
         notes.extend(tuning::edges(results));
-        notes.extend((manifest.format < FORMAT).then(|| EARLIER_RELEASE.to_owned()));
         let (mut main, mut details) = (Vec::new(), Vec::new());
         let seeds = manifest.seeds(manifest.stage);
         let (who, seeds) = match manifest.stage {

@@ -14,7 +14,7 @@ mod tuning;
 mod verdict;
 mod winner;
 
-pub use comparison::{Comparison, DpResult, LearnerResult};
+pub(crate) use comparison::Comparison;
 pub use document::Report;
 pub(crate) use files::{files, pages};
 pub use files::{html, redraw};

@@ -1,17 +1,17 @@
 //! The problem that a report begins with: a model, its rewards and its exact solution.
 
-use mdp_core::GridLayout;
+use mdp_core::{Criterion, GridLayout};
 use unicode_width::UnicodeWidthStr;
 
 use super::grid;
 use super::table::{BLANK, TextTable};
-use crate::plot::MOST_MODELS;
+use crate::plot::MAX_MODELS;
 use crate::store::file;
 use crate::words::{counted, listed, quantity};
 use crate::{ModelFacts, OptimalState, Results};
 
 /// The most states in a table, and the longest side of a grid that is written as text.
-const MOST_STATES: usize = 12;
+const MAX_STATES: usize = 12;
 const LONGEST_SIDE: usize = 20;
 /// Grids stand side by side while they fit in so many characters.
 const WIDTH: usize = 100;
@@ -35,33 +35,36 @@ impl Problem {
     /// The first few problems of `results`. Models that differ only in how learners meet them are one.
     pub(super) fn all(results: &Results) -> Vec<Self> {
         let (models, mut first) = (&results.manifest.models, 0);
-        let alike =
-            models.chunk_by(|a, b| (&a.hash, a.costs, a.average) == (&b.hash, b.costs, b.average));
+        let alike = models.chunk_by(|a, b| (&a.hash, a.objective) == (&b.hash, b.objective));
         let problem = |alike: &[ModelFacts]| {
             first += alike.len();
             Self::of(results, alike, first - alike.len())
         };
-        alike.take(MOST_MODELS).map(problem).collect()
+        alike.take(MAX_MODELS).map(problem).collect()
     }
 
     fn of(results: &Results, alike: &[ModelFacts], position: usize) -> Self {
         let model = &alike[0];
         let rows: Vec<&OptimalState> = results.optimal_states(model).collect();
-        let values = if model.average { "Relative value" } else { "V*" };
+        let values = if model.objective.criterion.has_gain() { "Relative value" } else { "V*" };
         let is_small = |layout: &&GridLayout| layout.width.max(layout.height()) <= LONGEST_SIDE;
         let layout = model.layout.as_ref().filter(is_small).filter(|_| rows.len() == model.states);
         let states =
-            (model.layout.is_none() && model.states <= MOST_STATES).then(|| table(&rows, values));
+            (model.layout.is_none() && model.states <= MAX_STATES).then(|| table(&rows, values));
         let (grid, states) = (layout.map(|layout| grids(layout, &rows, values)), states.flatten());
 
         let best = quantity(model.optimal_start);
         let mut text = model.description.clone();
-        text += &match model.average {
-            true => format!(" The best long-run average, called the gain, is {best} a step."),
-            false => format!(
-                " With the discount γ = {}, the optimal value V* of the start is {best}.",
-                model.gamma
-            ),
+        text += &match model.objective.criterion {
+            Criterion::Average => {
+                format!(" The best long-run average, called the gain, is {best} a step.")
+            }
+            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+                format!(
+                    " With the discount γ = {}, the optimal value V* of the start is {best}.",
+                    model.objective.criterion.gamma()
+                )
+            }
         };
         if model.time_limit < u32::MAX
             && alike.iter().all(|other| other.time_limit == model.time_limit)

@@ -1,13 +1,16 @@
 //! The main tables of a comparison, which the terminal shows too.
 
+use learners::dp::Iteration;
+use mdp_core::Sense;
+
 use super::table::{BLANK, TextTable};
 use crate::figure::{count, number};
 use crate::stats::Summary;
 use crate::words::{amount, measure, target_error, with_interval};
-use crate::{Arm, DpCurve, Metric, ModelFacts, Over, Reference, Results, Standing};
+use crate::{DpCurve, LearnerConfig, Metric, ModelFacts, Over, Reference, Results, Standing};
 
-/// The cells that show where one arm ended.
-pub struct Cells<'a>(pub &'a Results, pub &'a Arm);
+/// The cells that show where one configuration ended.
+pub struct Cells<'a>(pub &'a Results, pub &'a LearnerConfig);
 
 impl Cells<'_> {
     pub fn show(&self, metric: Metric, show: impl Fn(Summary) -> String) -> String {
@@ -49,13 +52,13 @@ pub fn on(results: &Results, model: &ModelFacts) -> impl Iterator<Item = TextTab
 /// The scores that rank the learners, unless another table has them.
 fn ranking(results: &Results, model: &ModelFacts) -> Option<TextTable> {
     let manifest = &results.manifest;
-    let is_elsewhere = |metric| match manifest.experiment.over {
+    let is_elsewhere = |metric| match manifest.experiment.over() {
         _ if metric == Metric::StepsToTarget => true,
         Over::Last => metric == Metric::PolicyLoss || metric == manifest.error_metric(model),
         Over::Curve => false,
     };
     let row = |s: &Standing| {
-        let by = format!("{} {}", s.statistic, measure(manifest, s.metric, model.costs));
+        let by = format!("{} {}", s.statistic, measure(manifest, s.metric, model.objective.sense));
         [s.learner.clone(), by, with_interval(s.score, s.interval(), |x| amount(s.metric, x))]
     };
     let meaning = match manifest.experiment.verdict_metric() {
@@ -81,14 +84,17 @@ fn ranking(results: &Results, model: &ModelFacts) -> Option<TextTable> {
 
 fn values(results: &Results, model: &ModelFacts) -> Option<TextTable> {
     let (manifest, error) = (&results.manifest, results.manifest.error_metric(model));
-    let row = |arm: &Arm| {
-        let cells = Cells(results, arm);
+    let row = |config: &LearnerConfig| {
+        let cells = Cells(results, config);
         let steps = cells.plain(Metric::StepsToTarget, |s| s.median);
-        [arm.learner.clone(), manifest.reference_phrase(arm), steps, cells.estimate(error)]
+        [config.learner.clone(), manifest.reference_phrase(config), steps, cells.estimate(error)]
     };
     let mut note = "The error is the root mean square (RMS) distance from the exact values that the learner should reach".to_owned();
     note += if error == Metric::RelativeError { ", as a share of their size." } else { "." };
-    if manifest.arms_on(model).any(|arm| matches!(arm.reference, Reference::EpsilonGreedy(_))) {
+    if manifest
+        .configs_on(model)
+        .any(|config| matches!(config.reference, Reference::EpsilonGreedy(_)))
+    {
         note += " An on-policy learner counts the cost of acting at random with chance ε, so it does not reach Q*.";
     }
     note +=
@@ -98,22 +104,22 @@ fn values(results: &Results, model: &ModelFacts) -> Option<TextTable> {
         title(results, model, "Values"),
         note,
         (["learner", "should reach", &steps, "error at the end"], 2),
-        manifest.arms_on(model).map(row),
+        manifest.configs_on(model).map(row),
     )
 }
 
 fn policies(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let row = |arm: &Arm| {
-        let cells = results.last(arm, Metric::PolicyLoss).map(|_| Cells(results, arm))?;
+    let row = |config: &LearnerConfig| {
+        let cells = results.last(config, Metric::PolicyLoss).map(|_| Cells(results, config))?;
         let worst = cells.plain(Metric::PolicyLoss, |s| s.max);
-        Some([arm.learner.clone(), cells.estimate(Metric::PolicyLoss), worst])
+        Some([config.learner.clone(), cells.estimate(Metric::PolicyLoss), worst])
     };
     TextTable::new(
         title(results, model, "Policies"),
         "The greedy policy takes the action with the highest learned Q. Its loss is how much worse it \
          does from the start than the optimal policy, and is computed exactly.",
         (["learner", "median loss", "loss on the worst seed"], 1),
-        results.manifest.arms_on(model).filter_map(row),
+        results.manifest.configs_on(model).filter_map(row),
     )
 }
 
@@ -124,7 +130,9 @@ fn dynamic_programming(results: &Results, model: &ModelFacts) -> Option<TextTabl
             None => format!("over {}", count(curve.sweeps() as u64)),
         };
         let exact = match curve.method() {
-            DpCurve::PREDICTION => format!("V of {}", results.manifest.policy_phrase(&model.label)),
+            Iteration::PREDICTION => {
+                format!("V of {}", results.manifest.policy_phrase(&model.label))
+            }
             _ => "V*".to_owned(),
         };
         [
@@ -149,7 +157,7 @@ fn dynamic_programming(results: &Results, model: &ModelFacts) -> Option<TextTabl
 
 pub fn overall(results: &Results) -> Option<TextTable> {
     let row = |s: &Standing| {
-        let metric = format!("scaled {}", measure(&results.manifest, s.metric, false));
+        let metric = format!("scaled {}", measure(&results.manifest, s.metric, Sense::Maximize));
         let score = with_interval(s.score, s.interval(), |x| number(x, 3));
         [s.learner.clone(), metric, score, count(s.failed)]
     };

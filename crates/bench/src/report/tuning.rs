@@ -1,16 +1,19 @@
 //! What tuning chose, at what cost, and where its grid was too narrow.
 
+use mdp_core::Sense;
+
 use super::table::TextTable;
 use crate::figure::count;
 use crate::words::{amount, listed, measure};
-use crate::{Arm, Results, Stage, Trial};
+use crate::{LearnerConfig, Results, Stage, Trial};
 
 pub fn table(results: &Results) -> Option<TextTable> {
     let manifest = &results.manifest;
     let seeds = manifest.experiment.tuning.as_ref().map(|_| manifest.seeds(Stage::Tune))?;
     let row = |rivals: &[Trial]| {
         let chosen = rivals.iter().find(|trial| trial.chosen).unwrap_or(&rivals[0]);
-        let costs = manifest.models.iter().any(|model| model.label == chosen.model && model.costs);
+        let model = manifest.models.iter().find(|model| model.label == chosen.model);
+        let sense = model.map_or(Sense::Maximize, |model| model.objective.sense);
         let budget = (rivals.len() as u64 * seeds).saturating_mul(manifest.budget());
         [
             chosen.model.clone(),
@@ -20,7 +23,7 @@ pub fn table(results: &Results) -> Option<TextTable> {
             } else {
                 chosen.settings.replace(',', ", ")
             },
-            measure(manifest, chosen.metric, costs),
+            measure(manifest, chosen.metric, sense),
             amount(chosen.metric, chosen.score),
             count(rivals.len() as u64),
             count(budget),
@@ -42,10 +45,10 @@ pub fn table(results: &Results) -> Option<TextTable> {
 /// A note for each model on which some chosen value is the least or the greatest of its list.
 pub fn edges(results: &Results) -> Vec<String> {
     let manifest = &results.manifest;
-    let at_edge = |arm: &Arm| {
-        let lists = manifest.experiment.learners[arm.entry].lists();
+    let at_edge = |config: &LearnerConfig| {
+        let lists = manifest.experiment.learners[config.entry].lists();
         let edges = lists.filter_map(|(key, values)| {
-            let text = arm.swept.get(key)?;
+            let text = config.swept.get(key)?;
             // No step size lies beyond 1.
             let chosen = text.parse().ok().filter(|&value: &f64| key != "alpha" || value < 1.0)?;
             let numbers: Vec<f64> = values.iter().filter_map(|value| value.parse().ok()).collect();
@@ -53,11 +56,11 @@ pub fn edges(results: &Results) -> Vec<String> {
             (sides[0] != sides[1]).then(|| format!("{key} = {text}"))
         });
         let edges: Vec<String> = edges.collect();
-        (!edges.is_empty()).then(|| format!("{} ({})", arm.learner, edges.join(", ")))
+        (!edges.is_empty()).then(|| format!("{} ({})", config.learner, edges.join(", ")))
     };
     let tuned = manifest.models.iter().filter(|_| manifest.experiment.tuning.is_some());
     let notes = tuned.filter_map(|model| {
-        let edges: Vec<String> = manifest.arms_on(model).filter_map(at_edge).collect();
+        let edges: Vec<String> = manifest.configs_on(model).filter_map(at_edge).collect();
         let (label, edges) = (&model.label, Some(listed(edges)).filter(|text| !text.is_empty())?);
         Some(format!("On {label}, the best value lies at the edge of the grid for {edges}. A wider grid may do better."))
     });

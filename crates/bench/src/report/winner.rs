@@ -122,7 +122,7 @@ impl<'a> Ranking<'a> {
     fn tie(&self, open: &[&Duel]) -> String {
         let named =
             |standing: &Standing| format!("{} ({})", standing.learner, self.score(standing));
-        let (leader, count) = (named(self.leader()), self.results.manifest.experiment.seeds);
+        let (leader, count) = (named(self.leader()), self.results.manifest.experiment.seeds());
         let rivals: Vec<String> = open.iter().map(|duel| named(duel.rival)).collect();
         let (others, seeds) = (listed(rivals.clone()), counted(count, "seed"));
         if open.iter().all(|duel| duel.seeds == Some((0, 0))) {

@@ -21,16 +21,16 @@ pub fn all(mut manifest: Manifest, runs: &Runs, folder: Folder, path: &Path) -> 
     Ok(results)
 }
 
-/// Saves the trials, and keeps only the chosen arms in `manifest`. Returns their old positions.
+/// Saves the trials, and keeps only the chosen configurations in `manifest`. Returns their old positions.
 pub fn tuning(manifest: &mut Manifest, runs: &Runs, folder: &Folder) -> Result<Vec<usize>> {
     let trials = analysis::trials(manifest, runs)?;
     folder.write(file::TUNING, |out| write_rows(out, &trials))?;
-    let chosen: Vec<usize> = (0..trials.len()).filter(|&arm| trials[arm].chosen).collect();
-    let renamed = |&arm: &usize| crate::Arm {
-        learner: trials[arm].learner.clone(),
-        ..manifest.arms[arm].clone()
+    let chosen: Vec<usize> = (0..trials.len()).filter(|&config| trials[config].chosen).collect();
+    let renamed = |&config: &usize| crate::LearnerConfig {
+        learner: trials[config].learner.clone(),
+        ..manifest.configs[config].clone()
     };
-    manifest.arms = chosen.iter().map(renamed).collect();
+    manifest.configs = chosen.iter().map(renamed).collect();
     let tuned = analysis::tuned_experiment(manifest).to_toml();
     folder.write(file::TUNED, |out| out.write_all(tuned.as_bytes()))?;
     Ok(chosen)

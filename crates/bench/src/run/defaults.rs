@@ -1,7 +1,7 @@
 //! The time limit and the budget that suit a model, where an experiment gives none.
 
 use learners::StepSize;
-use mdp_core::{Criterion, Mdp, Starts, effective_horizon};
+use mdp_core::{Mdp, Starts, effective_horizon};
 
 use super::exact::Exact;
 use crate::Unit;
@@ -9,15 +9,15 @@ use crate::Unit;
 const STEPS_PER_PAIR: f64 = 1e4;
 const STEPS_PER_HORIZON: f64 = 2e4;
 /// A small model with a long horizon gets no more steps than this.
-const MOST_FOR_HORIZON: f64 = 5e6;
-const FEWEST_STEPS: f64 = 1e5;
+const MAX_FOR_HORIZON: f64 = 5e6;
+const MIN_STEPS: f64 = 1e5;
 /// The same, where outcomes are random and must be averaged.
-const FEWEST_IF_RANDOM: f64 = 1e6;
+const MIN_IF_RANDOM: f64 = 1e6;
 /// The most steps, on a model whose steps cost no more than a grid's.
-const MOST_STEPS: f64 = 1e7;
+const MAX_STEPS: f64 = 1e7;
 
 pub fn time_limit(mdp: &Mdp, starts: Starts, unit: Unit) -> u32 {
-    let is_endless = mdp.criterion() == Criterion::Average && unit == Unit::Steps;
+    let is_endless = mdp.criterion().has_gain() && unit == Unit::Steps;
     mdp.time_limit().unwrap_or_else(|| match starts {
         // Only a new episode explores, so episodes are short, but long enough to cross the model
         // and to see all that the discount lets count.
@@ -36,10 +36,9 @@ pub fn time_limit(mdp: &Mdp, starts: Starts, unit: Unit) -> u32 {
 pub fn steps(mdp: &Mdp, optimal: &Exact, horizon: Option<f64>) -> u64 {
     let for_control =
         STEPS_PER_PAIR * optimal.pairs().count() as f64 * (1.0 + noise(mdp, optimal) / 20.0);
-    let for_prediction = (STEPS_PER_HORIZON * horizon.unwrap_or(0.0)).min(MOST_FOR_HORIZON);
-    let fewest =
-        if mdp.outcome_count() > mdp.shape().pairs() { FEWEST_IF_RANDOM } else { FEWEST_STEPS };
-    let steps = for_control.max(for_prediction).min(MOST_STEPS / step_cost(mdp)).max(fewest);
+    let for_prediction = (STEPS_PER_HORIZON * horizon.unwrap_or(0.0)).min(MAX_FOR_HORIZON);
+    let fewest = if mdp.outcome_count() > mdp.shape().pairs() { MIN_IF_RANDOM } else { MIN_STEPS };
+    let steps = for_control.max(for_prediction).min(MAX_STEPS / step_cost(mdp)).max(fewest);
     let unit = 10u64.pow((steps as u64).ilog10());
     (steps / unit as f64).round() as u64 * unit
 }

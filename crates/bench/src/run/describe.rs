@@ -5,11 +5,11 @@ use mdp_core::{Cell, Mdp, Outcome};
 use crate::words::{counted, listed_with, quantity};
 
 /// Of more different rewards than this, only the range is given.
-const MOST_LISTED: usize = 4;
+const MAX_LISTED: usize = 4;
 
 /// A few sentences about `mdp`, which begin with the `summary` of a built-in model.
 pub fn model(mdp: &Mdp, summary: Option<&str>) -> String {
-    let (shape, most) = (mdp.shape(), mdp.shape().most_actions());
+    let (shape, most) = (mdp.shape(), mdp.shape().max_actions());
     let has_fewer = (0..mdp.states()).any(|state| (1..most).contains(&shape.actions(state)));
     let actions = match most {
         ..=1 => "no choice of action".to_owned(),
@@ -57,7 +57,7 @@ fn rewards(mdp: &Mdp) -> impl Iterator<Item = String> {
         let (reward, (few, least, most)) =
             (mdp.sense().report(outcome.reward), &mut paid[kind(&outcome)]);
         (*least, *most) = (reward.min(*least), reward.max(*most));
-        if few.len() <= MOST_LISTED && !few.contains(&reward) {
+        if few.len() <= MAX_LISTED && !few.contains(&reward) {
             few.push(reward);
         }
     }
@@ -66,7 +66,7 @@ fn rewards(mdp: &Mdp) -> impl Iterator<Item = String> {
         few.sort_by(f64::total_cmp);
         let amounts = match few.len() {
             0 => return None,
-            1..=MOST_LISTED => listed_with("or", few.into_iter().map(quantity).collect()),
+            1..=MAX_LISTED => listed_with("or", few.into_iter().map(quantity).collect()),
             _ => format!("from {} to {}", quantity(least), quantity(most)),
         };
         Some(format!("{kind} {verb} {amounts}."))

@@ -1,6 +1,6 @@
 //! Fingerprints, which tell one model or experiment from another.
 
-use mdp_core::{Mdp, Policy};
+use mdp_core::{Criterion, Mdp, Policy};
 use sha2::{Digest, Sha256};
 
 use crate::{Experiment, ModelEntry, ModelFacts};
@@ -72,8 +72,14 @@ pub fn of_experiment<'a>(
         Experiment { name: String::new(), title: None, figures: Vec::new(), ..resolved.clone() };
     for (entry, (facts, policy)) in experiment.models.iter_mut().zip(models) {
         hasher.text(&facts.hash);
-        hasher.number(f64::from(facts.costs));
-        hasher.number(f64::from(facts.average));
+        // The model's hash covers the discount, and with it an unrolled horizon.
+        hasher.number(f64::from(facts.objective.sense.is_cost()));
+        hasher.number(match facts.objective.criterion {
+            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+                0.0
+            }
+            Criterion::Average => 1.0,
+        });
         hasher.policy(policy);
         *entry = ModelEntry { source: Default::default(), policy: None, ..entry.clone() };
     }

@@ -6,14 +6,14 @@ use learners::dp::Scorer;
 use learners::{Batch, Estimate, Tally};
 use mdp_core::{ActionValues, PairTable, Policy};
 
-use super::arms::PreparedArm;
+use super::configs::PreparedConfig;
 use super::model::SolvedModel;
-use crate::metric::{FEW_VISITS, Reading, Row};
+use crate::metric::{FEW_VISITS, Measurement, MetricRow};
 
 /// Measures one run, checkpoint after checkpoint.
 pub struct Meter<'a> {
     model: &'a SolvedModel,
-    prepared: &'a PreparedArm,
+    prepared: &'a PreparedConfig,
     scorer: &'a Scorer<'a>,
     before: Tally,
     /// A bit for each greedy pair of the last table, with the loss, which stands while they do.
@@ -22,28 +22,32 @@ pub struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(model: &'a SolvedModel, prepared: &'a PreparedArm, scorer: &'a Scorer<'a>) -> Self {
+    pub fn new(
+        model: &'a SolvedModel,
+        prepared: &'a PreparedConfig,
+        scorer: &'a Scorer<'a>,
+    ) -> Self {
         Self { model, prepared, scorer, before: Tally::default(), greedy: None, warm: Vec::new() }
     }
 
-    pub fn measure(&mut self, batch: &dyn Batch, run: usize) -> Row {
-        let (model, PreparedArm { arm, exact, .. }) = (self.model, self.prepared);
+    pub fn measure(&mut self, batch: &dyn Batch, run: usize) -> MetricRow {
+        let (model, PreparedConfig { config, exact, .. }) = (self.model, self.prepared);
         let (estimate, tally, visits) = (batch.estimate(run), batch.tally(run), batch.visits(run));
         let (error, values) = (exact.distance(&estimate), estimate.state_values());
         let q = match &estimate {
-            Estimate::Actions(q) if !arm.predicts() => Some(q),
+            Estimate::Actions(q) if !config.predicts() => Some(q),
             _ => None,
         };
-        Row::of(&Reading {
+        MetricRow::of(&Measurement {
             rms_error: error.rms,
             max_error: error.max,
             optimal_rms_error: q.map(|_| match Arc::ptr_eq(exact, &model.optimal) {
                 true => error.rms,
                 false => model.optimal.distance(&estimate).rms,
             }),
-            target_size: arm.target_size,
+            target_size: config.target_size,
             policy_loss: q.filter(|_| model.has_losses()).map(|q| self.loss(q, &values)),
-            start_estimate: match model.facts.average {
+            start_estimate: match model.mdp.criterion().has_gain() {
                 true => batch.gain(run),
                 false => Some(model.mdp.start_value(&values)),
             },
@@ -94,7 +98,7 @@ impl<'a> Meter<'a> {
 
     fn rarely_tried(&self, visits: &PairTable<u64>) -> usize {
         let exact = &self.prepared.exact;
-        match self.prepared.arm.predicts() {
+        match self.prepared.config.predicts() {
             true => {
                 exact.states().filter(|&s| visits.row(s).iter().sum::<u64>() < FEW_VISITS).count()
             }

@@ -1,6 +1,5 @@
 //! Joins shards into the results that one machine would have given.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::conclude;
@@ -31,17 +30,7 @@ pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Re
             b.path.display()
         )));
     }
-    let mut journals = HashMap::new();
-    for shard in &shards {
-        if let Some(digest) = &shard.unsigned_journal
-            && let Some(twin) = journals.insert(digest, &shard.path)
-        {
-            let (twin, path) = (twin.display(), shard.path.display());
-            return Err(Error::Merge(format!(
-                "{twin} and {path} hold the same runs; run them again"
-            )));
-        }
-    }
+    migrate::check_distinct_journals(&first.manifest, shards.iter().map(|s| s.journal.path()))?;
     let count = first.shard.count;
     let is_given = |index: u32| shards.get(index as usize).is_some_and(|s| s.shard.index == index);
     if let Some(index) = (0..count).find(|&index| !is_given(index)) {
@@ -53,7 +42,7 @@ pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Re
 
     let mut manifest = Manifest { format: FORMAT, shard: None, ..first.manifest.clone() };
     paths::make_absolute(&mut manifest.experiment, &first.path)?;
-    migrate::readings(&mut manifest.experiment, first.manifest.format);
+    migrate::lift_experiment(&mut manifest.experiment, first.manifest.format);
     let path = folder.as_ref();
     let (folder, _) = Folder::claim(path, &mut manifest)?;
     folder.copy_outputs_from(&first.outputs)?;

@@ -1,7 +1,7 @@
 //! Runs experiments: on one machine, or in shards that are merged.
 
-mod arms;
 mod conclude;
+mod configs;
 mod defaults;
 mod describe;
 mod exact;

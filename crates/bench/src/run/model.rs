@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use learners::{Target, dp};
-use mdp_core::formats::{self, Loaded, Notice};
-use mdp_core::{Criterion, Mdp, Policy, Simulator, Starts};
+use learners::{PolicySource, Target, dp};
+use mdp_core::formats::{Loaded, Notice};
+use mdp_core::settings::Whole;
+use mdp_core::{Mdp, Policy, Simulator, Starts};
 
 use super::exact::Exact;
 use super::{defaults, describe, hash};
@@ -44,30 +45,20 @@ impl SolvedModel {
         let label = entry.label.get_or_insert(name.display().to_string()).clone();
         let Loaded { mdp, source, mut notices } = catalog.model(&entry.source)?;
         entry.source = source;
-        let starts = entry.starts.unwrap_or(experiment.starts);
-        let time_limit = *entry
-            .time_limit
-            .get_or_insert_with(|| defaults::time_limit(&mdp, starts, experiment.unit()));
+        let starts = entry.starts.unwrap_or(experiment.starts());
+        let default_limit = || Whole(defaults::time_limit(&mdp, starts, experiment.unit()));
+        let Whole(time_limit) = *entry.time_limit.get_or_insert_with(default_limit);
         let (solution, (world, hash)) = rayon::join(
             || dp::solve(&mdp, &dp::Options::default()),
             || (Simulator::with_starts(&mdp, time_limit, starts), hash::of_model(&mdp)),
         );
         let world = world.map_err(|error| Error::model(&label, error))?;
         let solution = solution.map_err(|error| Error::model(&label, error))?;
-        let policy = match entry.policy.get_or_insert_with(|| "uniform".to_owned()).as_str() {
-            "uniform" => Policy::uniform(mdp.shape()),
-            "optimal" => solution.policy().clone(),
-            Catalog::GIVEN_POLICY => {
-                let given = catalog.policy.clone().filter(|policy| policy.shape() == mdp.shape());
-                given.ok_or_else(|| {
-                    Error::invalid(
-                        "policy",
-                        "the policy was given in memory; give it again with `policy=`",
-                    )
-                })?
-            }
-            path => {
-                let (policy, more) = formats::read_policy_with_notices(Path::new(path), &mdp)?;
+        let policy = match catalog.policy(entry.policy.get_or_insert_with(|| "uniform".to_owned()))
+        {
+            PolicySource::Optimal => solution.policy().clone(),
+            source => {
+                let (policy, more) = source.read(&mdp)?;
                 notices.extend(more);
                 policy
             }
@@ -77,11 +68,9 @@ impl SolvedModel {
             hash,
             description: describe::model(&mdp, catalog.summary(&entry.source)),
             states: mdp.states(),
-            gamma: mdp.gamma(),
+            objective: mdp.objective(),
             time_limit,
             starts,
-            costs: mdp.sense().is_cost(),
-            average: mdp.criterion() == Criterion::Average,
             optimal_start: mdp.sense().report(optimal.gain.unwrap_or(mdp.start_value(&optimal.v))),
             error_bound: solution.error_bound(),
             uniform_loss: None,
@@ -129,7 +118,7 @@ impl SolvedModel {
     /// are most. States from which it may never end are left out.
     pub fn horizon(&self) -> Option<f64> {
         *self.horizon.get_or_init(|| {
-            let mdp = Some(&self.mdp).filter(|_| !self.facts.average)?;
+            let mdp = Some(&self.mdp).filter(|mdp| !mdp.criterion().has_gain())?;
             let counting = mdp.clone().with_rewards(vec![1.0; mdp.shape().pairs()])?;
             let steps = dp::evaluate(&counting, &self.policy, &dp::Options::default()).ok()?;
             let steps = self.optimal.states().map(|state| steps.values()[state]);
@@ -150,7 +139,7 @@ impl SolvedModel {
         scorer: &dp::Scorer,
         policy: &Policy,
         warm: &mut Vec<f64>,
-    ) -> Result<f64, dp::Error> {
+    ) -> Result<f64, dp::SolveError> {
         let (best, value) = (self.best(), scorer.start_value(policy, warm)?);
         // Neither value is known more closely than this, so a smaller loss is none.
         let noise = self.facts.error_bound + 1e-9 * best.abs();

@@ -1,21 +1,22 @@
 //! What can make a correct learner look wrong, found from the model before any run.
 
-use mdp_core::{Mdp, Policy, Starts};
+use mdp_core::graph::{EndComponents, Graph};
+use mdp_core::{Policy, Starts};
 
-use super::arms::PreparedArm;
+use super::configs::PreparedConfig;
 use super::model::SolvedModel;
 
-/// The notes on `model`, when these `arms` meet it.
-pub fn on(model: &SolvedModel, arms: &[PreparedArm]) -> Vec<String> {
-    let controls = arms.iter().any(|prepared| !prepared.arm.predicts());
-    let predicts = arms.iter().any(|prepared| prepared.arm.predicts());
+/// The notes on `model`, when these `configs` meet it.
+pub fn on(model: &SolvedModel, configs: &[PreparedConfig]) -> Vec<String> {
+    let controls = configs.iter().any(|prepared| !prepared.config.predicts());
+    let predicts = configs.iter().any(|prepared| prepared.config.predicts());
     let behaviours = [controls.then_some(None), predicts.then_some(Some(&*model.policy))];
     let notes = [
         behaviours.into_iter().flatten().find_map(|policy| short_time_limit(model, policy)),
         controls.then(|| free_loop(model)).flatten(),
         several_gains(model),
-        wide_bound(model, arms),
-        arms.iter().any(|prepared| prepared.exact.has_infinities).then(|| {
+        wide_bound(model, configs),
+        configs.iter().any(|prepared| prepared.exact.has_infinities).then(|| {
             "some exact values are infinite, and no table can reach those. Errors cover the finite \
              ones, and a learner that has none counts as failed."
                 .to_owned()
@@ -38,10 +39,10 @@ fn short_time_limit(model: &SolvedModel, policy: Option<&Policy>) -> Option<Stri
     ))
 }
 
-fn wide_bound(model: &SolvedModel, arms: &[PreparedArm]) -> Option<String> {
-    let bounds = arms.iter().filter_map(|prepared| {
+fn wide_bound(model: &SolvedModel, configs: &[PreparedConfig]) -> Option<String> {
+    let bounds = configs.iter().filter_map(|prepared| {
         let bound = prepared.exact.error_bound.max(model.optimal.error_bound);
-        (bound > 1e-3 * prepared.arm.target_size?).then_some(bound)
+        (bound > 1e-3 * prepared.config.target_size?).then_some(bound)
     });
     let bound = bounds.reduce(f64::max)?;
     Some(format!(
@@ -62,45 +63,25 @@ fn several_gains(model: &SolvedModel) -> Option<String> {
 }
 
 fn free_loop(model: &SolvedModel) -> Option<String> {
-    let state =
-        (model.mdp.gamma() == 1.0 && !model.facts.average).then(|| state_in_free_loop(model))??;
+    let state = model.mdp.criterion().may_be_infinite().then(|| state_in_free_loop(model))??;
     Some(format!(
-        "an agent can loop for free from state {}. At γ = 1 that gives Q-learning and its kin more \
+        "an agent can loop for free from state {}. At γ = 1 that gives Q-learning and similar methods more \
          than one fixed point, so a run can stop short of Q*, and its greedy policy may never \
          finish. A `gamma=` below 1 has one fixed point.",
         model.mdp.state_label(state),
     ))
 }
 
-/// A reachable state from which optimal actions can go on for ever at a finite value.
+/// A reachable state in which optimal actions can go round for ever at a finite value.
 ///
 /// A loop's mean reward is the mean advantage of its actions, so a free loop has only optimal ones.
-/// Actions that lead to a state with none left are struck out until only such loops remain.
 fn state_in_free_loop(model: &SolvedModel) -> Option<usize> {
-    let (mdp, exact): (&Mdp, _) = (&model.mdp, &model.optimal);
-    let mut is_left = vec![false; mdp.shape().pairs()];
-    let (mut actions_left, mut sources) = (vec![0; mdp.states()], vec![vec![]; mdp.states()]);
-    for (state, &value) in exact.v.iter().enumerate().filter(|(_, value)| value.is_finite()) {
-        let least = value - 2.0 * model.facts.error_bound - 1e-12 * value.abs();
-        let loops = |&pair: &usize| !mdp.can_terminate(pair) && exact.q.entries()[pair] >= least;
-        for pair in mdp.shape().pairs_of(state).filter(loops) {
-            is_left[pair] = true;
-            actions_left[state] += 1;
-            mdp.continuing(pair)
-                .0
-                .iter()
-                .for_each(|&next| sources[next as usize].push((state, pair)));
-        }
-    }
-    let mut struck: Vec<usize> = (0..mdp.states()).filter(|&s| actions_left[s] == 0).collect();
-    while let Some(next) = struck.pop() {
-        for &(state, pair) in &sources[next] {
-            if std::mem::take(&mut is_left[pair]) {
-                actions_left[state] -= 1;
-                struck.extend((actions_left[state] == 0).then_some(state));
-            }
-        }
-    }
-    let steps = mdp.steps_to_act(None);
-    (0..mdp.states()).find(|&state| actions_left[state] > 0 && steps[state].is_some())
+    let (mdp, exact, graph) = (&model.mdp, &model.optimal, Graph::new(&model.mdp));
+    let is_optimal = |pair| {
+        let value = exact.v[graph.state_of(pair)];
+        let noise = 2.0 * model.facts.error_bound + 1e-12 * value.abs();
+        value.is_finite() && exact.q.entries()[pair] >= value - noise
+    };
+    let (loops, steps) = (EndComponents::find(&graph, is_optimal), mdp.steps_to_act(None));
+    (0..mdp.states()).find(|&state| loops.contains(state) && steps[state].is_some())
 }

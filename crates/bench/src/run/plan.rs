@@ -60,9 +60,9 @@ impl Plan {
     /// The label of the first model that is not the one in the `saved` manifest.
     pub(crate) fn changed_model<'a>(&self, saved: &'a Manifest) -> Option<&'a str> {
         let is_same = |then: &ModelFacts, now: &SolvedModel| {
-            let earlier = || (saved.format < 3).then(|| migrate::with_earlier_start(&now.mdp))?;
             then.hash == now.facts.hash
-                || earlier().is_some_and(|mdp| then.hash == hash::of_model(&mdp))
+                || migrate::as_it_was_read(&now.mdp, saved)
+                    .is_some_and(|mdp| then.hash == hash::of_model(&mdp))
         };
         let mut models = saved.models.iter().zip(&self.prepared.models);
         models.find(|(then, now)| !is_same(then, now)).map(|(then, _)| then.label.as_str())
@@ -74,7 +74,7 @@ impl Plan {
     }
 
     /// A folder under `runs` that is named after the experiment and its hash.
-    pub fn default_folder(&self, stage: Stage, shard: Option<Shard>) -> PathBuf {
+    pub(crate) fn default_folder(&self, stage: Stage, shard: Option<Shard>) -> PathBuf {
         let (name, id) = (&self.manifest().experiment.name, &self.manifest().id[..8]);
         let stage = if stage == Stage::Tune { "tuning" } else { "" };
         let shard = shard.map(|shard| format!("shard {} of {}", shard.index, shard.count));
@@ -90,11 +90,11 @@ impl Plan {
         let folder = self.claim(path)?;
         if self.manifest().experiment.tuning.is_some() {
             let runs = self.run(Stage::Tune, &folder)?;
-            let Prepared { manifest, arms, .. } = &mut self.prepared;
+            let Prepared { manifest, configs, .. } = &mut self.prepared;
             let (chosen, mut index) = (conclude::tuning(manifest, &runs, &folder)?, 0..);
-            arms.retain(|_| index.next().is_some_and(|index| chosen.contains(&index)));
-            for (prepared, arm) in arms.iter_mut().zip(&manifest.arms) {
-                prepared.arm = arm.clone();
+            configs.retain(|_| index.next().is_some_and(|index| chosen.contains(&index)));
+            for (prepared, config) in configs.iter_mut().zip(&manifest.configs) {
+                prepared.config = config.clone();
             }
         }
         let runs = self.run(Stage::Compare, &folder)?;
@@ -150,7 +150,7 @@ impl Plan {
         Pool { prepared, watch, resumes, stage, folder, journal: &journal }.run()?;
         if stage == Stage::Compare && journal.seeds().contains(&0) {
             let (tables, sweeps) = rayon::join(
-                || tables::join(folder, prepared.arms.len()),
+                || tables::join(folder, prepared.configs.len()),
                 || sweeps::save(folder, prepared, watch),
             );
             tables.and(sweeps).and(tables::save_optimal(folder, &prepared.models))?;

@@ -9,12 +9,12 @@ use learners::{Batch, Budget, Tally};
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::arms::PreparedArm;
+use super::configs::PreparedConfig;
 use super::measure::Meter;
 use super::prepare::Prepared;
 use super::tables;
 use super::watch::{Event, Watch};
-use crate::metric::Row;
+use crate::metric::MetricRow;
 use crate::store::{Folder, Journal, Stage};
 use crate::{Error, Metric, Result, Unit};
 
@@ -22,9 +22,9 @@ use crate::{Error, Metric, Result, Unit};
 /// bound their own.
 const BATCH_BYTES: usize = 128 << 20;
 /// The steps between two reports of progress, at first. They double while they take less than
-/// [`PATIENCE`], so that a slow learner can be stopped as soon as a fast one.
+/// [`STRIDE_TIME`], so that a slow learner can be stopped as soon as a fast one.
 const FIRST_STRIDE: u64 = 1 << 10;
-const PATIENCE: Duration = Duration::from_millis(50);
+const STRIDE_TIME: Duration = Duration::from_millis(50);
 
 /// One stage of a plan, at work in a folder.
 pub struct Pool<'a> {
@@ -48,35 +48,36 @@ impl Pool<'_> {
 
         // Smaller batches are slower, but no thread should be left without one.
         let fair_share = missing.div_ceil(rayon::current_num_threads());
-        let batches = saved.iter().enumerate().flat_map(|(arm, saved)| {
-            let size = self.batch_size(&self.prepared.arms[arm]).min(fair_share).max(1);
-            gaps(saved, self.journal.seeds().start, size).map(move |seeds| (arm, seeds))
+        let batches = saved.iter().enumerate().flat_map(|(config, saved)| {
+            let size = self.batch_size(&self.prepared.configs[config]).min(fair_share).max(1);
+            gaps(saved, self.journal.seeds().start, size).map(move |seeds| (config, seeds))
         });
         let failed = AtomicBool::new(false);
-        batches.par_bridge().try_for_each(|(arm, seeds)| {
-            let ran = self.run_batch(arm, seeds, &failed);
+        batches.par_bridge().try_for_each(|(config, seeds)| {
+            let ran = self.run_batch(config, seeds, &failed);
             ran.inspect_err(|_| failed.store(true, Ordering::Relaxed))
         })
     }
 
-    /// For each arm and seed, whether that run is saved. The first seed needs its tables too.
+    /// For each configuration and seed, whether that run is saved. The first seed needs its tables too.
     fn saved(&self) -> Result<Vec<Vec<bool>>> {
-        let mut saved = self.journal.saved(self.prepared.arms.len())?;
+        let mut saved = self.journal.saved(self.prepared.configs.len())?;
         if !self.resumes {
             saved.iter_mut().for_each(|seeds| seeds.fill(false));
         }
         if self.stage == Stage::Compare && self.journal.seeds().contains(&0) {
-            for (index, (saved, prepared)) in saved.iter_mut().zip(&self.prepared.arms).enumerate()
+            for (index, (saved, prepared)) in
+                saved.iter_mut().zip(&self.prepared.configs).enumerate()
             {
-                saved[0] &= tables::are_saved(self.folder, index, &prepared.arm);
+                saved[0] &= tables::are_saved(self.folder, index, &prepared.config);
             }
         }
         Ok(saved)
     }
 
-    fn batch_size(&self, prepared: &PreparedArm) -> usize {
+    fn batch_size(&self, prepared: &PreparedConfig) -> usize {
         let world = &self.prepared.models[prepared.model].world;
-        let rows = 2 * size_of::<Row>() * self.prepared.manifest.checkpoints.len();
+        let rows = 2 * size_of::<MetricRow>() * self.prepared.manifest.checkpoints.len();
         let meter = world.shape().states() * size_of::<f64>() + world.shape().pairs() / 8;
         let fit = BATCH_BYTES / (meter + rows);
         // Vector lanes come in powers of two.
@@ -89,26 +90,26 @@ impl Pool<'_> {
         match self.stage {
             Stage::Tune => manifest.experiment.tuning_metric() == Metric::Regret,
             Stage::Compare => {
-                manifest.experiment.checkpoints > 1
+                manifest.experiment.checkpoints() > 1
                     || manifest.experiment.verdict_metric() == Metric::Regret
             }
         }
     }
 
     /// Gives up, with no error of its own, once another batch has `failed`.
-    fn run_batch(&self, arm: usize, seeds: Range<u64>, failed: &AtomicBool) -> Result<()> {
-        let (manifest, prepared) = (&self.prepared.manifest, &self.prepared.arms[arm]);
+    fn run_batch(&self, config: usize, seeds: Range<u64>, failed: &AtomicBool) -> Result<()> {
+        let (manifest, prepared) = (&self.prepared.manifest, &self.prepared.configs[config]);
         let model = &self.prepared.models[prepared.model];
         let seed = |index| match self.stage {
-            Stage::Tune => Seed::new(manifest.experiment.seed, index).for_tuning(),
-            Stage::Compare => Seed::new(manifest.experiment.seed, index),
+            Stage::Tune => Seed::new(manifest.experiment.seed(), index).for_tuning(),
+            Stage::Compare => Seed::new(manifest.experiment.seed(), index),
         };
         let streams: Vec<Seed> = seeds.clone().map(seed).collect();
         let mut batch = prepared.algorithm.batch(&model.world, &streams);
         if self.counts_visits() {
             batch.count_visits();
         }
-        let mut pace = Pace { runs: streams.len(), unit: manifest.unit(), stride: FIRST_STRIDE };
+        let mut pace = Strides { runs: streams.len(), unit: manifest.unit(), stride: FIRST_STRIDE };
         let scorer = Scorer::new(&model.mdp);
         let mut meters: Vec<_> =
             streams.iter().map(|_| Meter::new(model, prepared, &scorer)).collect();
@@ -120,7 +121,7 @@ impl Pool<'_> {
                 }
                 self.watch.check()?;
                 let spent = pace.advance(&mut *batch, checkpoint);
-                let learner = || prepared.arm.learner.clone();
+                let learner = || prepared.config.learner.clone();
                 let spent = spent.map_err(|cause| Error::Learner { learner: learner(), cause })?;
                 self.watch.report(Event::Advanced { spent });
             }
@@ -131,21 +132,21 @@ impl Pool<'_> {
         }
         // The tables go first, so that a saved first seed always has them.
         if seeds.start == 0 && self.stage == Stage::Compare {
-            tables::save(self.folder, arm, model, prepared, &*batch)?;
+            tables::save(self.folder, config, model, prepared, &*batch)?;
         }
         self.watch.check()?;
-        self.journal.save(arm, seeds.start, &runs)
+        self.journal.save(config, seeds.start, &runs)
     }
 }
 
 /// Advances a batch in strides. Their length changes no number.
-struct Pace {
+struct Strides {
     runs: usize,
     unit: Unit,
     stride: u64,
 }
 
-impl Pace {
+impl Strides {
     fn tallies(&self, batch: &dyn Batch) -> impl Iterator<Item = Tally> {
         (0..self.runs).map(|run| batch.tally(run))
     }
@@ -170,7 +171,7 @@ impl Pace {
             Unit::Episodes => Budget { steps, episodes: checkpoint },
         })?;
         let was_whole = self.tallies(batch).any(|tally| tally.steps == steps);
-        self.stride *= if was_whole && began.elapsed() < PATIENCE { 2 } else { 1 };
+        self.stride *= if was_whole && began.elapsed() < STRIDE_TIME { 2 } else { 1 };
         Ok((self.spent(batch) - before) as u64)
     }
 }

@@ -3,25 +3,31 @@
 use std::path::Path;
 
 use learners::Target;
-use mdp_core::settings::SettingError;
+use mdp_core::settings::{SettingError, Whole};
 
-use super::arms::{self, PreparedArm};
+use super::configs::{self, PreparedConfig};
 use super::model::SolvedModel;
 use super::{defaults, hash, notes};
 use crate::error::At;
 use crate::store::{FORMAT, Manifest, Stage};
-use crate::{Catalog, Error, Experiment, LearnerEntry, Result, Spacing, Unit};
+use crate::{Catalog, Error, Experiment, LearnerEntry, Metric, Result, Spacing, Unit};
 
 /// All that the runs of an experiment need.
 pub struct Prepared {
     pub manifest: Manifest,
     pub models: Vec<SolvedModel>,
-    pub arms: Vec<PreparedArm>,
+    pub configs: Vec<PreparedConfig>,
 }
 
 impl Prepared {
     pub fn new(experiment: &Experiment, catalog: &Catalog) -> Result<Self> {
         experiment.check()?;
+        let has_default_learners = experiment.learners.is_empty();
+        let mut experiment = experiment.clone().with_defaults();
+        if experiment.tune {
+            experiment = experiment.with_built_in_tuning(catalog)?;
+            experiment.check()?;
+        }
         let shared = experiment.shared_settings();
         let learners = experiment.learners.iter().map(|entry| entry.resolve(&shared, catalog));
         let learners = learners.collect::<Result<Vec<_>, _>>()?;
@@ -31,26 +37,25 @@ impl Prepared {
         let mut notes: Vec<_> = unused
             .map(|(key, _)| format!("No learner takes the {key} that was given for all."))
             .collect();
-        let metric = Some(experiment.verdict_metric());
         let mut resolved =
-            Experiment { alpha: None, epsilon: None, metric, learners, ..experiment.clone() };
+            Experiment { alpha: None, epsilon: None, learners, ..experiment.clone() };
 
         let here = Path::new(".");
         let here = std::path::absolute(here).at(here)?;
         let mut models = Vec::new();
         for entry in &mut resolved.models {
-            models.push(SolvedModel::load(entry, experiment, catalog)?);
+            models.push(SolvedModel::load(entry, &experiment, catalog)?);
             // Paths stay absolute until the folder of the results is known. A model from Python is
             // in the catalog under the name of the file that it was read from.
             let is_file = entry.source.is_file() && Path::new(&entry.source.name).is_file();
-            entry.relocate(&here, is_file);
+            entry.relocate(&here, is_file, catalog);
         }
         check_models(&resolved, &models)?;
-        if models.iter().all(|model| model.mdp.shape().most_actions() <= 1 && !model.facts.average)
-        {
-            resolved
-                .learners
-                .retain(|entry| !entry.by_default || predicts(entry, &models[0], catalog));
+        // With no choice of action there is nothing to control, so the default learners only predict.
+        let predicts = |entry: &LearnerEntry| predicts(entry, &models[0], catalog);
+        let has_choices = models.iter().any(|model| model.mdp.shape().max_actions() > 1);
+        if has_default_learners && !has_choices && resolved.learners.iter().any(predicts) {
+            resolved.learners.retain(predicts);
         }
         if resolved.name.is_empty() {
             let first = &models[0].facts.label;
@@ -58,13 +63,13 @@ impl Prepared {
         }
         let checkpoints = resolve_budget(&mut resolved, &models);
 
-        let mut arms = Vec::new();
+        let mut configs = Vec::new();
         for (index, model) in models.iter().enumerate() {
-            let on_this = arms::on(index, model, &resolved, catalog)?;
+            let on_this = configs::on(index, model, &resolved, catalog)?;
             notes.extend(notes::on(model, &on_this));
-            arms.extend(on_this);
+            configs.extend(on_this);
         }
-        arms::name_policy_files(&mut arms, &resolved);
+        configs::name_policy_files(&mut configs, &resolved);
         let manifest = Manifest {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -73,12 +78,13 @@ impl Prepared {
             shard: None,
             published: false,
             checkpoints,
+            recorded: Metric::recorded().collect(),
             experiment: resolved,
             models: models.iter().map(|model| model.facts.clone()).collect(),
-            arms: arms.iter().map(|prepared| prepared.arm.clone()).collect(),
+            configs: configs.iter().map(|prepared| prepared.config.clone()).collect(),
             notes,
         };
-        Ok(Self { manifest, models, arms })
+        Ok(Self { manifest, models, configs })
     }
 }
 
@@ -92,15 +98,15 @@ fn resolve_budget(experiment: &mut Experiment, models: &[SolvedModel]) -> Vec<u6
     let needed = |model: &SolvedModel| defaults::steps(&model.mdp, &model.optimal, model.horizon());
     let most_needed = || models.iter().map(needed).max().unwrap_or(1);
     let budget =
-        experiment.episodes.unwrap_or_else(|| *experiment.steps.get_or_insert_with(most_needed));
-    let unit = experiment.unit();
+        experiment.budget().unwrap_or_else(|| experiment.steps.insert(Whole(most_needed())).0);
+    let (unit, count) = (experiment.unit(), experiment.checkpoints());
     let usual = if unit == Unit::Episodes { Spacing::Linear } else { Spacing::Log };
-    experiment.spacing.get_or_insert(usual).checkpoints(experiment.checkpoints, budget, unit)
+    experiment.spacing.get_or_insert(usual).checkpoints(count, budget, unit)
 }
 
 fn check_models(experiment: &Experiment, models: &[SolvedModel]) -> Result<()> {
     let labels = || models.iter().map(|model| model.facts.label.as_str());
-    arms::check_distinct("models", labels())?;
+    configs::check_distinct("models", labels())?;
     let mut named = experiment.learners.iter().filter_map(|entry| entry.only.as_deref());
     match named.find(|only| labels().all(|label| label != *only)) {
         Some(only) => Err(Error::invalid("only", SettingError::unknown("model", only, labels()))),

@@ -7,19 +7,19 @@ use learners::{Batch, Estimate};
 use mdp_core::Policy;
 use mdp_core::formats::{CsvWriter, write_policy};
 
-use super::arms::PreparedArm;
+use super::configs::PreparedConfig;
 use super::model::SolvedModel;
 use crate::Result;
-use crate::store::{Arm, CsvRow, Folder, OptimalState, TableEntry, file, write_rows};
+use crate::store::{CsvRow, Folder, LearnerConfig, OptimalState, TableEntry, file, write_rows};
 
-fn part(arm: usize) -> String {
-    format!("table-{arm}.csv")
+fn part(config: usize) -> String {
+    format!("table-{config}.csv")
 }
 
-/// Whether all that [`save`] writes for the `arm` at `index` is there, and whole.
-pub fn are_saved(folder: &Folder, index: usize, arm: &Arm) -> bool {
+/// Whether all that [`save`] writes for the `config` at `index` is there, and whole.
+pub fn are_saved(folder: &Folder, index: usize, config: &LearnerConfig) -> bool {
     folder.has_scratch(&part(index))
-        && arm.policy_file.as_ref().is_none_or(|name| folder.has_output(name))
+        && config.policy_file.as_ref().is_none_or(|name| folder.has_output(name))
 }
 
 /// Saves the table and the greedy policy that the first run of `batch` ended with.
@@ -27,20 +27,21 @@ pub fn save(
     folder: &Folder,
     index: usize,
     model: &SolvedModel,
-    prepared: &PreparedArm,
+    prepared: &PreparedConfig,
     batch: &dyn Batch,
 ) -> Result<()> {
-    let (mdp, optimal, PreparedArm { arm, exact, .. }) = (&model.mdp, &model.optimal, prepared);
+    let (mdp, optimal, PreparedConfig { config, exact, .. }) =
+        (&model.mdp, &model.optimal, prepared);
     let (estimate, visits) = (batch.estimate(0), batch.visits(0));
-    if let (Estimate::Actions(q), Some(name)) = (&estimate, &arm.policy_file) {
+    if let (Estimate::Actions(q), Some(name)) = (&estimate, &config.policy_file) {
         folder.write(name, |out| write_policy(out, mdp, &Policy::greedy(q)))?;
     }
     let (values, offset) = (estimate.state_values(), exact.offset(&estimate));
     folder.write_scratch(&part(index), |out| {
         let mut table = CsvWriter::without_header(out);
         let mut entry = TableEntry {
-            learner: arm.learner.clone(),
-            model: arm.model.clone(),
+            learner: config.learner.clone(),
+            model: config.model.clone(),
             ..TableEntry::default()
         };
         let mut write = |state: usize, action: Option<usize>, [learned, target, best]: [f64; 3]| {
@@ -75,12 +76,12 @@ pub fn save(
     })
 }
 
-/// Joins the saved tables of all `arms` into one file.
-pub fn join(folder: &Folder, arms: usize) -> Result<()> {
+/// Joins the saved tables of all `configs` into one file.
+pub fn join(folder: &Folder, configs: usize) -> Result<()> {
     folder.write(file::TABLES, |out| {
         write_rows::<TableEntry>(out, &[])?;
-        (0..arms).try_for_each(|arm| {
-            io::copy(&mut File::open(folder.scratch(&part(arm)))?, out).map(drop)
+        (0..configs).try_for_each(|config| {
+            io::copy(&mut File::open(folder.scratch(&part(config)))?, out).map(drop)
         })
     })
 }

@@ -8,7 +8,7 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 pub(super) const RESAMPLES: usize = 1000;
 /// With more seeds than this, groups of seeds are resampled. Their sums are independent too, so the
 /// interval is as valid, and its cost stops growing.
-const MOST_GROUPS: usize = 256;
+const MAX_GROUPS: usize = 256;
 
 /// A seeded set of resamples, drawn once and used for every quantity.
 ///
@@ -25,7 +25,7 @@ pub struct Bootstrap {
 impl Bootstrap {
     /// Resamples for `seeds` values, from the bootstrap's own stream under the seed `master`.
     pub fn new(seeds: usize, master: u64) -> Self {
-        let groups = seeds.min(MOST_GROUPS);
+        let groups = seeds.min(MAX_GROUPS);
         let mut generator = Seed::new(master, 0).generator(Role::Bootstrap);
         let mut draws = vec![[0.0; RESAMPLES]; groups];
         for resample in (0..RESAMPLES).flat_map(|resample| std::iter::repeat_n(resample, groups)) {

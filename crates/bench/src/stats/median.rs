@@ -8,12 +8,6 @@ use mdp_core::stats::Interval;
 /// An interval that misses the true median with probability below `level`. Reorders `values`.
 ///
 /// It is (−∞, ∞) if even the least and the greatest value would miss too often.
-///
-/// ```
-/// let mut values: Vec<f64> = (1..=32).map(f64::from).collect();
-/// let interval = bench::stats::median_interval(&mut values, 0.05);
-/// assert_eq!((interval.low, interval.high), (10.0, 23.0));
-/// ```
 pub fn median_interval(values: &mut [f64], level: f64) -> Interval {
     let n = values.len();
     // Bisects for the number of values that may be left out at each end, plus one.

@@ -7,11 +7,10 @@ mod paired;
 mod summary;
 
 pub use bootstrap::Bootstrap;
-pub use interquartile::interquartile_mean;
+pub(crate) use interquartile::interquartile_mean;
 pub(crate) use mdp_core::stats::rounded;
 pub use mdp_core::stats::{Interval, SIGNIFICANCE};
-pub use median::median_interval;
-pub use paired::{SignTest, TTest, holm, holm_level};
+pub(crate) use paired::{SignTest, TTest, holm, holm_level};
 pub use summary::{Statistic, Summary};
 
 #[cfg(test)]

@@ -7,12 +7,6 @@ use super::median::{median_interval, two_tails};
 
 /// The exact sign test. It asks only which of two learners ranks first on each seed, so one very bad
 /// run, or a failed one, is one more defeat and never a reason to doubt the others.
-///
-/// ```
-/// let test = bench::stats::SignTest::of([-1.0, -2.0, 0.0, -1.0, -3.0, -1.0, f64::NEG_INFINITY]);
-/// assert_eq!((test.below(), test.above(), test.median()), (6, 0, -1.5));
-/// assert!((test.p_value() - 2.0 / 64.0).abs() < 1e-12);
-/// ```
 #[derive(Debug, Clone)]
 pub struct SignTest {
     differences: Vec<f64>,
@@ -59,7 +53,7 @@ pub struct TTest {
     mean: f64,
     standard_error: f64,
     seeds: usize,
-    least_p_value: f64,
+    min_p_value: f64,
 }
 
 impl TTest {
@@ -69,8 +63,8 @@ impl TTest {
         let mean = differences.iter().sum::<f64>() / seeds as f64;
         let length = differences.iter().fold(0.0, |length, d| libm::hypot(length, d - mean));
         let standard_error = length / ((seeds * seeds.saturating_sub(1)).max(1) as f64).sqrt();
-        let least_p_value = two_tails(0, differences.iter().filter(|&&d| d != 0.0).count());
-        standard_error.is_finite().then_some(Self { mean, standard_error, seeds, least_p_value })
+        let min_p_value = two_tails(0, differences.iter().filter(|&&d| d != 0.0).count());
+        standard_error.is_finite().then_some(Self { mean, standard_error, seeds, min_p_value })
     }
 
     /// The mean difference.
@@ -81,12 +75,12 @@ impl TTest {
     /// The two-sided p-value for "the means are equal".
     pub fn p_value(&self) -> f64 {
         let t = if self.mean == 0.0 { 0.0 } else { self.mean.abs() / self.standard_error };
-        rounded(2.0 * self.distribution().cdf(-t), 6).max(self.least_p_value)
+        rounded(2.0 * self.distribution().cdf(-t), 6).max(self.min_p_value)
     }
 
     /// The interval of the mean difference. It leaves out 0 exactly if the p-value is below `level`.
     pub fn interval(&self, level: f64) -> Interval {
-        let reach = match self.least_p_value < level {
+        let reach = match self.min_p_value < level {
             true => rounded(-self.distribution().inverse_cdf(level / 2.0), 6) * self.standard_error,
             false => f64::INFINITY,
         };

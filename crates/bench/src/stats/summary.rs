@@ -1,9 +1,7 @@
 //! One quantity over the runs of one learner.
 
 use std::fmt;
-use std::str::FromStr;
 
-use mdp_core::settings::SettingError;
 use mdp_core::stats::{Interval, SIGNIFICANCE, quantile};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +9,7 @@ use super::bootstrap::Bootstrap;
 use super::median::median_interval;
 
 /// The one number that stands for all seeds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Statistic {
     /// The mean, with a bootstrap interval.
@@ -28,16 +26,6 @@ impl Statistic {
             Self::Mean => "mean",
             Self::Median => "median",
         }
-    }
-}
-
-impl FromStr for Statistic {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        let all = [Self::Mean, Self::Median];
-        let found = all.into_iter().find(|statistic| statistic.name() == text);
-        found.ok_or_else(|| SettingError::unknown("statistic", text, all.map(Self::name)))
     }
 }
 
@@ -67,7 +55,7 @@ pub struct Summary {
     pub p5: f64,
     /// Their 95th percentile.
     pub p95: f64,
-    /// The least value of any run. It is NaN in results of format 1.
+    /// The least value of any run. It is NaN if it was not saved.
     pub min: f64,
     /// The greatest value of any run, likewise.
     pub max: f64,

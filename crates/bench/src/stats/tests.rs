@@ -1,5 +1,6 @@
 use mdp_core::random::{Role, Seed, Stream};
 
+use super::median::median_interval;
 use super::*;
 
 const INFINITY: f64 = f64::INFINITY;
@@ -164,4 +165,18 @@ fn equal_learners_are_rarely_told_apart() {
         holm(&p_values, 6).iter().any(|&p| p < SIGNIFICANCE)
     });
     assert!((0.01..=0.06).contains(&false_claims), "{false_claims}");
+}
+
+#[test]
+fn of_32_values_the_10th_and_the_23rd_bound_the_median() {
+    let mut values: Vec<f64> = (1..=32).map(f64::from).collect();
+    let interval = median_interval(&mut values, 0.05);
+    assert_eq!((interval.low, interval.high), (10.0, 23.0));
+}
+
+#[test]
+fn the_sign_test_drops_ties_and_counts_infinities() {
+    let test = SignTest::of([-1.0, -2.0, 0.0, -1.0, -3.0, -1.0, f64::NEG_INFINITY]);
+    assert_eq!((test.below(), test.above(), test.median()), (6, 0, -1.5));
+    assert!((test.p_value() - 2.0 / 64.0).abs() < 1e-12);
 }

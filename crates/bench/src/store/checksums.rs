@@ -7,7 +7,6 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::file;
 use super::manifest::{Manifest, Shard, Stage};
 use crate::error::At;
 use crate::{Error, Result};
@@ -98,12 +97,6 @@ struct Sealed {
 impl Checksums {
     pub fn new(manifest: &Manifest) -> Self {
         Self { purpose: Some(Purpose::of(manifest)), files: BTreeMap::new() }
-    }
-
-    /// The list in `folder`. Only a folder of format 1 may have none.
-    pub fn of_folder(folder: &Path, manifest: &Manifest) -> Result<Option<Self>> {
-        let path = folder.join(file::CHECKSUMS);
-        (manifest.format > 1 || path.exists()).then(|| Self::read(&path)).transpose()
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -8,16 +8,15 @@ use std::path::{Path, PathBuf};
 use mdp_core::formats::FileSet;
 
 use super::checksums::{Checksummed, Checksums, Purpose, names_in};
-use super::manifest::Manifest;
 use super::{file, migrate};
 use crate::error::At;
 use crate::{Error, Result};
 
 /// A folder as it was found, and any files that are about to be saved in it.
 #[derive(Debug)]
-pub struct Contents {
+pub struct FolderContents {
     folder: PathBuf,
-    /// The name of the list. Format 1 has none, and is not given one.
+    /// The name of the list. A folder that was saved without one is not given one.
     list_name: Option<&'static str>,
     found: Checksums,
     /// The files that have been added, and wait for [`Self::commit`].
@@ -25,16 +24,13 @@ pub struct Contents {
     drafts: FileSet,
 }
 
-impl Contents {
+impl FolderContents {
     /// The folder of an experiment.
     pub fn of(folder: &Path) -> Self {
         let contents = Self::listed_in(folder, file::CHECKSUMS, FileSet::default());
-        match contents.purpose().is_none().then(|| Manifest::read(&folder.join(file::MANIFEST))) {
-            Some(Ok(manifest)) if manifest.format == 1 => {
-                let found = migrate::drawings_of_format_1(folder, &manifest);
-                Self { list_name: None, found, ..contents }
-            }
-            _ => contents,
+        match contents.purpose().is_none().then(|| migrate::unlisted_drawings(folder)).flatten() {
+            Some(found) => Self { list_name: None, found, ..contents },
+            None => contents,
         }
     }
 

@@ -1,9 +1,9 @@
-//! The summaries of a folder, read back: each metric of each arm over the seeds.
+//! The summaries of a folder, read back: each metric of each configuration over the seeds.
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::manifest::Arm;
+use super::manifest::LearnerConfig;
 use super::rows::{SummaryRow, read_rows};
 use crate::stats::Summary;
 use crate::{Metric, Result};
@@ -23,7 +23,9 @@ impl Curves {
     }
 
     /// By checkpoint.
-    pub fn of(&self, arm: &Arm, metric: Metric) -> &[(u64, Summary)] {
-        self.0.get(&(arm.learner.clone(), arm.model.clone(), metric)).map_or(&[], Vec::as_slice)
+    pub fn of(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
+        self.0
+            .get(&(config.learner.clone(), config.model.clone(), metric))
+            .map_or(&[], Vec::as_slice)
     }
 }

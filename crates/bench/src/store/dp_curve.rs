@@ -1,22 +1,19 @@
 //! The saved curve of one method of dynamic programming, and what can be read from it.
 
 use super::manifest::TARGET_SHARE;
-use super::rows::Sweep;
+use super::rows::SweepRow;
 use crate::Metric;
 
 /// The error of one method on one model, from V = 0 onward.
 #[derive(Debug, Clone, Copy)]
 pub struct DpCurve<'a> {
     /// There is at least one.
-    pub(super) rows: &'a [Sweep],
+    pub(super) rows: &'a [SweepRow],
     /// The experiment's, if it names one.
     pub(super) target_error: Option<f64>,
 }
 
 impl<'a> DpCurve<'a> {
-    /// The name of the method that evaluates a policy. The others find V\*.
-    pub const PREDICTION: &'static str = "policy-evaluation";
-
     /// The method's name.
     pub fn method(&self) -> &'a str {
         &self.rows[0].method
@@ -29,7 +26,7 @@ impl<'a> DpCurve<'a> {
 
     /// The sweeps and the error at each point, if `metric` is an error that was saved.
     pub fn errors(&self, metric: Metric) -> Option<Vec<(usize, f64)>> {
-        let error = |row: &Sweep| match metric {
+        let error = |row: &SweepRow| match metric {
             Metric::MaxError => Some(row.max_error),
             Metric::RmsError => row.rms_error,
             Metric::RelativeError => Some(row.rms_error? / self.size().filter(|&size| size > 0.0)?),
@@ -46,7 +43,7 @@ impl<'a> DpCurve<'a> {
     /// The sweeps from which the RMS error stays within the target error.
     pub fn sweeps_to_target(&self) -> Option<usize> {
         let target = self.target_error.unwrap_or(TARGET_SHARE * self.size()?);
-        let is_within = |row: &&Sweep| row.solved || row.rms_error.is_some_and(|e| e <= target);
+        let is_within = |row: &&SweepRow| row.solved || row.rms_error.is_some_and(|e| e <= target);
         self.rows.iter().rev().take_while(is_within).last().map(|row| row.sweep)
     }
 

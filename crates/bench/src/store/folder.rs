@@ -14,7 +14,7 @@ use std::time::Duration;
 use mdp_core::formats::copy_access;
 
 use super::checksums::{Checksum, Checksums, Purpose, names_in};
-use super::contents::Contents;
+use super::contents::FolderContents;
 use super::file::{self, BUILD, OUTPUTS, SHARD, UNFINISHED};
 use super::journal::Journal;
 use super::lock::Lock;
@@ -109,7 +109,7 @@ impl Folder {
 
     /// The journal of the runs of `stage` that belong in this folder.
     pub fn journal(&self, manifest: &Manifest, stage: Stage) -> Journal {
-        Journal::new(&self.work, manifest, stage, Some(this_build()))
+        Journal::new(&self.work, manifest, stage, this_build())
     }
 
     /// Writes the output `name`.
@@ -161,7 +161,7 @@ impl Folder {
 
     /// Moves the outputs into place. The folder counts as unfinished until all of them are there.
     pub fn finish(self) -> Result<()> {
-        let (outputs, contents) = (self.outputs(), Contents::of(&self.path));
+        let (outputs, contents) = (self.outputs(), FolderContents::of(&self.path));
         let names = names_in(&outputs)?;
         names.iter().try_for_each(|name| contents.check_free(name))?;
         self.list(contents, &outputs, "")?;
@@ -175,13 +175,13 @@ impl Folder {
 
     /// Keeps the work as it is, for a merge.
     pub fn finish_shard(self) -> Result<()> {
-        self.list(Contents::of(&self.path), &self.work, &format!("{SHARD}/"))?;
+        self.list(FolderContents::of(&self.path), &self.work, &format!("{SHARD}/"))?;
         remove(&self.path.join(SHARD))?;
         fs::rename(&self.work, self.path.join(SHARD)).at(&self.path)
     }
 
     /// Adds the files in `source` to the folder's list, each with `prefix` before its name.
-    fn list(&self, mut contents: Contents, source: &Path, prefix: &str) -> Result<()> {
+    fn list(&self, mut contents: FolderContents, source: &Path, prefix: &str) -> Result<()> {
         let mut list = Checksums { purpose: Some(self.purpose.clone()), ..Checksums::default() };
         list.add_all(source, prefix)?;
         self.lock.confirm()?;
@@ -195,8 +195,8 @@ fn this_build() -> &'static str {
 }
 
 /// What `path` holds, if the experiment of `manifest` may write there.
-fn contents_for(path: &Path, manifest: &Manifest) -> Result<Contents> {
-    let contents = Contents::of(path);
+fn contents_for(path: &Path, manifest: &Manifest) -> Result<FolderContents> {
+    let contents = FolderContents::of(path);
     let problem = match contents.purpose() {
         Some(saved) if saved.published => "only `tabrl reproduce` writes the gallery's results",
         Some(saved) if saved.experiment != manifest.id => {

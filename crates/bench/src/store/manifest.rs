@@ -7,12 +7,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
-use mdp_core::{GridLayout, Starts};
+use learners::PolicySource;
+use mdp_core::{GridLayout, Objective, Starts};
 use serde::{Deserialize, Serialize};
 
 use super::{extended, migrate};
 use crate::error::At;
-use crate::metric::Row;
+use crate::metric::MetricRow;
 use crate::{Error, Experiment, Metric, Result, Unit};
 
 /// The version of everything in a folder. A release reads its own and every earlier one.
@@ -42,10 +43,12 @@ pub struct Manifest {
     pub experiment: Experiment,
     /// The steps, or the episodes, after which runs are measured.
     pub checkpoints: Vec<u64>,
+    /// The metrics that each run recorded. They are the columns of its saved rows.
+    pub recorded: Vec<Metric>,
     /// What was found out about each model.
     pub models: Vec<ModelFacts>,
     /// Each learner on each model. After tuning, only the chosen settings.
-    pub arms: Vec<Arm>,
+    pub configs: Vec<LearnerConfig>,
     /// What a reader must know before trusting the numbers.
     pub notes: Vec<String>,
 }
@@ -80,18 +83,15 @@ pub struct ModelFacts {
     pub description: String,
     /// The number of states.
     pub states: usize,
-    /// The discount γ.
-    pub gamma: f64,
+    /// What is optimised. Values are reported with the user's sign, and are relative under the
+    /// average reward.
+    #[serde(flatten)]
+    pub objective: Objective,
     /// The steps after which an episode is cut.
     pub time_limit: u32,
     /// Where its episodes begin.
     #[serde(default)]
     pub starts: Starts,
-    /// Whether its rewards are costs. Values are then reported as costs too.
-    pub costs: bool,
-    /// Whether the objective is the average reward. Values are then relative ones.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub average: bool,
     /// V\*(start), or the optimal gain.
     #[serde(with = "extended")]
     pub optimal_start: f64,
@@ -108,7 +108,7 @@ pub struct ModelFacts {
 
 /// One learner, with one value of each setting, on one model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Arm {
+pub struct LearnerConfig {
     /// Its name in results.
     pub learner: String,
     /// The label of its model.
@@ -167,7 +167,7 @@ impl fmt::Display for Reference {
 impl ModelFacts {
     /// −1 if more of `metric` is better on this model, and otherwise 1.
     pub(crate) fn sign(&self, metric: Metric) -> f64 {
-        if metric.is_reward() && !self.costs { -1.0 } else { 1.0 }
+        if metric.is_reward() && !self.objective.sense.is_cost() { -1.0 } else { 1.0 }
     }
 
     /// A `score` in `metric`, turned so that lower is better and a failure is last.
@@ -181,7 +181,7 @@ impl ModelFacts {
     }
 }
 
-impl Arm {
+impl LearnerConfig {
     /// Whether it evaluates a policy, as opposed to finding one.
     pub fn predicts(&self) -> bool {
         self.reference == Reference::Policy
@@ -208,8 +208,8 @@ impl Manifest {
             format: u32,
         }
         if !path.exists() {
-            let cure = "no such file; give a folder that `tabrl compare` or `tabrl tune` wrote";
-            return Err(Error::saved(path, cure));
+            let remedy = "no such file; give a folder that `tabrl compare` or `tabrl tune` wrote";
+            return Err(Error::saved(path, remedy));
         }
         let bytes = std::fs::read(path).at(path)?;
         let foreign = |error| Error::saved(path, format!("not a manifest of tabrl's: {error}"));
@@ -221,23 +221,23 @@ impl Manifest {
         }
         let mut saved = serde_json::from_slice(&bytes).map_err(foreign)?;
         let disagree = || Error::saved(path, "its parts disagree; run the experiment again");
-        if format == 1 {
-            migrate::from_format_1(&mut saved).ok_or_else(disagree)?;
-        }
-        let mut manifest: Self = serde_json::from_value(saved).map_err(foreign)?;
-        manifest.experiment = manifest.experiment.with_saved_defaults();
+        migrate::lift_manifest(&mut saved, format).ok_or_else(disagree)?;
+        let manifest: Self = serde_json::from_value(saved).map_err(foreign)?;
         manifest.experiment.check().map_err(|error| Error::saved(path, error))?;
         Some(manifest).filter(Self::is_whole).ok_or_else(disagree)
     }
 
     fn is_whole(&self) -> bool {
-        let belongs = |arm: &Arm| {
-            arm.entry < self.experiment.learners.len()
-                && self.models.iter().any(|model| model.label == arm.model)
+        let belongs = |config: &LearnerConfig| {
+            config.entry < self.experiment.learners.len()
+                && self.models.iter().any(|model| model.label == config.model)
         };
         let rises =
             self.checkpoints.first() > Some(&0) && self.checkpoints.is_sorted_by(|a, b| a < b);
-        rises && !self.arms.is_empty() && self.arms.iter().all(belongs)
+        rises
+            && !self.recorded.is_empty()
+            && !self.configs.is_empty()
+            && self.configs.iter().all(belongs)
     }
 
     pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -262,7 +262,7 @@ impl Manifest {
     }
 
     /// Where episodes began, as a phrase.
-    pub fn starts_phrase(&self) -> &'static str {
+    pub(crate) fn starts_phrase(&self) -> &'static str {
         let all = |starts| self.models.iter().all(|model| model.starts == starts);
         match (all(Starts::Model), all(Starts::Exploring)) {
             (true, _) => "the model's own starts",
@@ -274,25 +274,25 @@ impl Manifest {
     /// The error in which the target error is given on `model`. Exact values of 0 have no relative one.
     pub(crate) fn error_metric(&self, model: &ModelFacts) -> Metric {
         let is_relative = self.experiment.target_error.is_none()
-            && self.arms_on(model).all(|arm| arm.target_size.is_some());
+            && self.configs_on(model).all(|config| config.target_size.is_some());
         if is_relative { Metric::RelativeError } else { Metric::RmsError }
     }
 
     /// The policy that prediction learners follow on the model with this label, as a phrase.
     pub(crate) fn policy_phrase(&self, model: &str) -> String {
         let entry = self.experiment.models.iter().find(|e| e.label.as_deref() == Some(model));
-        match entry.and_then(|entry| entry.policy.as_deref()).unwrap_or("uniform") {
-            "uniform" => "the random policy".to_owned(),
-            "optimal" => "the optimal policy".to_owned(),
-            crate::Catalog::GIVEN_POLICY => "the given policy".to_owned(),
-            path => format!("the policy in {}", path.rsplit(['/', '\\']).next().unwrap_or(path)),
+        let name = entry.and_then(|entry| entry.policy.as_deref()).unwrap_or("uniform");
+        match (PolicySource::named(name), name.rsplit_once(['/', '\\'])) {
+            (PolicySource::Uniform, _) => "the random policy".to_owned(),
+            (_, Some((_, file))) => format!("the policy in {file}"),
+            (_, None) => format!("the {name} policy"),
         }
     }
 
-    /// The exact values that `arm` should reach, as a phrase.
-    pub(crate) fn reference_phrase(&self, arm: &Arm) -> String {
-        match arm.reference {
-            Reference::Policy => format!("V of {}", self.policy_phrase(&arm.model)),
+    /// The exact values that `config` should reach, as a phrase.
+    pub(crate) fn reference_phrase(&self, config: &LearnerConfig) -> String {
+        match config.reference {
+            Reference::Policy => format!("V of {}", self.policy_phrase(&config.model)),
             Reference::Optimal => "Q*".to_owned(),
             Reference::EpsilonGreedy(epsilon) => format!("Q of the best policy with ε = {epsilon}"),
             Reference::Unknown => "Q* (its own limit is unknown)".to_owned(),
@@ -300,25 +300,31 @@ impl Manifest {
     }
 
     /// The steps that a run had taken at a `checkpoint`, where it gave `row`.
-    pub(crate) fn steps_at(&self, checkpoint: usize, row: &Row) -> u64 {
+    pub(crate) fn steps_at(&self, checkpoint: usize, row: &MetricRow) -> u64 {
         row.get(Metric::Steps).map_or(self.checkpoints[checkpoint], |steps| steps as u64)
     }
 
-    /// The model on which `arm`, which is one of this manifest's, runs.
-    pub fn model_of(&self, arm: &Arm) -> &ModelFacts {
-        self.models.iter().find(|model| model.label == arm.model).expect("each arm has its model")
+    /// The model on which `config`, which is one of this manifest's, runs.
+    pub(crate) fn model_of(&self, config: &LearnerConfig) -> &ModelFacts {
+        self.models
+            .iter()
+            .find(|model| model.label == config.model)
+            .expect("each configuration has its model")
     }
 
-    /// The arms on `model`.
-    pub fn arms_on<'a>(&'a self, model: &'a ModelFacts) -> impl Iterator<Item = &'a Arm> + Clone {
-        self.arms.iter().filter(|arm| arm.model == model.label)
+    /// The configurations on `model`.
+    pub(crate) fn configs_on<'a>(
+        &'a self,
+        model: &'a ModelFacts,
+    ) -> impl Iterator<Item = &'a LearnerConfig> + Clone {
+        self.configs.iter().filter(|config| config.model == model.label)
     }
 
-    /// The runs of each arm in `stage`.
+    /// The runs of each configuration in `stage`.
     pub(crate) fn seeds(&self, stage: Stage) -> u64 {
         match (&self.experiment.tuning, stage) {
-            (Some(tuning), Stage::Tune) => tuning.seeds,
-            _ => self.experiment.seeds,
+            (Some(tuning), Stage::Tune) => tuning.seeds.0,
+            _ => self.experiment.seeds(),
         }
     }
 }

@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use super::checksums::Checksums;
-use super::contents::Contents;
+use super::contents::FolderContents;
 use super::curves::Curves;
 use super::dp_curve::DpCurve;
-use super::format_1_checks;
 use super::migrate;
 use super::rows::read_rows;
 use super::runs::RunColumns;
 use super::{
-    Arm, Difference, Manifest, OptimalState, Stage, Standing, Sweep, TableEntry, Trial, file, paths,
+    Difference, LearnerConfig, Manifest, OptimalState, Stage, Standing, SweepRow, TableEntry,
+    Trial, file, paths,
 };
 use crate::stats::Summary;
 use crate::{Error, Metric, ModelFacts, Result, Unit};
 
 /// The most states, or squares of a grid, that a picture or a report shows one by one.
-pub const MOST_SHOWN: usize = 64 * 64;
+pub const MAX_SHOWN: usize = 64 * 64;
 
 /// The saved results of `compare` or `tune`. The raw runs stay on disk, in `runs.csv`.
 #[derive(Debug, Clone)]
@@ -29,7 +29,9 @@ pub struct Results {
     /// What was run.
     pub manifest: Manifest,
     /// The convergence of dynamic programming on each model.
-    pub sweeps: Vec<Sweep>,
+    pub sweeps: Vec<SweepRow>,
+    /// What a sweep is, as an axis would say it.
+    pub(crate) sweep_unit: &'static str,
     /// The exact solution of each model that is small enough to be shown.
     optimal: Vec<OptimalState>,
     /// The learners on each model, best first.
@@ -63,27 +65,23 @@ impl Results {
                 format!("this is shard {shard}; merge all shards first"),
             ));
         }
-        match Checksums::of_folder(folder, &manifest)? {
-            Some(list) => {
-                let is_dropped = |name: &str| name == file::RUNS && !folder.join(name).exists();
-                let mut data = list.files.keys().filter(|n| file::is_data(n) && !is_dropped(n));
-                data.try_for_each(|name| list.verify(folder, name))?;
-            }
-            None => format_1_checks::check(folder, &manifest)?,
-        }
+        let list = migrate::checksums(folder, &manifest)?;
+        let is_dropped = |name: &str| name == file::RUNS && !folder.join(name).exists();
+        let mut data = list.files.keys().filter(|name| file::is_data(name) && !is_dropped(name));
+        data.try_for_each(|name| list.verify(folder, name))?;
         Self::read(folder)
     }
 
     /// Reads the manifest at `path`, unless checksums beside it show that it has changed.
     ///
     /// The paths in its experiment are made absolute, so that it can be run from any folder.
-    pub fn read_manifest(path: &Path) -> Result<Manifest> {
+    pub(crate) fn read_manifest(path: &Path) -> Result<Manifest> {
         let (mut manifest, folder) = (Manifest::read(path)?, path.parent().unwrap_or(path));
         if let Ok(list) = Checksums::read(&folder.join(file::CHECKSUMS)) {
             list.verify(folder, file::MANIFEST)?;
         }
         paths::make_absolute(&mut manifest.experiment, folder)?;
-        migrate::readings(&mut manifest.experiment, manifest.format);
+        migrate::lift_experiment(&mut manifest.experiment, manifest.format);
         Ok(manifest)
     }
 
@@ -105,19 +103,22 @@ impl Results {
             overall: rows_if(compared && manifest.models.len() > 1, &folder.join(file::OVERALL))?,
             trials: rows_if(tuned, &folder.join(file::TUNING))?,
             curves: curves_if(compared, file::SUMMARY)?,
-            curve_means: curves_if(compared && manifest.format > 1, file::CURVE_MEANS)?,
+            curve_means: curves_if(folder.join(file::CURVE_MEANS).exists(), file::CURVE_MEANS)?,
+            sweep_unit: migrate::sweep_unit(&manifest),
             manifest,
         };
-        let small = results.manifest.models.iter().filter(|model| model.states <= MOST_SHOWN);
+        migrate::lift_statistics(&mut results.manifest, &mut results.differences);
+        let small = results.manifest.models.iter().filter(|model| model.states <= MAX_SHOWN);
         let small: HashSet<&str> = small.map(|model| model.label.as_str()).collect();
         if compared && !small.is_empty() && results.has_optimal_states() {
             read_rows(&folder.join(file::OPTIMAL), |row: OptimalState| {
                 results.optimal.extend(small.contains(row.model.as_str()).then_some(row));
             })?;
         }
-        let cut_short =
-            |arm| results.curve(arm, Metric::RmsError).len() != results.manifest.checkpoints.len();
-        if compared && results.manifest.arms.iter().any(cut_short) {
+        let cut_short = |config| {
+            results.curve(config, Metric::RmsError).len() != results.manifest.checkpoints.len()
+        };
+        if compared && results.manifest.configs.iter().any(cut_short) {
             let problem = "its rows do not match the manifest; run the experiment again";
             return Err(Error::saved(&folder.join(file::SUMMARY), problem));
         }
@@ -138,8 +139,8 @@ impl Results {
 
     /// Saves figures and reports in the folder, by name: all of them, or none. A file of the same
     /// name is replaced only if tabrl saved it, and it has not changed.
-    pub fn save_drawings(&self, drawings: &[(String, Vec<u8>)]) -> Result<()> {
-        let mut contents = Contents::of(&self.folder);
+    pub(crate) fn save_drawings(&self, drawings: &[(String, Vec<u8>)]) -> Result<()> {
+        let mut contents = FolderContents::of(&self.folder);
         drawings
             .iter()
             .try_for_each(|(name, bytes)| contents.add(name, |out| out.write_all(bytes)))?;
@@ -147,47 +148,52 @@ impl Results {
     }
 
     /// The learner with this label, on the first model that it ran on.
-    pub fn arm(&self, learner: &str) -> Option<&Arm> {
-        self.manifest.arms.iter().find(|arm| arm.learner == learner)
+    pub fn learner(&self, learner: &str) -> Option<&LearnerConfig> {
+        self.manifest.configs.iter().find(|config| config.learner == learner)
     }
 
-    /// `metric` over the seeds of `arm`, by checkpoint. It leaves out those at which it does not apply.
-    pub fn curve(&self, arm: &Arm, metric: Metric) -> &[(u64, Summary)] {
-        self.curves.of(arm, metric)
+    /// `metric` over the seeds of `config`, by checkpoint. It leaves out those at which it does not apply.
+    pub fn curve(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
+        self.curves.of(config, metric)
     }
 
     /// [`Results::curve`] against the mean of another metric, such as steps, episodes or updates.
-    pub fn curve_along(&self, arm: &Arm, metric: Metric, along: Metric) -> Vec<(f64, Summary)> {
-        let others = self.curve(arm, along);
+    pub(crate) fn curve_along(
+        &self,
+        config: &LearnerConfig,
+        metric: Metric,
+        along: Metric,
+    ) -> Vec<(f64, Summary)> {
+        let others = self.curve(config, along);
         let place = |checkpoint: u64| match (along, self.manifest.unit()) {
             (Metric::Steps, Unit::Steps) => Some(checkpoint as f64),
             _ => {
                 Some(others[others.binary_search_by_key(&checkpoint, |other| other.0).ok()?].1.mean)
             }
         };
-        let points = self.curve(arm, metric).iter();
+        let points = self.curve(config, metric).iter();
         points.filter_map(|&(checkpoint, summary)| Some((place(checkpoint)?, summary))).collect()
     }
 
-    /// The summary of each run's mean over its whole curve. Counts have none, nor has format 1.
-    pub fn curve_mean(&self, arm: &Arm, metric: Metric) -> Option<Summary> {
-        self.curve_means.of(arm, metric).last().map(|&(_, summary)| summary)
+    /// The summary of each run's mean over its whole curve. Counts have none.
+    pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> Option<Summary> {
+        self.curve_means.of(config, metric).last().map(|&(_, summary)| summary)
     }
 
     /// The end of [`Results::curve`].
-    pub fn last(&self, arm: &Arm, metric: Metric) -> Option<Summary> {
-        self.curve(arm, metric).last().map(|&(_, summary)| summary)
+    pub fn last(&self, config: &LearnerConfig, metric: Metric) -> Option<Summary> {
+        self.curve(config, metric).last().map(|&(_, summary)| summary)
     }
 
-    /// The runs of `arm` that diverged: their values are no longer finite.
-    pub fn failed(&self, arm: &Arm) -> u64 {
-        self.last(arm, Metric::RmsError).map_or(0, |errors| errors.failed)
+    /// The runs of `config` that diverged: their values are no longer finite.
+    pub fn failed(&self, config: &LearnerConfig) -> u64 {
+        self.last(config, Metric::RmsError).map_or(0, |errors| errors.failed)
     }
 
     /// The other runs whose greedy policy has no finite loss, as when it loops for ever at γ = 1.
-    pub fn infinite_losses(&self, arm: &Arm) -> u64 {
-        let infinite = self.last(arm, Metric::PolicyLoss).map_or(0, |losses| losses.failed);
-        infinite.saturating_sub(self.failed(arm))
+    pub fn infinite_losses(&self, config: &LearnerConfig) -> u64 {
+        let infinite = self.last(config, Metric::PolicyLoss).map_or(0, |losses| losses.failed);
+        infinite.saturating_sub(self.failed(config))
     }
 
     /// V\* and an optimal action in each state of `model`, if it has up to 4,096 states.
@@ -198,7 +204,7 @@ impl Results {
         self.optimal.iter().filter(|row| row.model == model.label)
     }
 
-    /// Whether the exact solutions were saved, which tuning and earlier formats do not do.
+    /// Whether the exact solutions were saved, which tuning does not do.
     pub(crate) fn has_optimal_states(&self) -> bool {
         self.folder.join(file::OPTIMAL).exists()
     }

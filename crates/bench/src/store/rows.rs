@@ -126,7 +126,7 @@ impl CsvRow for SummaryRow {
 
 /// `dp.csv`: how far dynamic programming is from the exact values.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct Sweep {
+pub struct SweepRow {
     /// A method of control, or `policy-evaluation`.
     pub method: String,
     /// The model's label.
@@ -143,7 +143,7 @@ pub struct Sweep {
     pub solved: bool,
 }
 
-impl CsvRow for Sweep {
+impl CsvRow for SweepRow {
     const HEADER: &[&str] = &["method", "model", "sweep", "max_error", "rms_error", "solved"];
 
     fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
@@ -287,7 +287,7 @@ pub struct Difference {
     pub model: String,
     /// What was scored.
     pub metric: Metric,
-    /// The `statistic` of first − second. Format 1 has nothing if a run failed.
+    /// The `statistic` of first − second. It may be missing if a run failed.
     pub difference: Option<f64>,
     /// The lower limit of its interval, which leaves out 0 exactly if `p_value` is below 5%.
     pub low: Option<f64>,
@@ -301,7 +301,8 @@ pub struct Difference {
     pub losses: Option<u64>,
     /// The mean, which the t-test judges, or the median over the seeds on which the two differ,
     /// which the sign test does.
-    pub statistic: Option<Statistic>,
+    #[serde(default)]
+    pub statistic: Statistic,
 }
 
 impl CsvRow for Difference {
@@ -317,7 +318,7 @@ impl CsvRow for Difference {
         for number in [self.difference, self.low, self.high, Some(self.p_value), wins, losses] {
             table.optional_number(number);
         }
-        table.label(self.statistic.map_or("", Statistic::name));
+        table.label(self.statistic.name());
     }
 }
 

@@ -7,8 +7,8 @@ use mdp_core::formats::{CsvWriter, unguard_label};
 use rayon::prelude::*;
 
 use super::journal::Runs;
-use super::manifest::{Arm, Manifest};
-use crate::metric::Row;
+use super::manifest::{LearnerConfig, Manifest};
+use crate::metric::MetricRow;
 use crate::{Error, Metric, Result};
 
 /// The rows that one thread turns into text at once.
@@ -22,12 +22,12 @@ fn metrics() -> impl Iterator<Item = Metric> {
 pub fn write_runs(out: &mut dyn Write, manifest: &Manifest, runs: &Runs) -> io::Result<()> {
     let names = ["learner", "seed", "step"].into_iter().chain(metrics().map(Metric::name));
     CsvWriter::new(&mut *out, &Vec::from_iter(names.chain(["model"])))?.finish()?;
-    for (index, arm) in manifest.arms.iter().enumerate() {
+    for (index, config) in manifest.configs.iter().enumerate() {
         let mut written = Ok(());
         let scanned = runs.scan(index, |first_seed, rows| {
             let parts = rows.par_chunks(ROWS_AT_ONCE).enumerate();
             let parts = parts
-                .map(|(part, rows)| text(manifest, arm, first_seed, part * ROWS_AT_ONCE, rows));
+                .map(|(part, rows)| text(manifest, config, first_seed, part * ROWS_AT_ONCE, rows));
             if written.is_ok() {
                 written = Vec::from_par_iter(parts)
                     .into_iter()
@@ -43,15 +43,15 @@ pub fn write_runs(out: &mut dyn Write, manifest: &Manifest, runs: &Runs) -> io::
 /// The lines of `rows`, which begin `skipped` rows after the first of `first_seed`.
 fn text(
     manifest: &Manifest,
-    arm: &Arm,
+    config: &LearnerConfig,
     first_seed: u64,
     skipped: usize,
-    rows: &[Row],
+    rows: &[MetricRow],
 ) -> io::Result<Vec<u8>> {
     let (mut bytes, checkpoints) = (Vec::new(), manifest.checkpoints.len());
     let mut table = CsvWriter::without_header(&mut bytes);
     for (position, row) in (skipped..).zip(rows) {
-        table.label(&arm.learner).integer(first_seed + (position / checkpoints) as u64);
+        table.label(&config.learner).integer(first_seed + (position / checkpoints) as u64);
         table.integer(manifest.steps_at(position % checkpoints, row));
         for metric in metrics() {
             match row.get(metric) {
@@ -59,7 +59,7 @@ fn text(
                 number => table.optional_number(number),
             };
         }
-        table.label(&arm.model).end_row()?;
+        table.label(&config.model).end_row()?;
     }
     table.finish()?;
     Ok(bytes)

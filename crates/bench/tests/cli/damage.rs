@@ -104,8 +104,8 @@ fn shards_of_format_one_merge_and_what_is_cut_short_is_noticed() {
     copy_folder(&fixture("format-1-shards"), &tabrl.path("."));
     tabrl.run("merge 0 1 --out merged");
     let [old, new] = ["whole", "merged"].map(|name| Results::open(tabrl.path(name)).unwrap());
-    for arm in &old.manifest.arms {
-        let mean = |results: &Results| results.last(arm, bench::Metric::RmsError).unwrap().mean;
+    for config in &old.manifest.configs {
+        let mean = |results: &Results| results.last(config, bench::Metric::RmsError).unwrap().mean;
         assert_eq!(mean(&old), mean(&new));
     }
 

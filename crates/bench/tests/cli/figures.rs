@@ -231,7 +231,7 @@ fn a_panel_that_cannot_be_drawn_is_explained() {
         ("--size 1x1in --font-size 20", "--size"),
         ("--out r/summary.csv", ".pdf"),
     ];
-    cases.iter().for_each(|(flags, cure)| tabrl.refuses(&format!("plot r {flags}"), &[cure]));
+    cases.iter().for_each(|(flags, remedy)| tabrl.refuses(&format!("plot r {flags}"), &[remedy]));
     for table in ["out = '../f'", "colour = 'red'", "font_size = 0"] {
         tabrl.write("bad.toml", &format!("{SWEEP}[[figure]]\ny = 'regret'\n[[figure]]\n{table}"));
         tabrl.refuses("compare bad.toml", &["bad.toml, line"]);

@@ -1,6 +1,6 @@
 //! Each entry of the gallery, run from its own seed, against the claim that its text makes.
 
-use bench::{Arm, Experiment, Metric, Plan, Results, gallery, plot};
+use bench::{Experiment, LearnerConfig, Metric, Plan, Results, gallery, plot};
 use learners::dp::{self, Options};
 use mdp_core::{Mdp, envs};
 
@@ -21,7 +21,8 @@ fn run(name: &str) -> Run {
 fn run_on(name: &str, seeds: u64) -> Run {
     let (folder, whole) =
         (tempfile::tempdir().unwrap(), gallery::find(name).unwrap().experiment().unwrap());
-    let experiment = Experiment { seeds: whole.seeds.min(seeds), ..whole };
+    let experiment =
+        Experiment { seeds: Some(mdp_core::settings::Whole(whole.seeds().min(seeds))), ..whole };
     let results = Plan::new(&experiment, &gallery::catalog()).unwrap().compare(&folder).unwrap();
     assert!(gallery::draw(&results).unwrap().is_some(), "it must be known as a lesson");
     assert_eq!(plot::warnings(&results.manifest, Some(&results)), [""; 0]);
@@ -33,16 +34,16 @@ fn model(name: &str) -> Mdp {
 }
 
 impl Run {
-    fn arm(&self, position: usize) -> &Arm {
-        &self.results.manifest.arms[position]
+    fn config(&self, position: usize) -> &LearnerConfig {
+        &self.results.manifest.configs[position]
     }
 
-    fn last(&self, arm: usize, metric: Metric) -> f64 {
-        self.results.last(self.arm(arm), metric).unwrap().mean
+    fn last(&self, config: usize, metric: Metric) -> f64 {
+        self.results.last(self.config(config), metric).unwrap().mean
     }
 
-    fn median(&self, arm: usize, metric: Metric) -> f64 {
-        self.results.last(self.arm(arm), metric).unwrap().median
+    fn median(&self, config: usize, metric: Metric) -> f64 {
+        self.results.last(self.config(config), metric).unwrap().median
     }
 
     /// The height of the reference line with this name.
@@ -53,21 +54,26 @@ impl Run {
 
     /// For each value of `setting`, its least error over the whole curve and the α that gives it.
     fn best_by(&self, setting: &str, values: [&str; 6]) -> [(f64, f64); 6] {
-        let point = |arm: &Arm| {
+        let point = |config: &LearnerConfig| {
             (
-                self.results.curve_mean(arm, RmsError).unwrap().mean,
-                arm.swept["alpha"].parse().unwrap(),
+                self.results.curve_mean(config, RmsError).unwrap().mean,
+                config.swept["alpha"].parse().unwrap(),
             )
         };
         values.map(|value| {
-            let arms = self.results.manifest.arms.iter().filter(|arm| arm.swept[setting] == value);
-            arms.map(point).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+            let configs = self
+                .results
+                .manifest
+                .configs
+                .iter()
+                .filter(|config| config.swept[setting] == value);
+            configs.map(point).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
         })
     }
 
     /// The states in which the first seed's greedy action is not optimal, with what it loses there.
     fn mistakes(&self) -> Vec<f64> {
-        let entries = self.results.tables(&self.arm(0).model).unwrap();
+        let entries = self.results.tables(&self.config(0).model).unwrap();
         let gaps = entries.chunk_by(|a, b| a.state == b.state).map(|row| {
             let greedy = row.iter().max_by(|a, b| a.learned.total_cmp(&b.learned)).unwrap();
             row.iter().map(|entry| entry.optimal - greedy.optimal).fold(0.0, f64::max)
@@ -75,13 +81,17 @@ impl Run {
         gaps.filter(|&gap| gap > 1e-6).collect()
     }
 
-    fn means(&self, arm: usize, metric: Metric) -> Vec<f64> {
-        self.results.curve(self.arm(arm), metric).iter().map(|(_, summary)| summary.mean).collect()
+    fn means(&self, config: usize, metric: Metric) -> Vec<f64> {
+        self.results
+            .curve(self.config(config), metric)
+            .iter()
+            .map(|(_, summary)| summary.mean)
+            .collect()
     }
 
     /// The step from which the mean of `metric` stays below `level`.
-    fn arrival(&self, arm: usize, metric: Metric, level: f64) -> u64 {
-        let curve = self.results.curve(self.arm(arm), metric).iter().rev();
+    fn arrival(&self, config: usize, metric: Metric, level: f64) -> u64 {
+        let curve = self.results.curve(self.config(config), metric).iter().rev();
         curve
             .take_while(|(_, summary)| summary.mean < level)
             .last()
@@ -90,7 +100,7 @@ impl Run {
 
     /// The first seed's best learned value in the state with this label.
     fn learned(&self, state: &str) -> f64 {
-        let entries = self.results.tables(&self.arm(0).model).unwrap().into_iter();
+        let entries = self.results.tables(&self.config(0).model).unwrap().into_iter();
         entries
             .filter(|entry| entry.state == state)
             .map(|entry| entry.learned)
@@ -116,27 +126,27 @@ fn a_lessons_command_prints_its_point_and_names_its_picture() {
 #[test]
 fn all_default_learners_converge_on_the_gridworld() {
     let run = run_on("gridworld-2x3", 8);
-    assert!((0..6).all(|arm| run.last(arm, RmsError) < 0.15));
-    assert!((0..4).all(|arm| run.last(arm, PolicyLoss) == 0.0));
+    assert!((0..6).all(|config| run.last(config, RmsError) < 0.15));
+    assert!((0..4).all(|config| run.last(config, PolicyLoss) == 0.0));
 }
 
 #[test]
 fn on_the_small_slippery_grid_all_converge_with_replay_first_and_monte_carlo_last() {
     let run = run_on("slippery-6x6", 8);
-    assert!((0..6).all(|arm| run.median(arm, RelativeError) < 0.05));
+    assert!((0..6).all(|config| run.median(config, RelativeError) < 0.05));
     let [q_learning, replay, sarsa, mc] =
-        [0, 1, 2, 3].map(|arm| run.median(arm, Metric::StepsToTarget));
+        [0, 1, 2, 3].map(|config| run.median(config, Metric::StepsToTarget));
     assert!(replay < q_learning.min(sarsa) && 2.0 * q_learning.max(sarsa) < mc);
 }
 
 #[test]
 fn only_exploring_starts_make_every_error_fall() {
     let run = run_on("slippery-10x10", 4);
-    for (index, arm) in run.results.manifest.arms.iter().enumerate() {
+    for (index, config) in run.results.manifest.configs.iter().enumerate() {
         let error = run.median(index, RelativeError);
         assert!(
-            if arm.model == "own start" { error > 0.3 } else { error < 0.1 },
-            "{arm:?}: {error}"
+            if config.model == "own start" { error > 0.3 } else { error < 0.1 },
+            "{config:?}: {error}"
         );
     }
     let models = &run.results.manifest.models;
@@ -180,7 +190,7 @@ fn v_is_the_highest_q_and_a_wasted_step_costs_its_advantage() {
 fn evaluation_converges_on_the_policys_value_and_not_the_optimum() {
     let run = run("evaluation-and-optimality");
     assert!((run.level("V*") - run.results.manifest.models[0].optimal_start).abs() < 1e-9);
-    assert!((0..2).all(|arm| (run.last(arm, StartEstimate) + 6.716893).abs() < 0.05));
+    assert!((0..2).all(|config| (run.last(config, StartEstimate) + 6.716893).abs() < 0.05));
 }
 
 #[test]
@@ -189,22 +199,24 @@ fn taking_a_cut_for_an_end_converges_to_the_wrong_value() {
     assert!((run.last(0, StartEstimate) - 26.244).abs() < 0.1);
     let wrong = run.means(1, StartEstimate);
     assert!(wrong[24] < 15.0 && (wrong[24] - wrong[22]).abs() < 0.1, "{wrong:?}");
-    assert!((run.last(2, StartEstimate) - run.arm(2).exact_start).abs() < 0.05);
+    assert!((run.last(2, StartEstimate) - run.config(2).exact_start).abs() < 0.05);
 }
 
 #[test]
 fn the_discount_changes_the_policy_beyond_its_horizon_and_slows_learning() {
     let run = run("discount");
     // At γ = 0.5 it stays for 1 / (1 − γ). At 0.8 it walks 8 steps, though its horizon is 5.
-    assert!((run.arm(0).exact_start - 2.0).abs() < 1e-9);
-    assert!((run.arm(1).exact_start - 50.0 * 0.8f64.powi(8)).abs() < 1e-9);
-    assert!([0, 1, 2, 3].map(|arm| run.arrival(arm, MaxError, 0.01)).is_sorted_by(|a, b| a < b));
+    assert!((run.config(0).exact_start - 2.0).abs() < 1e-9);
+    assert!((run.config(1).exact_start - 50.0 * 0.8f64.powi(8)).abs() < 1e-9);
+    assert!(
+        [0, 1, 2, 3].map(|config| run.arrival(config, MaxError, 0.01)).is_sorted_by(|a, b| a < b)
+    );
 }
 
 #[test]
 fn replay_saves_steps_but_not_updates_and_freezing_delays_it() {
     let run = run("replay");
-    let [plain, replay, frozen] = [0, 1, 2].map(|arm| run.arrival(arm, RmsError, 0.01));
+    let [plain, replay, frozen] = [0, 1, 2].map(|config| run.arrival(config, RmsError, 0.01));
     assert!(
         2 * replay < plain && plain <= 5 * replay && replay < frozen,
         "{plain} {replay} {frozen}"
@@ -214,8 +226,9 @@ fn replay_saves_steps_but_not_updates_and_freezing_delays_it() {
 #[test]
 fn td_beats_monte_carlo_on_the_random_walk() {
     let run = run_on("td-and-monte-carlo", 50);
-    let best =
-        |arms: [usize; 3]| arms.map(|arm| run.last(arm, RmsError)).into_iter().fold(1.0, f64::min);
+    let best = |configs: [usize; 3]| {
+        configs.map(|config| run.last(config, RmsError)).into_iter().fold(1.0, f64::min)
+    };
     assert!(best([0, 1, 2]) < 0.6 * best([3, 4, 5]));
 }
 
@@ -224,7 +237,7 @@ fn q_learning_finds_the_edge_and_sarsa_earns_more() {
     let (run, cliff) = (run_on("cliff-walking", 32), model("cliff"));
     assert!(run.median(0, PolicyLoss) == 0.0 && run.median(1, PolicyLoss) > 1.0);
     // In the book's figure they settle near −50 and −25.
-    let late = |arm| run.means(arm, EpisodeReward)[50..].iter().sum::<f64>() / 50.0;
+    let late = |config| run.means(config, EpisodeReward)[50..].iter().sum::<f64>() / 50.0;
     assert!(
         (late(0) + 50.0).abs() < 5.0 && (late(1) + 25.0).abs() < 5.0,
         "{} {}",
@@ -244,7 +257,7 @@ fn on_the_noisy_grid_q_learning_overestimates_and_double_q_earns_more() {
     let run = run_on("double-q-grid", 32);
     // Four moves that cost 1 on average, and then 5.
     let exact = 5.0 * 0.95f64.powi(4) - (0..4).map(|k| 0.95f64.powi(k)).sum::<f64>();
-    assert!((run.arm(0).exact_start - exact).abs() < 1e-9 && (exact - 0.36).abs() < 0.005);
+    assert!((run.config(0).exact_start - exact).abs() < 1e-9 && (exact - 0.36).abs() < 0.005);
     assert_eq!(run.level("the best policy"), (5.0 - 4.0) / 5.0);
     for (single, double) in [(0, 2), (1, 3)] {
         assert!(
@@ -264,10 +277,10 @@ fn monte_carlo_misses_only_close_calls_in_blackjack() {
 #[test]
 fn differential_q_finds_the_gain_and_keeps_the_last_servers() {
     let run = run_on("admission-queue", 8);
-    assert!((run.last(0, StartEstimate) / run.arm(0).exact_start - 1.0).abs() < 0.05);
+    assert!((run.last(0, StartEstimate) / run.config(0).exact_start - 1.0).abs() < 0.05);
     assert!(run.median(0, PolicyLoss) < 0.01);
     let policy = std::fs::read_to_string(
-        run.results.folder().join(run.arm(0).policy_file.as_ref().unwrap()),
+        run.results.folder().join(run.config(0).policy_file.as_ref().unwrap()),
     );
     let policy = policy.unwrap();
     assert!(policy.contains("\n1+8,accept") && policy.contains("\n1+1,reject"), "{policy}");
@@ -277,7 +290,7 @@ fn differential_q_finds_the_gain_and_keeps_the_last_servers() {
 fn q_learning_is_drawn_to_the_noisy_bets_and_double_q_is_not() {
     let run = run_on("maximisation-bias", 400);
     // A loss of 0.1 means that every run goes left.
-    let peak = |arm| run.means(arm, PolicyLoss).into_iter().fold(0.0, f64::max);
+    let peak = |config| run.means(config, PolicyLoss).into_iter().fold(0.0, f64::max);
     assert!(peak(0) > 0.08 && peak(1) < 0.06 && run.last(1, PolicyLoss) < run.last(0, PolicyLoss));
 }
 
@@ -297,14 +310,14 @@ fn a_middling_lambda_is_best_and_a_long_trace_is_unstable() {
     let run = run_on("td-lambda-by-alpha", 16);
     let best = run.best_by("lambda", ["0", "0.4", "0.8", "0.9", "0.95", "0.99"]);
     assert!(best[2].0 + 0.05 < best[0].0.min(best[5].0), "{best:?}");
-    assert!(run.median(run.results.manifest.arms.len() - 1, RmsError) > 100.0);
+    assert!(run.median(run.results.manifest.configs.len() - 1, RmsError) > 100.0);
 }
 
 #[test]
 fn planning_shortens_the_episodes_sooner() {
     let run = run_on("dyna", 16);
     // The book gives about 25, 5 and 3 episodes.
-    let [none, five, fifty] = [0, 1, 2].map(|arm| run.arrival(arm, EpisodeLength, 30.0));
+    let [none, five, fifty] = [0, 1, 2].map(|config| run.arrival(config, EpisodeLength, 30.0));
     assert!(
         fifty <= 4 && fifty <= five && five <= 8 && (15..=40).contains(&none),
         "{none} {five} {fifty}"
@@ -336,10 +349,10 @@ fn the_offline_fit_does_more_with_the_same_steps() {
 fn the_naive_fit_overestimates_and_the_cautious_one_does_not() {
     let run = run("claimed-and-true");
     // V* is 0, so the claim's excess over the truth is the estimate plus the loss.
-    let excess = |arm| {
-        run.means(arm, StartEstimate)
+    let excess = |config| {
+        run.means(config, StartEstimate)
             .into_iter()
-            .zip(run.means(arm, PolicyLoss))
+            .zip(run.means(config, PolicyLoss))
             .map(|(a, b)| a + b)
     };
     assert!(excess(0).take(13).all(|excess| excess > 0.15));
@@ -350,15 +363,18 @@ fn the_naive_fit_overestimates_and_the_cautious_one_does_not() {
 fn regret_on_river_swim_is_linear_for_epsilon_greedy_and_bends_for_the_explorers() {
     let run = run_on("river-swim-regret", 20);
     // The regret of the second half of the steps, over that of the first.
-    let growth = |arm| {
-        let curve = run.results.curve(run.arm(arm), Metric::Regret);
+    let growth = |config| {
+        let curve = run.results.curve(run.config(config), Metric::Regret);
         curve[curve.len() - 1].1.median / curve[curve.len() / 2 - 1].1.median - 1.0
     };
     assert!((growth(0) - 1.0).abs() < 0.05, "{}", growth(0));
-    for arm in 1..5 {
+    for config in 1..5 {
         // They bend more than √t does, which is the order of the published bounds.
-        assert!(growth(arm) < 2f64.sqrt() - 1.0, "{arm}: {}", growth(arm));
-        assert!(run.median(arm, Metric::Regret) < 0.25 * run.median(0, Metric::Regret), "{arm}");
+        assert!(growth(config) < 2f64.sqrt() - 1.0, "{config}: {}", growth(config));
+        assert!(
+            run.median(config, Metric::Regret) < 0.25 * run.median(0, Metric::Regret),
+            "{config}"
+        );
     }
 }
 
@@ -366,7 +382,7 @@ fn regret_on_river_swim_is_linear_for_epsilon_greedy_and_bends_for_the_explorers
 fn deep_sea_is_exponential_for_epsilon_greedy_and_polynomial_for_psrl() {
     let run = run_on("deep-sea-by-size", 7);
     let episodes = |size: usize, learner: usize| {
-        let from_end = run.results.curve(run.arm(size - 4 + learner), PolicyLoss).iter().rev();
+        let from_end = run.results.curve(run.config(size - 4 + learner), PolicyLoss).iter().rev();
         from_end.take_while(|(_, loss)| loss.median < 0.5).last().unwrap().0 as f64
     };
     // From size 6 to 12, 2^size grows 64-fold, and the cube of the size 8-fold.
@@ -378,11 +394,11 @@ fn deep_sea_is_exponential_for_epsilon_greedy_and_polynomial_for_psrl() {
 #[test]
 fn certainty_equivalence_learns_most_from_the_same_steps() {
     let run = run_on("use-of-data", 8);
-    assert!((1..3).all(|arm| run.last(arm, Metric::Reward) == run.last(0, Metric::Reward)));
-    let at = |arm, step| {
-        let mut curve = run.results.curve(run.arm(arm), RmsError).iter();
+    assert!((1..3).all(|config| run.last(config, Metric::Reward) == run.last(0, Metric::Reward)));
+    let at = |config, step| {
+        let mut curve = run.results.curve(run.config(config), RmsError).iter();
         curve.find(|point| point.0 >= step).unwrap().1.median
     };
     assert!(at(2, 2000) < at(1, 2000) && at(1, 2000) < at(0, 2000));
-    assert!((0..2).all(|arm| at(2, 300_000) < 0.7 * at(arm, 300_000)));
+    assert!((0..2).all(|config| at(2, 300_000) < 0.7 * at(config, 300_000)));
 }

@@ -6,6 +6,7 @@ mod damage;
 mod figures;
 mod gallery;
 mod logs;
+mod options;
 mod reading;
 mod saving;
 #[cfg(unix)]

@@ -182,7 +182,7 @@ fn assert_opens_draws_and_repeats(format: u32, ranked_by: Metric) {
         fs::copy(&path, tabrl.path("old").join(path.file_name().unwrap())).unwrap();
     }
     let results = Results::open(tabrl.path("old")).unwrap();
-    assert_eq!(results.curve(results.arm("q-learning").unwrap(), Metric::PolicyLoss).len(), 2);
+    assert_eq!(results.curve(results.learner("q-learning").unwrap(), Metric::PolicyLoss).len(), 2);
     tabrl.run("plot old");
     tabrl.run("evaluate gridworld --policy old/policy-q-learning.csv");
     for (source, folder) in [("manifest.json", "a"), ("tuned.toml", "b")] {

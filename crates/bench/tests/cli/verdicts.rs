@@ -63,8 +63,8 @@ fn a_question_about_the_real_task_gets_the_models_own_starts() {
     tabrl.write("e.toml", "model = { name = 'gridworld', horizon = 1e1 }\nsteps = 1e1");
     for (flags, starts, metric) in [
         ("--steps 10 --metric rms_error", "exploring", "rms_error"),
-        ("--steps 10 --start 1", "model", "steps_to_target"),
-        ("--episodes 1", "model", "steps_to_target"),
+        ("--steps 10 --start 1", "model", "policy_loss"),
+        ("--episodes 1", "model", "policy_loss"),
         ("--steps 10 --metric regret", "model", "regret"),
         ("--steps 10 --metric reward --starts exploring", "exploring", "reward"),
         ("e.toml", "model", "policy_loss"),
@@ -94,7 +94,7 @@ fn the_median_interval_covers_on_real_heavy_tailed_runs() {
     let bootstrap = Bootstrap::new(32, 0);
     for metric in [Metric::PolicyLoss, Metric::RmsError, Metric::EpisodeReward] {
         let (all, statistic) = (values(&results, "q-learning", metric, 30_000), metric.statistic());
-        let truth = results.last(results.arm("q-learning").unwrap(), metric).unwrap();
+        let truth = results.last(results.learner("q-learning").unwrap(), metric).unwrap();
         assert!(metric != Metric::PolicyLoss || truth.max > 10.0 * truth.median, "{truth:?}");
         let intervals =
             all.chunks(32).map(|runs| Summary::of(runs, &bootstrap).interval(statistic));
@@ -136,7 +136,7 @@ fn the_verdict_says_who_is_fastest_at_what_cost_and_who_is_far_off() {
 #[test]
 fn reward_and_regret_are_judged_by_their_means() {
     let tabrl = Tabrl::new();
-    // A greedy learner keeps its first arm: the poor one on a third of the seeds, for a mean of 7 a
+    // A greedy learner keeps its first configuration: the poor one on a third of the seeds, for a mean of 7 a
     // step. On the other seeds it is a little ahead of one that explores.
     tabrl.write("m.csv", &format!("{HEADER}s,a,end,1,1\ns,b,end,1,10\ns,c,end,1,10\nend\n"));
     for metric in ["reward", "regret", "episode_reward"] {
@@ -283,7 +283,7 @@ fn each_target_error_is_scaled_by_the_learners_own_target() {
     // V^π of the uniform policy, in the five states that are not the goal.
     let squares = [6.716893f64, 5.590525, 3.650669, 6.384103, 4.444247].map(|v| v * v);
     let size = (squares.iter().sum::<f64>() / 5.0).sqrt();
-    assert!((plan.manifest().arms[1].target_error - 0.05 * size).abs() < 1e-6);
+    assert!((plan.manifest().configs[1].target_error - 0.05 * size).abs() < 1e-6);
     assert!((plan.manifest().models[0].uniform_loss.unwrap() - (6.716893 - 1.9)).abs() < 1e-6);
 }
 
@@ -327,7 +327,7 @@ fn a_budget_of_episodes_ends_even_if_no_episode_does() {
         assert_near(&found["learners"][0][metric], want, 0.0);
     }
     let results = Results::open(tabrl.path("r")).unwrap();
-    let curve = results.curve(&results.manifest.arms[0], Metric::Steps).iter();
+    let curve = results.curve(&results.manifest.configs[0], Metric::Steps).iter();
     assert!(curve.map(|(episode, steps)| (*episode, steps.mean)).eq([
         (2, 200.0),
         (4, 400.0),
@@ -341,7 +341,7 @@ fn the_mean_regret_is_the_shortfall_in_return() {
                 checkpoints = 2";
     let folder = tempfile::tempdir().unwrap();
     let results = plan(text).compare(&folder).unwrap();
-    let last = |metric| results.last(&results.manifest.arms[0], metric).unwrap();
+    let last = |metric| results.last(&results.manifest.configs[0], metric).unwrap();
     let shortfall = 20_000.0 * results.manifest.models[0].optimal_start - last(Metric::Reward).mean;
     // A hand pays at most 1 either way, so the mean of 16 totals has a standard error below 36.
     let regret = last(Metric::Regret);

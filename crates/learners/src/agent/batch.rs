@@ -10,12 +10,12 @@ use super::settings::AgentSettings;
 use super::view::{Agent, Layout};
 use crate::explore::{Behaviour, Explorer};
 use crate::indexing::Indexing;
-use crate::lanes::{MOST_RUNS, Pages};
+use crate::lanes::{MAX_RUNS, Pages};
 use crate::learner::{Estimate, Hints, Task};
 use crate::schedule::Rate;
 
 /// While the runs keep no more numbers than this, fetching ahead costs more than it saves.
-const MOST_CACHED: usize = 300_000;
+const MAX_CACHED: usize = 300_000;
 
 pub(crate) struct Agents {
     task: Task,
@@ -75,7 +75,7 @@ impl Agents {
     ) -> (Layout<'_>, &mut [f64], &mut [Rate], &mut [Explorer]) {
         let Self { predicts, length, counted, stride, .. } = *self;
         let (rows, gamma) = (self.indexing.rows(), self.task.gamma);
-        let is_large = stride * runs.len() > MOST_CACHED;
+        let is_large = stride * runs.len() > MAX_CACHED;
         (
             Layout {
                 rows,
@@ -107,7 +107,7 @@ impl Agents {
 
     /// Whether a place in the tables of a full set of lanes takes no more than 32 bits.
     pub fn fit_in_lanes(&self) -> bool {
-        u32::try_from(self.stride * (MOST_RUNS + 1)).is_ok()
+        u32::try_from(self.stride * (MAX_RUNS + 1)).is_ok()
     }
 
     /// The estimate of `run`, once `complete` has had its say on a copy of the table.

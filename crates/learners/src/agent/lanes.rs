@@ -57,7 +57,7 @@ impl<'a> AgentLanes<'a> {
 
     /// Whether a vector pass can hold the rows.
     pub fn has_columns(&self) -> bool {
-        self.width() <= MOST_COLUMNS
+        self.width() <= MAX_COLUMNS
     }
 
     /// Room for the place of a row in each lane.

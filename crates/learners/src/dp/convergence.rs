@@ -8,15 +8,28 @@ use super::guess::Guess;
 use super::inexact::InexactMdp;
 use super::linear::LinearSolver;
 use super::total::Reduction;
-use super::{Error, Method, textbook};
+use super::{SolveError, SolveMethod, textbook};
 
 /// What [`watch`] follows.
 #[derive(Debug, Clone, Copy)]
 pub enum Iteration<'a> {
     /// A method on its way to V\*.
-    Control(Method),
+    Control(SolveMethod),
     /// Iterative policy evaluation on its way to V^π.
     Prediction(&'a Policy),
+}
+
+impl Iteration<'_> {
+    /// The name of [`Iteration::Prediction`].
+    pub const PREDICTION: &'static str = "policy-evaluation";
+
+    /// Its name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Control(method) => method.name(),
+            Self::Prediction(_) => Self::PREDICTION,
+        }
+    }
 }
 
 /// Shows `visit` the sweeps so far and the values: first V = 0, and then after each iteration.
@@ -31,11 +44,11 @@ pub fn watch(
     mdp: &Mdp,
     iteration: Iteration<'_>,
     mut visit: impl FnMut(usize, &[f64]) -> ControlFlow<()>,
-) -> Result<(), Error> {
+) -> Result<(), SolveError> {
     let (problem, method) = match iteration {
         Iteration::Control(method) => (InexactMdp::given(mdp), method),
         Iteration::Prediction(policy) => {
-            (InexactMdp::following(mdp, policy)?, Method::ValueIteration)
+            (InexactMdp::following(mdp, policy)?, SolveMethod::ValueIteration)
         }
     };
     let reduction = Reduction::of(&problem, &|state| mdp.state_label(state).into())?;

@@ -2,13 +2,13 @@
 
 use mdp_core::ModelError;
 
-use super::options::Method;
+use super::options::SolveMethod;
 
 /// Why there is no solution. States are named by their labels.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
-pub enum Error {
+pub enum SolveError {
     #[error(
         "state {state} has no defined total reward: it can go round for ever on rewards that \
          average 0, as far as 64-bit numbers can tell, but never settle, and nothing else is sure \
@@ -30,9 +30,9 @@ pub enum Error {
          use `method=\"auto\"`",
         method.name()
     )]
-    Unsettled { method: Method, iterations: usize, reached: f64 },
+    Unsettled { method: SolveMethod, iterations: usize, reached: f64 },
     #[error("{} does not apply to the average reward; use `method=\"auto\"`", .0.name())]
-    NeedsDiscount(Method),
+    NeedsDiscount(SolveMethod),
     #[error(
         "no error bound can be proven in 64-bit arithmetic: episodes last too long, or the rewards \
          differ too much in size; give a smaller `gamma=`, or a `horizon=`"

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use mdp_core::{Mdp, MdpBuilder, Outcome, Policy};
 
 use super::double::excess_over_one;
-use super::error::Error;
+use super::error::SolveError;
 
 /// A model to maximise, and how far rounding may have moved it from the question that was asked.
 pub struct InexactMdp<'a> {
@@ -26,7 +26,7 @@ impl<'a> InexactMdp<'a> {
     }
 
     /// The model in which each state's one action is to follow `policy`. Its V\* is V^π.
-    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self, Error> {
+    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self, SolveError> {
         Self::following_in(mdp, policy, |_| true)
     }
 
@@ -35,9 +35,9 @@ impl<'a> InexactMdp<'a> {
         mdp: &Mdp,
         policy: &Policy,
         kept: impl Fn(usize) -> bool,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SolveError> {
         if policy.shape() != mdp.shape() {
-            return Err(Error::ForeignPolicy);
+            return Err(SolveError::ForeignPolicy);
         }
         let mut builder = MdpBuilder::new(mdp.gamma());
         let mut probability_error: f64 = 0.0;
@@ -64,7 +64,7 @@ impl<'a> InexactMdp<'a> {
     ///
     /// The coin is tossed on arrival. State 2s is s when the agent is free to choose, and 2s + 1 is
     /// s when it must act at random, so V(s) = (1 − ε) V\*(2s) + ε V\*(2s + 1).
-    pub fn exploring(mdp: &Mdp, epsilon: f64) -> Result<Self, Error> {
+    pub fn exploring(mdp: &Mdp, epsilon: f64) -> Result<Self, SolveError> {
         let toss = |outcome: Outcome| {
             let land =
                 |side, chance| Outcome { next: 2 * outcome.next + side, ..scaled(outcome, chance) };
@@ -94,7 +94,7 @@ impl<'a> InexactMdp<'a> {
     pub fn restricted(
         &self,
         kept: impl Fn(usize, u32) -> bool,
-    ) -> Result<InexactMdp<'static>, Error> {
+    ) -> Result<InexactMdp<'static>, SolveError> {
         let states: Vec<u32> = (0..self.mdp.states() as u32).collect();
         self.part(&states, &states, kept)
     }
@@ -106,7 +106,7 @@ impl<'a> InexactMdp<'a> {
         members: &[u32],
         place: &[u32],
         kept: impl Fn(usize, u32) -> bool,
-    ) -> Result<InexactMdp<'static>, Error> {
+    ) -> Result<InexactMdp<'static>, SolveError> {
         let renumber = |outcome: Outcome| {
             outcome.map(|next| if outcome.terminated { 0 } else { place[next] as usize })
         };

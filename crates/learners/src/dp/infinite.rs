@@ -1,11 +1,11 @@
 //! What to do in a state whose total reward is infinite, whatever one does.
 
 use super::average;
-use super::error::Error;
+use super::error::SolveError;
 use super::guess::Guess;
 use super::inexact::InexactMdp;
 use super::options::Options;
-use super::pipeline::Request;
+use super::pipeline::SearchRequest;
 use super::tolerance::aim;
 use super::total::Reduction;
 
@@ -15,8 +15,8 @@ use super::total::Reduction;
 pub fn choose_by_gain(
     model: &InexactMdp,
     guess: &mut Guess,
-    request: Request,
-) -> Result<(), Error> {
+    request: SearchRequest,
+) -> Result<(), SolveError> {
     let (mdp, Guess { values, actions }) = (&*model.mdp, guess);
     let infinite = || (0..mdp.states()).filter(|&state| values[state].is_infinite());
     if infinite().all(|state| mdp.shape().actions(state) == 1) {
@@ -27,13 +27,13 @@ pub fn choose_by_gain(
         let is_safe = next.all(|&next| values[next as usize] > f64::NEG_INFINITY);
         values[state] == f64::NEG_INFINITY || (values[state] == f64::INFINITY && is_safe)
     })?;
-    let Request { progress, name, .. } = request;
+    let SearchRequest { progress, name, .. } = request;
     let chosen = match average::optimize(
         &part,
-        Request::within(aim(&part.mdp, &Options::default()), progress, name),
+        SearchRequest::within(aim(&part.mdp, &Options::default()), progress, name),
     ) {
         Ok(found) => found.actions,
-        Err(Error::Cancelled) => return Err(Error::Cancelled),
+        Err(SolveError::Cancelled) => return Err(SolveError::Cancelled),
         Err(_) => return Ok(()),
     };
     let chain = part.restricted(|state, action| chosen[state] == action)?;

@@ -52,9 +52,9 @@ mod tolerance;
 mod total;
 
 pub use convergence::{Iteration, watch};
-pub use error::Error;
+pub use error::SolveError;
 pub use horizon::Stages;
-pub use options::{Method, Options, Progress};
+pub use options::{Options, Progress, SolveMethod};
 pub use scorer::Scorer;
 pub use solution::Solution;
 
@@ -68,15 +68,15 @@ use solution::Detail;
 ///
 /// # Errors
 /// If the tolerance cannot be met, or if γ = 1 and some state has no defined total reward.
-pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution, Error> {
+pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution, SolveError> {
     answer(mdp, Question::Optimal, options)
 }
 
-/// V^π. With a finite horizon, `policy` may also be one for [`Mdp::with_horizon`].
+/// V^π. With a finite horizon, `policy` may also be one for the [unrolled](Mdp::unrolled) model.
 ///
 /// # Errors
 /// As for [`solve`].
-pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solution, Error> {
+pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solution, SolveError> {
     answer(mdp, Question::Given(policy), options)
 }
 
@@ -90,12 +90,16 @@ pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solutio
 ///
 /// # Errors
 /// As for [`solve`].
-pub fn solve_epsilon_greedy(mdp: &Mdp, epsilon: f64, options: &Options) -> Result<Solution, Error> {
+pub fn solve_epsilon_greedy(
+    mdp: &Mdp,
+    epsilon: f64,
+    options: &Options,
+) -> Result<Solution, SolveError> {
     match epsilon {
         0.0 => solve(mdp, options),
         1.0 => evaluate(mdp, &Policy::uniform(mdp.shape()), options),
         0.0..1.0 => answer(mdp, Question::EpsilonGreedy(epsilon), options),
-        _ => Err(Error::InvalidEpsilon(epsilon)),
+        _ => Err(SolveError::InvalidEpsilon(epsilon)),
     }
 }
 
@@ -115,22 +119,26 @@ pub fn solve_epsilon_greedy(mdp: &Mdp, epsilon: f64, options: &Options) -> Resul
 /// assert_eq!(dp::occupancy(&mdp, &Policy::uniform(mdp.shape()))?, [1.0, 1.0]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn occupancy(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, Error> {
+pub fn occupancy(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveError> {
     if policy.shape() != mdp.shape() {
-        return Err(Error::ForeignPolicy);
+        return Err(SolveError::ForeignPolicy);
     }
     occupancy::occupancy(mdp, |_, state, action| policy.probability(state, action))
 }
 
-fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, Error> {
+fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
     tolerance::validate(options)?;
-    let solution = if let Criterion::FiniteHorizon { steps, .. } = mdp.criterion() {
-        let Induction { first, second, first_policy: policy, stages } =
-            pipeline::pooled(mdp, || horizon::induce(mdp, steps, question, options))?;
-        let (backups, detail) = ((mdp.states() * steps) as u64, Detail::Horizon { second, stages });
-        Solution { values: first.values, policy, error_bound: first.bound, backups, detail }
-    } else {
-        stationary::solve(mdp, question, options)?
+    let solution = match mdp.criterion() {
+        Criterion::FiniteHorizon { steps, .. } => {
+            let Induction { first, second, first_policy: policy, stages } =
+                pipeline::pooled(mdp, || horizon::induce(mdp, steps, question, options))?;
+            let (backups, detail) =
+                ((mdp.states() * steps) as u64, Detail::Horizon { second, stages });
+            Solution { values: first.values, policy, error_bound: first.bound, backups, detail }
+        }
+        Criterion::Discounted { .. } | Criterion::Total | Criterion::Average => {
+            stationary::solve(mdp, question, options)?
+        }
     };
     tolerance::accept(solution.error_bound, options)?;
     Ok(solution)

@@ -114,7 +114,7 @@ impl BackupError {
         let excess = |pair| reward_size(mdp, pair) - 1.01 * mdp.mean_reward(pair).abs();
         let random = if mdp.has_random_rewards() { mdp.shape().pairs() } else { 0 };
         let cancelled = (0..random).map(excess).fold(0.0, f64::max);
-        Self { rounding: rounding(mdp.most_outcomes()), cancelled }
+        Self { rounding: rounding(mdp.max_outcomes()), cancelled }
     }
 
     /// With Σ p |r| at most `reward_size`, and values of at most `size`.

@@ -7,10 +7,10 @@
 //!
 //! A small chain is eliminated. A large one first gets a trial of the Krylov method.
 
+use mdp_core::Mdp;
 use mdp_core::graph::{Components, NONE, distances};
-use mdp_core::{Criterion, Mdp};
 
-use super::error::Error;
+use super::error::SolveError;
 use super::linear::krylov::{self, System};
 use super::linear::{Chain, Equation, Factors};
 use super::numbers::largest;
@@ -25,7 +25,7 @@ const PRODUCTS: [usize; 2] = [200, 40_000];
 pub fn occupancy(
     mdp: &Mdp,
     chance: impl Fn(usize, usize, usize) -> f64,
-) -> Result<Vec<f64>, Error> {
+) -> Result<Vec<f64>, SolveError> {
     let acting = |(state, &p): (usize, &f64)| if mdp.is_terminal(state) { 0.0 } else { p };
     let start: Vec<f64> = mdp.start().iter().enumerate().map(acting).collect();
     if let Some(horizon) = mdp.criterion().horizon() {
@@ -49,7 +49,7 @@ pub fn occupancy(
     // Counting each arrival in a recurrent class once gives the chance of settling in it.
     let mut found =
         visits(&edited(&chain, |state| classes.class(state).is_none(), |_| true), &start)?;
-    if mdp.criterion() == Criterion::Average {
+    if mdp.criterion().has_gain() {
         let (arrivals, shares) = (classes.sums(|state| found[state]), classes.stationary(&chain)?);
         let share =
             |state| classes.class(state).map_or(0.0, |class| arrivals[class] * shares[state]);
@@ -73,7 +73,7 @@ pub fn occupancy(
 fn chain_of(mdp: &Mdp, chance: impl Fn(usize, usize) -> f64) -> Chain {
     let (mut chain, mut slots) = (Chain::new(), vec![0; mdp.states()]);
     for state in 0..mdp.states() {
-        let mut leak = f64::from(mdp.is_terminal(state));
+        let mut exit_chance = f64::from(mdp.is_terminal(state));
         for action in 0..mdp.shape().actions(state) {
             let chance = chance(state, action);
             if chance > 0.0 {
@@ -81,28 +81,28 @@ fn chain_of(mdp: &Mdp, chance: impl Fn(usize, usize) -> f64) -> Chain {
                 for (&next, p) in equation.next.iter().zip(equation.weight) {
                     chain.merge(next, chance * equation.discount * p, &mut slots);
                 }
-                leak += chance * equation.leak;
+                exit_chance += chance * equation.exit_chance;
             }
         }
-        chain.end_row(0.0, leak);
+        chain.end_row(0.0, exit_chance);
     }
     chain
 }
 
 /// `chain`, in which only the states that `go_on` have a row, and only steps to `allowed` ones are
-/// kept. Everything else leaks.
+/// kept. Everything else exits.
 fn edited(chain: &Chain, go_on: impl Fn(usize) -> bool, allowed: impl Fn(usize) -> bool) -> Chain {
     let mut edited = Chain::with_capacity(chain.states(), chain.size());
     for state in 0..chain.states() {
-        let Equation { next, weight, mut leak, .. } = chain.equation(state);
+        let Equation { next, weight, mut exit_chance, .. } = chain.equation(state);
         for (&next, &weight) in next.iter().zip(weight) {
             if go_on(state) && allowed(next as usize) {
                 edited.push(next, weight);
             } else {
-                leak += weight;
+                exit_chance += weight;
             }
         }
-        edited.end_row(0.0, leak);
+        edited.end_row(0.0, exit_chance);
     }
     edited
 }
@@ -118,13 +118,13 @@ fn add_flow(chain: &Chain, input: &[f64], factor: f64, output: &mut [f64]) {
 }
 
 /// The expected visits to each state of a chain that finishes.
-fn visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>, Error> {
+fn visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>, SolveError> {
     let system = Transposed { chain, inflow: start, classes: None };
-    // All that starts must leak out. A small residual does not show that, if episodes are long.
+    // All that starts must exit in the end. A small residual does not show that, if episodes are long.
     let is_conserved = |visits: &[f64]| {
-        let leaked: f64 =
-            visits.iter().enumerate().map(|(state, x)| x * chain.equation(state).leak).sum();
-        (leaked - start.iter().sum::<f64>()).abs() <= 1e-10
+        let exited: f64 =
+            visits.iter().enumerate().map(|(state, x)| x * chain.equation(state).exit_chance).sum();
+        (exited - start.iter().sum::<f64>()).abs() <= 1e-10
     };
     system.solve(is_conserved, || Some(Factors::of(chain)?.visits(start)))
 }
@@ -173,14 +173,14 @@ impl RecurrentClasses {
     }
 
     /// Each state's long-run share of the time in its class.
-    pub fn stationary(&self, chain: &Chain) -> Result<Vec<f64>, Error> {
+    pub fn stationary(&self, chain: &Chain) -> Result<Vec<f64>, SolveError> {
         let uniform = self.normalized(|_| 1.0);
         let system = Transposed { chain, inflow: &uniform, classes: Some(self) };
         // The shares are as the visits between two returns to one state. From a rare state those
         // overflow, so the likeliest over a long but limited time is taken.
         let by_returns = || {
             let is_recurrent = |state| self.class(state).is_some();
-            let fading = edited(chain, is_recurrent, |_| true).with_extra_leak(1e-17);
+            let fading = edited(chain, is_recurrent, |_| true).with_extra_exit_chance(1e-17);
             let rough = Factors::of(&fading)?.visits(&uniform);
             let mut likeliest = vec![None::<usize>; self.count];
             for state in 0..chain.states() {
@@ -214,7 +214,7 @@ impl Transposed<'_> {
         &self,
         is_sound: impl Fn(&[f64]) -> bool,
         eliminate: impl FnOnce() -> Option<Vec<f64>>,
-    ) -> Result<Vec<f64>, Error> {
+    ) -> Result<Vec<f64>, SolveError> {
         let mut x = self.inflow.to_vec();
         let iterate = |x: &mut Vec<f64>, mut products| {
             let converged =
@@ -227,9 +227,9 @@ impl Transposed<'_> {
         }
         match eliminate() {
             Some(x) if largest(&x).is_finite() => Ok(x),
-            Some(_) => Err(Error::Overflow),
+            Some(_) => Err(SolveError::Overflow),
             None if iterate(&mut x, PRODUCTS[1]) => Ok(x),
-            None => Err(Error::NoOccupancy),
+            None => Err(SolveError::NoOccupancy),
         }
     }
 }
@@ -252,7 +252,7 @@ impl System for Transposed<'_> {
     }
 
     /// The slow direction is not known here, so none is deflated.
-    fn leaks(&self) -> Vec<f64> {
+    fn exit_chances(&self) -> Vec<f64> {
         vec![0.0; self.inflow.len()]
     }
 }

@@ -1,19 +1,19 @@
 //! What to ask of a solver, and how to watch it.
 
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use mdp_core::Policy;
-use mdp_core::settings::SettingError;
+use serde::Deserialize;
 
 /// How a solution is searched for. Every method's answer is certified in the same way.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Method {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum SolveMethod {
     /// Chooses from the model's structure and the progress observed.
     #[default]
     Auto,
-    /// V ← T\* V
+    /// Applies the Bellman optimality operator until the values settle.
     ValueIteration,
     /// Value iteration in place: each backup sees the ones before it.
     GaussSeidel,
@@ -23,8 +23,8 @@ pub enum Method {
     ModifiedPolicyIteration,
 }
 
-impl Method {
-    /// The methods of the textbooks: all but [`Method::Auto`].
+impl SolveMethod {
+    /// The methods of the textbooks: all but [`SolveMethod::Auto`].
     pub const TEXTBOOK: [Self; 4] = [
         Self::ValueIteration,
         Self::GaussSeidel,
@@ -49,15 +49,6 @@ impl Method {
     }
 }
 
-impl FromStr for Method {
-    type Err = SettingError;
-
-    fn from_str(name: &str) -> Result<Self, SettingError> {
-        let unknown = || SettingError::unknown("method", name, Self::all().map(Self::name));
-        Self::all().find(|method| method.name() == name).ok_or_else(unknown)
-    }
-}
-
 /// Whose values are wanted.
 #[derive(Clone, Copy)]
 pub(super) enum Question<'a> {
@@ -76,8 +67,8 @@ pub struct Options {
     /// bound that can be proven, however wide.
     pub tolerance: Option<f64>,
     /// The method.
-    pub method: Method,
-    /// Where [`Method::PolicyIteration`] starts in [`solve`](super::solve). It need not finish.
+    pub method: SolveMethod,
+    /// Where [`SolveMethod::PolicyIteration`] starts in [`solve`](super::solve). It need not finish.
     /// A state in which it is random starts from its first action, as all do by default.
     pub first_policy: Option<Policy>,
     /// With a finite horizon, whether to keep the values of every stage, at 8 bytes each.
@@ -105,13 +96,13 @@ impl Progress {
         f64::from_bits(self.change.load(Relaxed))
     }
 
-    /// Makes the solver return [`Error::Cancelled`](super::Error::Cancelled) soon.
+    /// Makes the solver return [`SolveError::Cancelled`](super::SolveError::Cancelled) soon.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
 
     /// Whether [`Progress::cancel`] has been called.
-    pub fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
     }
 

@@ -3,11 +3,11 @@
 use mdp_core::{Mdp, Policy};
 
 use super::auto::{self, residual_for};
-use super::error::Error;
+use super::error::SolveError;
 use super::guess::Guess;
 use super::inexact::InexactMdp;
 use super::numbers::{largest, largest_of};
-use super::options::{Method, Options, Progress};
+use super::options::{Options, Progress, SolveMethod};
 use super::proof::{Certified, prove, refine};
 use super::textbook;
 use super::tolerance::{DEFAULT_TOLERANCE, aim};
@@ -21,8 +21,8 @@ pub type Namer<'a> = &'a (dyn Fn(usize) -> String + Sync);
 
 /// What is asked of a search.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub method: Method,
+pub struct SearchRequest<'a> {
+    pub method: SolveMethod,
     /// Where policy iteration starts.
     pub first_actions: Option<&'a [u32]>,
     /// The error bound to aim for.
@@ -33,11 +33,11 @@ pub struct Request<'a> {
     pub name: Namer<'a>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> SearchRequest<'a> {
     /// For the default method, as closely as `tolerance` if that can be proven.
     pub fn within(tolerance: f64, progress: &'a Progress, name: Namer<'a>) -> Self {
         Self {
-            method: Method::Auto,
+            method: SolveMethod::Auto,
             first_actions: None,
             tolerance,
             is_strict: false,
@@ -60,11 +60,11 @@ pub fn pooled<T: Send>(mdp: &Mdp, work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Maximises the discounted reward of `model`, or at γ = 1 its total reward.
-pub fn optimize(model: &InexactMdp, request: Request) -> Result<Optimum, Error> {
+pub fn optimize(model: &InexactMdp, request: SearchRequest) -> Result<Optimum, SolveError> {
     let optimum = pooled(&model.mdp, || reduce_and_solve(model, request));
     match optimum {
-        _ if request.progress.is_cancelled() => Err(Error::Cancelled),
-        Ok(optimum) if !optimum.answer.bound.is_finite() => Err(Error::Unproven),
+        _ if request.progress.is_cancelled() => Err(SolveError::Cancelled),
+        Ok(optimum) if !optimum.answer.bound.is_finite() => Err(SolveError::Unproven),
         outcome => outcome,
     }
 }
@@ -74,14 +74,14 @@ pub fn evaluate_within(
     mdp: &Mdp,
     policy: &Policy,
     kept: impl Fn(usize) -> bool,
-) -> Result<Vec<f64>, Error> {
+) -> Result<Vec<f64>, SolveError> {
     let chain = InexactMdp::following_in(mdp, policy, kept)?;
     let (tolerance, progress) = (aim(&chain.mdp, &Options::default()), Progress::default());
     let name = |state| mdp.state_label(state).into();
     let Certified { guess, bound } =
-        optimize(&chain, Request::within(tolerance, &progress, &name))?.answer;
+        optimize(&chain, SearchRequest::within(tolerance, &progress, &name))?.answer;
     if bound > tolerance.max(1e-6 * largest_finite(&guess.values)) {
-        return Err(Error::Unproven);
+        return Err(SolveError::Unproven);
     }
     Ok(guess.values)
 }
@@ -90,9 +90,9 @@ pub fn largest_finite(values: &[f64]) -> f64 {
     largest_of(values.iter().copied().filter(|value| value.is_finite()))
 }
 
-fn reduce_and_solve(model: &InexactMdp, request: Request) -> Result<Optimum, Error> {
-    let (mdp, Request { progress, name, tolerance, .. }) = (&*model.mdp, request);
-    if request.method == Method::Auto
+fn reduce_and_solve(model: &InexactMdp, request: SearchRequest) -> Result<Optimum, SolveError> {
+    let (mdp, SearchRequest { progress, name, tolerance, .. }) = (&*model.mdp, request);
+    if request.method == SolveMethod::Auto
         && let Some(guess) = auto::shortest_paths(mdp, residual_for(mdp, tolerance), progress)
     {
         let answer = refine(model, guess, tolerance, progress);
@@ -103,14 +103,14 @@ fn reduce_and_solve(model: &InexactMdp, request: Request) -> Result<Optimum, Err
         return Ok(Optimum { answer, taken_as_even: None });
     };
     let first_actions = request.first_actions.map(|actions| reduction.lower(actions));
-    let part = Request { first_actions: first_actions.as_deref(), ..request };
+    let part = SearchRequest { first_actions: first_actions.as_deref(), ..request };
     let aim = if reduction.has_oscillating_loops() { 0.2 * tolerance } else { tolerance };
     let mut answer = reduction.lift(&search_and_prove(reduction.problem(), part, aim)?, name)?;
     if reduction.has_oscillating_loops() {
         answer.bound = answer.bound.max(shortfall(
             model,
             &answer.guess,
-            Request::within(aim, progress, name),
+            SearchRequest::within(aim, progress, name),
         )?);
     }
     Ok(Optimum { answer, taken_as_even: reduction.taken_as_even() })
@@ -119,7 +119,7 @@ fn reduce_and_solve(model: &InexactMdp, request: Request) -> Result<Optimum, Err
 /// A bound on how far the finite values of `guess` are from those of its own policy.
 ///
 /// Merging an oscillating loop makes its steps free. This counts what they really cost.
-fn shortfall(model: &InexactMdp, guess: &Guess, request: Request) -> Result<f64, Error> {
+fn shortfall(model: &InexactMdp, guess: &Guess, request: SearchRequest) -> Result<f64, SolveError> {
     let is_taken =
         |state: usize, action| guess.values[state].is_finite() && guess.actions[state] == action;
     let earned = optimize(&model.restricted(is_taken)?, request)?.answer;
@@ -130,10 +130,14 @@ fn shortfall(model: &InexactMdp, guess: &Guess, request: Request) -> Result<f64,
 }
 
 /// Solves a model that is discounted, or in which every policy that never finishes is worth −∞.
-fn search_and_prove(model: &InexactMdp, request: Request, aim: f64) -> Result<Certified, Error> {
-    let (mdp, Request { method, progress, .. }) = (&*model.mdp, request);
+fn search_and_prove(
+    model: &InexactMdp,
+    request: SearchRequest,
+    aim: f64,
+) -> Result<Certified, SolveError> {
+    let (mdp, SearchRequest { method, progress, .. }) = (&*model.mdp, request);
     let residual = residual_for(mdp, aim);
-    let guess = if method == Method::Auto {
+    let guess = if method == SolveMethod::Auto {
         auto::search(mdp, residual, progress)
     } else {
         let mut guess = request
@@ -146,7 +150,7 @@ fn search_and_prove(model: &InexactMdp, request: Request, aim: f64) -> Result<Ce
             } else {
                 DEFAULT_TOLERANCE * largest(&answer.guess.values)
             };
-            let unsettled = Error::Unsettled { method, iterations, reached: answer.bound };
+            let unsettled = SolveError::Unsettled { method, iterations, reached: answer.bound };
             return if answer.bound <= request.tolerance.max(usual) {
                 Ok(answer)
             } else {
@@ -156,10 +160,10 @@ fn search_and_prove(model: &InexactMdp, request: Request, aim: f64) -> Result<Ce
         guess
     };
     if progress.is_cancelled() {
-        Err(Error::Cancelled)
+        Err(SolveError::Cancelled)
     } else if largest(&guess.values).is_finite() {
         Ok(refine(model, guess, aim, progress))
     } else {
-        Err(Error::Overflow)
+        Err(SolveError::Overflow)
     }
 }

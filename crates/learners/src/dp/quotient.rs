@@ -6,7 +6,7 @@
 use mdp_core::graph::{EndComponents, Lists, NONE};
 use mdp_core::{MdpBuilder, Outcome, PairTable};
 
-use super::error::Error;
+use super::error::SolveError;
 use super::inexact::InexactMdp;
 
 /// What an action of a merged state stands for.
@@ -41,7 +41,7 @@ impl Quotient {
         kept: impl Fn(usize) -> bool,
         extra_error: impl Fn(usize, usize) -> Option<f64>,
         staying: impl Fn(&[u32]) -> Option<Staying>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SolveError> {
         let mdp = &*source.mdp;
         let (node, nodes) = number(merged, kept);
         let members = Lists::group(

@@ -11,7 +11,7 @@ use mdp_core::{Criterion, Mdp, Policy};
 use super::linear::{Chain, LinearSolver, PolicyChain, Solved};
 use super::numbers::largest;
 use super::pipeline::evaluate_within;
-use super::{Error, Options};
+use super::{Options, SolveError};
 
 /// The error to aim for, and the one that must be proven, relative to the [`scale`].
 const AIM: f64 = 1e-10;
@@ -43,18 +43,22 @@ impl<'a> Scorer<'a> {
     ///
     /// # Errors
     /// As for [`evaluate`](super::evaluate), in the states that `policy` can reach, and
-    /// [`Error::Unproven`] if so much cannot be proven.
-    pub fn start_value(&self, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, Error> {
+    /// [`SolveError::Unproven`] if so much cannot be proven.
+    pub fn start_value(&self, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, SolveError> {
         let mdp = self.mdp;
-        if matches!(mdp.criterion(), Criterion::Average | Criterion::FiniteHorizon { .. }) {
+        let is_one_linear_system = match mdp.criterion() {
+            Criterion::Discounted { .. } | Criterion::Total => true,
+            Criterion::FiniteHorizon { .. } | Criterion::Average => false,
+        };
+        if !is_one_linear_system {
             let solution = super::evaluate(mdp, policy, &Options::default())?;
             let values = solution.gains().unwrap_or(solution.values());
             let size = largest(values).max(largest(mdp.mean_rewards()).min(1.0));
             let is_proven = size == 0.0 || solution.error_bound() <= LOOSEST * size;
-            return if is_proven { Ok(mdp.start_value(values)) } else { Err(Error::Unproven) };
+            return if is_proven { Ok(mdp.start_value(values)) } else { Err(SolveError::Unproven) };
         }
         if policy.shape() != mdp.shape() {
-            return Err(Error::ForeignPolicy);
+            return Err(SolveError::ForeignPolicy);
         }
         let (followed, solver) = &mut *self.memory.borrow_mut();
         followed.follow(policy);
@@ -77,7 +81,7 @@ impl<'a> Scorer<'a> {
         let value = mdp.start_value(warm);
         match followed.states().find(|&state| warm[state] == f64::INFINITY) {
             Some(state) if value.is_nan() => {
-                Err(Error::BothInfinities { state: mdp.state_label(state).into() })
+                Err(SolveError::BothInfinities { state: mdp.state_label(state).into() })
             }
             _ => Ok(value),
         }

@@ -11,13 +11,13 @@ use mdp_core::{Mdp, bellman};
 const BATCH_STATES: usize = 64;
 
 #[derive(Clone, Copy, Default)]
-pub struct Entry {
+pub struct ShortlistedPair {
     pub state: u32,
     pub action: u32,
     pair: u32,
 }
 
-impl Entry {
+impl ShortlistedPair {
     pub fn pair(&self) -> usize {
         self.pair as usize
     }
@@ -25,7 +25,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct Shortlist {
-    entries: Vec<Entry>,
+    entries: Vec<ShortlistedPair>,
     length: usize,
 }
 
@@ -53,27 +53,28 @@ impl Shortlist {
         keep: impl Fn(usize, u32, usize) -> bool,
     ) {
         let room = mdp.shape().pairs_of_all(states.clone()).len();
-        self.entries.resize(room.max(self.entries.len()), Entry::default());
+        self.entries.resize(room.max(self.entries.len()), ShortlistedPair::default());
         let mut length = 0;
         for state in states {
             let before = length;
             for (pair, action) in mdp.shape().pairs_of(state).zip(0..) {
-                self.entries[length] = Entry { state: state as u32, action, pair: pair as u32 };
+                self.entries[length] =
+                    ShortlistedPair { state: state as u32, action, pair: pair as u32 };
                 length += usize::from(keep(state, action, pair));
             }
             length = std::hint::select_unpredictable(length - before < fewest, before, length);
         }
         self.length = length;
         if Self::suits(mdp) && 2 * length < room {
-            warm_cache(mdp, self.iter().map(Entry::pair));
+            warm_cache(mdp, self.iter().map(ShortlistedPair::pair));
         }
     }
 }
 
 impl Deref for Shortlist {
-    type Target = [Entry];
+    type Target = [ShortlistedPair];
 
-    fn deref(&self) -> &[Entry] {
+    fn deref(&self) -> &[ShortlistedPair] {
         &self.entries[..self.length]
     }
 }
@@ -90,13 +91,15 @@ pub fn for_each_above(
     mut bar: f64,
     mut visit: impl FnMut(usize, f64) -> f64,
 ) {
-    let hope = mdp.gamma() * top;
+    let best_future = mdp.gamma() * top;
     let rewards = &mdp.mean_rewards()[pairs.clone()];
     let mut first = 0;
-    // Each stretch of hopeful pairs is read in one stream.
-    while let Some(hopeless) = rewards[first..].iter().position(|reward| reward + hope > bar) {
-        first += hopeless;
-        let length = rewards[first..].iter().take_while(|&reward| reward + hope > bar).count();
+    // Each stretch of pairs that may pass the bar is read in one stream.
+    while let Some(skipped) = rewards[first..].iter().position(|reward| reward + best_future > bar)
+    {
+        first += skipped;
+        let length =
+            rewards[first..].iter().take_while(|&reward| reward + best_future > bar).count();
         let stretch = pairs.start + first..pairs.start + first + length;
         bellman::for_each_backup(
             mdp,

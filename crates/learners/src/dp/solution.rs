@@ -2,7 +2,7 @@
 
 use mdp_core::{ActionValues, Mdp, Policy, bellman};
 
-use super::error::Error;
+use super::error::SolveError;
 use super::horizon::{StageValues, Stages};
 use super::numbers::{reward_size, rounding};
 use super::occupancy::occupancy;
@@ -88,7 +88,7 @@ impl Solution {
     }
 
     /// Where the policy spends its time. See [`occupancy`](super::occupancy()).
-    pub fn occupancy(&self, mdp: &Mdp) -> Result<Vec<f64>, Error> {
+    pub fn occupancy(&self, mdp: &Mdp) -> Result<Vec<f64>, SolveError> {
         occupancy(mdp, |step, state, action| match self.stages() {
             Some(stages) => stages.probability(stages.horizon() - step, state, action),
             None => self.policy.probability(state, action),

@@ -3,18 +3,18 @@
 use mdp_core::{Criterion, Mdp, PairTable, Policy};
 
 use super::average::{self, Gains};
-use super::error::Error;
+use super::error::SolveError;
 use super::guess::Guess;
 use super::inexact::InexactMdp;
 use super::infinite::choose_by_gain;
 use super::numbers::rounding;
-use super::options::{Method, Options, Progress, Question};
-use super::pipeline::{self, Optimum, Request, largest_finite};
+use super::options::{Options, Progress, Question, SolveMethod};
+use super::pipeline::{self, Optimum, SearchRequest, largest_finite};
 use super::proof::Certified;
 use super::solution::{Detail, Solution};
 use super::tolerance::aim;
 
-pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, Error> {
+pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
     // An ε-greedy agent has two states for each of the model's.
     let (model, sides) = match question {
         Question::Optimal => (InexactMdp::given(mdp), 1),
@@ -25,14 +25,14 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
         (Some(policy), Question::Optimal) if policy.shape() == mdp.shape() => {
             Some((0..mdp.states()).map(|state| policy.action(state).unwrap_or(0) as u32).collect())
         }
-        (Some(_), Question::Optimal) => return Err(Error::ForeignPolicy),
+        (Some(_), Question::Optimal) => return Err(SolveError::ForeignPolicy),
         _ => None,
     };
     let own_progress = Progress::default();
     let progress = options.progress.as_deref().unwrap_or(&own_progress);
     let earlier_backups = progress.backups();
     let name = |state: usize| mdp.state_label(state / sides).into();
-    let request = Request {
+    let request = SearchRequest {
         method: options.method,
         first_actions: first_actions.as_deref(),
         // Folding two sides into one adds a little to the bound.
@@ -57,7 +57,7 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
                 _ => {}
             }
             if let Some(state) = values.iter().position(|value| value.is_nan()) {
-                return Err(Error::BothInfinities { state: name(sides * state) });
+                return Err(SolveError::BothInfinities { state: name(sides * state) });
             }
             let probabilities = PairTable::from_fn(mdp.shape(), |state, action| {
                 let is_greedy = f64::from(action == actions[sides * state] as usize);
@@ -73,22 +73,22 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
 fn maximize(
     model: &InexactMdp,
     criterion: Criterion,
-    request: Request,
-) -> Result<(Certified, Detail), Error> {
-    if criterion != Criterion::Average {
+    request: SearchRequest,
+) -> Result<(Certified, Detail), SolveError> {
+    if !criterion.has_gain() {
         let Optimum { mut answer, taken_as_even } = pipeline::optimize(model, request)?;
-        if criterion == Criterion::Total {
+        if criterion.may_be_infinite() {
             choose_by_gain(model, &mut answer.guess, request)?;
         }
         Ok((
             answer,
             taken_as_even.map_or(Detail::None, |taken_as_even| Detail::Total { taken_as_even }),
         ))
-    } else if request.method == Method::Auto {
+    } else if request.method == SolveMethod::Auto {
         let Gains { gains, values, actions, bound } = average::optimize(model, request)?;
         Ok((Certified { guess: Guess { values, actions }, bound }, Detail::Average { gains }))
     } else {
-        Err(Error::NeedsDiscount(request.method))
+        Err(SolveError::NeedsDiscount(request.method))
     }
 }
 

@@ -13,33 +13,38 @@ use mdp_core::bellman::{backup, best, optimality_v};
 use super::guess::Guess;
 use super::linear::LinearSolver;
 use super::numbers::{NOISE, largest, largest_gap};
-use super::{Method, Progress};
+use super::{Progress, SolveMethod};
 
 /// k: the sweeps that modified policy iteration gives each policy.
 const POLICY_SWEEPS: usize = 20;
 
 /// One iteration of `method`. Returns its work, in multiplications by a probability.
 ///
-/// [`Method::Auto`] has no iterations of its own, and stands for policy iteration.
-pub fn iterate(mdp: &Mdp, method: Method, guess: &mut Guess, solver: &mut LinearSolver) -> usize {
+/// [`SolveMethod::Auto`] has no iterations of its own, and stands for policy iteration.
+pub fn iterate(
+    mdp: &Mdp,
+    method: SolveMethod,
+    guess: &mut Guess,
+    solver: &mut LinearSolver,
+) -> usize {
     let evaluation = match method {
-        Method::ValueIteration => {
+        SolveMethod::ValueIteration => {
             guess.values = optimality_v(mdp, &guess.values);
             0
         }
-        Method::GaussSeidel => {
+        SolveMethod::GaussSeidel => {
             for state in 0..mdp.states() {
                 guess.values[state] = best(mdp, state, &guess.values).1;
             }
             0
         }
-        Method::PolicyIteration | Method::Auto => {
+        SolveMethod::PolicyIteration | SolveMethod::Auto => {
             let earlier = solver.multiplications();
             guess.evaluate(mdp, 0.0, solver);
             improve(mdp, guess);
             solver.multiplications() - earlier
         }
-        Method::ModifiedPolicyIteration => {
+        SolveMethod::ModifiedPolicyIteration => {
             improve(mdp, guess);
             for _ in 0..POLICY_SWEEPS {
                 guess.values = (0..mdp.states()).map(|s| own_backup(mdp, guess, s)).collect();
@@ -77,12 +82,12 @@ fn own_pair(mdp: &Mdp, guess: &Guess, state: usize) -> Option<usize> {
 /// With the number of iterations, on giving up. `guess` is then the last iterate.
 pub fn search(
     mdp: &Mdp,
-    method: Method,
+    method: SolveMethod,
     guess: &mut Guess,
     residual: f64,
     progress: &Progress,
 ) -> Result<(), usize> {
-    let sweeps = if method == Method::ModifiedPolicyIteration { 1 + POLICY_SWEEPS } else { 1 };
+    let sweeps = if method == SolveMethod::ModifiedPolicyIteration { 1 + POLICY_SWEEPS } else { 1 };
     let mut solver = LinearSolver::watching(progress);
     // A few seconds of sweeps on a small model, and never fewer than γ = 0.9999 needs.
     let most = (2_000_000_000 / (mdp.outcome_count() + 50)).max(500_000) / sweeps;
@@ -93,11 +98,11 @@ pub fn search(
         let change = largest_gap(&guess.values, &before);
         progress.record(sweeps * mdp.states(), change);
         // The first policy may be worth 0 everywhere, which is no sign that it is the best.
-        let is_first_policy = method == Method::PolicyIteration && iteration == 0;
+        let is_first_policy = method == SolveMethod::PolicyIteration && iteration == 0;
         let moving = is_first_policy || change > residual.max(NOISE * largest(&guess.values));
         // Each policy is better than the last, unless rounding has made it switch between equals.
         let gain = || guess.values.iter().zip(&before).map(|(a, b)| a - b).sum::<f64>();
-        let circling = method == Method::PolicyIteration && iteration > 0 && gain() <= 0.0;
+        let circling = method == SolveMethod::PolicyIteration && iteration > 0 && gain() <= 0.0;
         if !moving || circling || progress.is_cancelled() {
             outcome = Ok(());
             break;

@@ -2,20 +2,20 @@
 
 use mdp_core::Mdp;
 
-use super::error::Error;
+use super::error::SolveError;
 use super::numbers::reward_size;
-use super::options::{Method, Options};
+use super::options::{Options, SolveMethod};
 
 /// The error to aim for when none is asked for, with rewards of size 1 or more.
 pub const DEFAULT_TOLERANCE: f64 = 1e-9;
 
-pub fn validate(options: &Options) -> Result<(), Error> {
+pub fn validate(options: &Options) -> Result<(), SolveError> {
     match options.tolerance {
         Some(tolerance) if tolerance <= 0.0 || !tolerance.is_finite() => {
-            Err(Error::InvalidTolerance(tolerance))
+            Err(SolveError::InvalidTolerance(tolerance))
         }
-        _ if options.first_policy.is_some() && options.method != Method::PolicyIteration => {
-            Err(Error::UnusedFirstPolicy)
+        _ if options.first_policy.is_some() && options.method != SolveMethod::PolicyIteration => {
+            Err(SolveError::UnusedFirstPolicy)
         }
         _ => Ok(()),
     }
@@ -36,10 +36,10 @@ pub fn aim(mdp: &Mdp, options: &Options) -> f64 {
 }
 
 /// Refuses a bound that is infinite, or above a tolerance that was asked for.
-pub fn accept(reached: f64, options: &Options) -> Result<(), Error> {
+pub fn accept(reached: f64, options: &Options) -> Result<(), SolveError> {
     match options.tolerance {
-        _ if !reached.is_finite() => Err(Error::Unproven),
-        Some(tolerance) if reached > tolerance => Err(Error::Tolerance { tolerance, reached }),
+        _ if !reached.is_finite() => Err(SolveError::Unproven),
+        Some(tolerance) if reached > tolerance => Err(SolveError::Tolerance { tolerance, reached }),
         _ => Ok(()),
     }
 }

@@ -37,7 +37,7 @@ impl Choices {
         let explorer = &explorers[0];
         let way = match (explorer.exploring(), explorer.temperature()) {
             (Some(_), _) if agents.has_columns() => Way::Greedy,
-            (_, Some(temperature)) if 2 * agents.width() <= MOST_COLUMNS => {
+            (_, Some(temperature)) if 2 * agents.width() <= MAX_COLUMNS => {
                 Way::Softmax(temperature)
             }
             _ if explorer.is_uniform() => Way::Uniform,

@@ -285,7 +285,7 @@ impl<'a> EpisodeLanes<'a> {
         }
         if self.counts_visits {
             let forced = self.world.forced_offset();
-            for (lane, run) in (0..MOST_RUNS).zip(&mut *self.runs) {
+            for (lane, run) in (0..MAX_RUNS).zip(&mut *self.runs) {
                 let offset = forced * usize::from(self.steps_left[lane] == self.time_limit);
                 run.visits[offset + (self.row[lane] + self.action[lane]) as usize] += 1;
             }

@@ -12,7 +12,7 @@ use super::world::World;
 use crate::agent::AgentLanes;
 use crate::lanes::*;
 
-/// Up to [`MOST_RUNS`] runs, one in each lane.
+/// Up to [`MAX_RUNS`] runs, one in each lane.
 pub(crate) struct Lockstep<'a> {
     pub level: Level,
     pub episodes: EpisodeLanes<'a>,
@@ -99,7 +99,7 @@ impl<'a> Lockstep<'a> {
         #[inline(never)]
         fn count_each(Lockstep { agents, episodes, choices, .. }: &mut Lockstep) {
             let mut previous = None;
-            for (lane, explorer) in (0..MOST_RUNS).zip(&mut *agents.explorers) {
+            for (lane, explorer) in (0..MAX_RUNS).zip(&mut *agents.explorers) {
                 let step = episodes.transition(lane);
                 if choices.way == Way::Greedy {
                     previous = explorer.tick(step.is_last(), previous);
@@ -120,7 +120,7 @@ impl<'a> Lockstep<'a> {
         #[inline(never)]
         fn tick_each(Lockstep { agents, episodes, .. }: &mut Lockstep) {
             let mut previous = None;
-            for (lane, alpha) in (0..MOST_RUNS).zip(&mut *agents.alphas) {
+            for (lane, alpha) in (0..MAX_RUNS).zip(&mut *agents.alphas) {
                 alpha.tick_after(episodes.transition(lane).is_last(), previous);
                 (agents.alpha[lane], previous) = (alpha.value, Some(&*alpha));
             }

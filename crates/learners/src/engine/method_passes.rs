@@ -66,7 +66,7 @@ impl Lockstep<'_> {
     ) -> impl Iterator<Item = (&'s mut M, Agent<'s>, Experience)> {
         let (predicts, episodes, values) =
             (self.agents.layout.predicts, &self.episodes, &self.choices.value);
-        (0..MOST_RUNS).zip(methods).zip(self.agents.each()).map(
+        (0..MAX_RUNS).zip(methods).zip(self.agents.each()).map(
             #[inline(always)]
             move |((lane, method), agent)| {
                 (

@@ -38,7 +38,7 @@ fn advance<S: Simd, R: Rule>(simd: S, runs: &mut Lockstep, rules: &mut [[R; GROU
                 let row = learn(g, runs, rules, columns, timed_out);
                 if chooses_apart { row.store(g, &mut kept) } else { choose::<S, R>(g, runs, &row) }
             }
-            for g in all.clone().take(if chooses_apart { MOST_RUNS } else { 0 }) {
+            for g in all.clone().take(if chooses_apart { MAX_RUNS } else { 0 }) {
                 let row = Columns::load(g, &kept, columns, g.ints(&runs.episodes.actions));
                 choose::<S, R>(g, runs, &row);
             }

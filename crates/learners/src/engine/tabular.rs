@@ -11,12 +11,12 @@ use super::tally::{Budget, Failure};
 use super::world::World;
 use crate::agent::{Agent, Agents};
 use crate::explore::greedy::epsilon_greedy;
-use crate::lanes::{GROUP, MOST_RUNS, has_lanes};
+use crate::lanes::{GROUP, MAX_RUNS, has_lanes};
 use crate::learner::{Estimate, Learner};
 use crate::method::Method;
 
 /// Fewer runs than this are faster one by one.
-const FEWEST_RUNS: usize = 5;
+const MIN_RUNS: usize = 5;
 
 /// How runs in lockstep take some steps, and their methods learn from them.
 pub(crate) type Advance<M> = fn(&mut Lockstep, &mut [M], u64);
@@ -53,8 +53,8 @@ impl<M: Method> Learners for TabularRuns<M> {
         if !has_lanes(self.level) || !self.agents.fit_in_lanes() {
             return;
         }
-        for (first, runs) in (0..).step_by(MOST_RUNS).zip(runs.chunks_mut(MOST_RUNS)) {
-            if runs.len() < FEWEST_RUNS || runs.iter().any(|run| budget.is_spent(&run.tally)) {
+        for (first, runs) in (0..).step_by(MAX_RUNS).zip(runs.chunks_mut(MAX_RUNS)) {
+            if runs.len() < MIN_RUNS || runs.iter().any(|run| budget.is_spent(&run.tally)) {
                 continue;
             }
             let numbers = first..first + runs.len();

@@ -56,7 +56,7 @@ impl Budget {
     }
 
     /// Whether a run with these totals has stopped.
-    pub fn is_spent(&self, tally: &Tally) -> bool {
+    pub(crate) fn is_spent(&self, tally: &Tally) -> bool {
         tally.steps >= self.steps || tally.episodes >= self.episodes
     }
 }

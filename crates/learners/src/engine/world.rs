@@ -8,9 +8,9 @@ use crate::indexing::{Indexing, Rows};
 use crate::lanes::*;
 
 /// Pairs with more outcomes than this are searched, one run at a time.
-const MOST_PADDED_OUTCOMES: usize = 16;
+const MAX_PADDED_OUTCOMES: usize = 16;
 /// A padded table with more numbers than this would take too much memory.
-const MOST_PADDED_NUMBERS: usize = 1 << 26;
+const MAX_PADDED_NUMBERS: usize = 1 << 26;
 /// Outcomes that take more numbers than this are beyond a core's own cache.
 const FAR_NUMBERS: usize = 1 << 17;
 /// The most numbers of one state that are worth fetching before its action is known.
@@ -77,7 +77,7 @@ impl<'a> World<'a> {
         let indexing = Indexing::by_pair(shape);
         let most = (0..shape.pairs()).map(|pair| simulator.branches(pair).len()).max().unwrap_or(0);
         let fits =
-            most <= MOST_PADDED_OUTCOMES && indexing.entries() * 2 * most <= MOST_PADDED_NUMBERS;
+            most <= MAX_PADDED_OUTCOMES && indexing.entries() * 2 * most <= MAX_PADDED_NUMBERS;
         let padding = if fits { most } else { 0 };
         let mut outcomes = Pages::zeroed(indexing.entries() * 2 * padding);
         for state in (0..shape.states()).filter(|_| fits) {

@@ -10,10 +10,10 @@ use crate::target::Target;
 
 /// A way to choose among the legal actions, given their values. The default is ε-greedy, at 0.1.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Exploration(pub(super) Kind);
+pub struct Exploration(pub(super) Strategy);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum Strategy {
     EpsilonGreedy(Schedule),
     Softmax { temperature: f64 },
     CountBonus { bonus: f64 },
@@ -35,17 +35,17 @@ impl Default for Exploration {
 impl Exploration {
     /// Acts uniformly with probability `epsilon`, and otherwise greedily, breaking ties uniformly.
     pub fn epsilon_greedy(epsilon: Schedule) -> Self {
-        Self(Kind::EpsilonGreedy(epsilon))
+        Self(Strategy::EpsilonGreedy(epsilon))
     }
 
     /// π(a|s) ∝ exp(Q(s,a) / `temperature`)
     pub fn softmax(temperature: f64) -> Result<Self, ExplorationError> {
-        Ok(Self(Kind::Softmax { temperature: at_least(1e-100, temperature)? }))
+        Ok(Self(Strategy::Softmax { temperature: at_least(1e-100, temperature)? }))
     }
 
     /// Greedy in Q(s,a) + `bonus` · √(ln n(s) / n(s,a)), with untried actions first.
     pub fn count_bonus(bonus: f64) -> Result<Self, ExplorationError> {
-        Ok(Self(Kind::CountBonus { bonus: at_least(0.0, bonus)? }))
+        Ok(Self(Strategy::CountBonus { bonus: at_least(0.0, bonus)? }))
     }
 
     /// Reads `explore`, and the `epsilon`, `temperature` or `bonus` that goes with it.
@@ -64,13 +64,13 @@ impl Exploration {
     }
 
     /// What a learner of its own behaviour's values converges to.
-    pub fn on_policy_target(&self) -> Target {
+    pub(crate) fn on_policy_target(&self) -> Target {
         match self.0 {
-            Kind::EpsilonGreedy(epsilon) if epsilon.limit() > 0.0 => {
+            Strategy::EpsilonGreedy(epsilon) if epsilon.limit() > 0.0 => {
                 Target::EpsilonGreedy(epsilon.limit())
             }
-            Kind::EpsilonGreedy(_) | Kind::CountBonus { .. } => Target::Optimal,
-            Kind::Softmax { .. } => Target::Unknown,
+            Strategy::EpsilonGreedy(_) | Strategy::CountBonus { .. } => Target::Optimal,
+            Strategy::Softmax { .. } => Target::Unknown,
         }
     }
 }
@@ -87,7 +87,7 @@ pub(crate) enum Behaviour {
 }
 
 impl Behaviour {
-    pub fn on_policy_target(&self) -> Target {
+    pub(crate) fn on_policy_target(&self) -> Target {
         match self {
             Self::Explore(exploration) => exploration.on_policy_target(),
             Self::Follow(policy) => Target::PolicyValues(policy.clone()),

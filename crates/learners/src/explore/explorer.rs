@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mdp_core::random::{Draw, Role, Seed, Stream, Word};
 use mdp_core::{Policy, Shape, Transition};
 
-use super::exploration::{Behaviour, Exploration, Kind};
+use super::exploration::{Behaviour, Exploration, Strategy};
 use super::greedy::{self, boltzmann, epsilon_greedy, greedy_probability, mix};
 use crate::math::ln;
 use crate::schedule::Rate;
@@ -47,12 +47,12 @@ impl Explorer {
     /// An explorer that has taken no step. It draws from the agent's stream of `seed`.
     pub fn new(Exploration(kind): Exploration, shape: &Shape, seed: Seed) -> Self {
         let chooser = match kind {
-            Kind::EpsilonGreedy(epsilon) => {
+            Strategy::EpsilonGreedy(epsilon) => {
                 let epsilon = Rate::new(epsilon);
                 Chooser::EpsilonGreedy { epsilon, visits: epsilon.no_visits(shape.states()) }
             }
-            Kind::Softmax { temperature } => Chooser::Softmax { temperature },
-            Kind::CountBonus { bonus } => {
+            Strategy::Softmax { temperature } => Chooser::Softmax { temperature },
+            Strategy::CountBonus { bonus } => {
                 Chooser::CountBonus { bonus, visits: vec![0.0; shape.pairs()] }
             }
         };

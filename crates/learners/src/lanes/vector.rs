@@ -9,17 +9,17 @@ pub(crate) use fearless_simd::{f64x8 as Floats, i64x8 as Ints, mask64x8 as Masks
 /// The runs in one vector.
 pub(crate) const GROUP: usize = 8;
 /// The runs that advance together: enough to keep a core busy while some wait for memory.
-pub(crate) const MOST_RUNS: usize = 32;
+pub(crate) const MAX_RUNS: usize = 32;
 /// The longest row that a vector pass reads. Longer ones are faster one at a time.
-pub(crate) const MOST_COLUMNS: usize = 64;
+pub(crate) const MAX_COLUMNS: usize = 64;
 /// The longest row that registers hold.
 pub(crate) const FEW_COLUMNS: usize = 8;
-const GROUPS: usize = MOST_RUNS / GROUP;
+const GROUPS: usize = MAX_RUNS / GROUP;
 
 /// One `T` for each run, as it is kept between passes.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(64))]
-pub(crate) struct Lanes<T>([T; MOST_RUNS]);
+pub(crate) struct Lanes<T>([T; MAX_RUNS]);
 
 impl<T> Lanes<T> {
     /// `value(run)` in each lane. Spare lanes repeat the last run, so they hold valid numbers.
@@ -29,7 +29,7 @@ impl<T> Lanes<T> {
 }
 
 impl<T> Deref for Lanes<T> {
-    type Target = [T; MOST_RUNS];
+    type Target = [T; MAX_RUNS];
 
     #[inline(always)]
     fn deref(&self) -> &Self::Target {
@@ -44,7 +44,7 @@ impl<T> DerefMut for Lanes<T> {
     }
 }
 
-/// The number of groups that cover `runs` lanes, of which there are from 1 to [`MOST_RUNS`].
+/// The number of groups that cover `runs` lanes, of which there are from 1 to [`MAX_RUNS`].
 #[inline(always)]
 fn group_count(runs: usize) -> usize {
     // The remainder changes nothing, but shows the compiler that every lane is in range.
@@ -218,7 +218,7 @@ macro_rules! with_columns {
                     few = [zero; 16];
                     &mut few[..width]
                 } else {
-                    many = [zero; crate::lanes::MOST_COLUMNS];
+                    many = [zero; crate::lanes::MAX_COLUMNS];
                     &mut many[..width]
                 };
                 $body

@@ -25,7 +25,7 @@ pub struct CertaintyEquivalence {
     pub untried_value: f64,
 }
 
-struct Run {
+struct CountingLearner {
     actor: Box<dyn Learner>,
     shape: Shape,
     counts: Counts,
@@ -33,7 +33,7 @@ struct Run {
     solver: CountedSolver,
 }
 
-impl Learner for Run {
+impl Learner for CountingLearner {
     fn act(&mut self, state: usize) -> usize {
         self.actor.act(state)
     }
@@ -67,8 +67,12 @@ impl Algorithm for CertaintyEquivalence {
     }
 
     fn learner_with(&self, task: &Task, hints: &Hints, seed: Seed) -> Box<dyn Learner> {
-        let actor = if hints.average { &self.average_actor } else { &self.discounted_actor };
-        Box::new(Run {
+        let actor = if hints.objective.criterion.has_gain() {
+            &self.average_actor
+        } else {
+            &self.discounted_actor
+        };
+        Box::new(CountingLearner {
             actor: actor.learner_with(task, hints, seed),
             shape: task.shape.clone(),
             counts: Counts::new(task.shape.pairs()),

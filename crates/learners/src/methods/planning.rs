@@ -18,7 +18,7 @@ use crate::tabular::Tabular;
 use crate::target::Aim;
 
 /// With more draws after each step than this, those of all the runs would not stay in the cache.
-const MOST_IN_LANES: usize = 256;
+const MAX_IN_LANES: usize = 256;
 /// Two vectors of runs that each keep fewer bytes than this stay near the core.
 const SMALL_RUN: usize = 1 << 19;
 
@@ -112,7 +112,7 @@ impl SampleLanes {
 impl<P: SampleModel> QPlanningLanes<'_, P> {
     fn advance(runs: &mut Lockstep, methods: &mut [QPlanning<P>], steps: u64) {
         let planning = methods[0].planning;
-        if !runs.agents.has_columns() || planning > MOST_IN_LANES {
+        if !runs.agents.has_columns() || planning > MAX_IN_LANES {
             return runs.advance(methods, steps);
         }
         let (entry, next) = (runs.agents.entry_places(), runs.agents.row_places());
@@ -154,7 +154,7 @@ impl<P: SampleModel> VectorUpdate for QPlanningLanes<'_, P> {
         self.steps_left -= 1;
         self.draw_words(simd);
         let (real, drawn) = self.samples.split_first_mut().expect("one is the real step");
-        for (lane, QPlanning { model, .. }) in (0..MOST_RUNS).zip(&mut *self.methods) {
+        for (lane, QPlanning { model, .. }) in (0..MAX_RUNS).zip(&mut *self.methods) {
             let step = episodes.experience(lane, false, None);
             model.record(&step);
             real.set(lane, Sample::of(&step));

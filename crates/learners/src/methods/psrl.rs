@@ -17,7 +17,7 @@ use mdp_core::random::{Role, Seed, Stream};
 use rand::TryRng;
 use rand_distr::{Distribution, Gamma, StandardNormal};
 
-use crate::model_based::{Knowledge, PlanningModel, Row};
+use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 pub struct Psrl {
     /// Gamma(α, 1)
@@ -30,7 +30,7 @@ impl PlanningModel for Psrl {
     const PLANS_EACH_EPISODE: bool = true;
 
     #[inline(always)]
-    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut Row) {
+    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder) {
         let (tallies, random) = (known.counts.tallies(pair), &mut self.random);
         // Independent gamma variables, divided by their sum, have a Dirichlet distribution.
         self.weights.clear();

@@ -8,7 +8,7 @@
 //!
 //! The paper stops counting a known pair. This counts on, and plans again when the count doubles.
 
-use crate::model_based::{Knowledge, PlanningModel, Row};
+use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 #[derive(Clone, Copy)]
 pub struct RMax {
@@ -21,7 +21,7 @@ impl PlanningModel for RMax {
         if visits < self.tries { self.tries } else { 2.0 * visits }
     }
 
-    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut Row) {
+    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder) {
         if known.counts.visits(pair) < self.tries {
             row.pay(known.highest_value());
         } else {

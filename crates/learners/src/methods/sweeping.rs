@@ -23,7 +23,7 @@ pub struct PrioritizedSweeping {
     threshold: f64,
     /// By state: its value when its predecessors were last told of it.
     announced: Vec<f64>,
-    queue: Queue,
+    queue: StateQueue,
     /// The state being swept, and how many of its predecessors are left. A sweep can span steps, so
     /// a state with many predecessors does not make one step slow.
     sweep: (usize, usize),
@@ -59,7 +59,7 @@ impl PrioritizedSweeping {
             planning,
             threshold,
             announced: (0..states).map(initial).collect(),
-            queue: Queue { order: BinaryHeap::new(), priority: vec![0.0; states] },
+            queue: StateQueue { order: BinaryHeap::new(), priority: vec![0.0; states] },
             sweep: (0, 0),
             updates: 0,
         }
@@ -95,14 +95,14 @@ impl PrioritizedSweeping {
 }
 
 /// States by priority, each at most once.
-struct Queue {
+struct StateQueue {
     /// The bits of positive floats sort as the floats do. An item that was raised stays, outdated.
     order: BinaryHeap<(u64, usize)>,
     /// By state; 0 if it is not queued.
     priority: Vec<f64>,
 }
 
-impl Queue {
+impl StateQueue {
     fn raise(&mut self, state: usize, priority: f64) {
         if priority > self.priority[state] {
             self.priority[state] = priority;

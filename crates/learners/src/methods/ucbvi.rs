@@ -13,7 +13,7 @@
 //! paper's third term, which allows for their error.
 
 use crate::math::ln;
-use crate::model_based::{Knowledge, PlanningModel, Row};
+use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 #[derive(Clone, Copy)]
 pub enum Bonus {
@@ -45,7 +45,7 @@ impl PlanningModel for Ucbvi {
     }
 
     #[inline(always)]
-    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut Row) {
+    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder) {
         let (n, Self { log, span, .. }) = (known.counts.visits(pair), *self);
         if n == 0.0 {
             return row.pay(f64::INFINITY);

@@ -14,7 +14,7 @@
 use mdp_core::Outcome;
 
 use crate::math::ln;
-use crate::model_based::{Knowledge, PlanningModel, Row};
+use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 #[derive(Clone, Default)]
 pub struct Ucrl2 {
@@ -46,7 +46,7 @@ impl PlanningModel for Ucrl2 {
     }
 
     #[inline(always)]
-    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut Row) {
+    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder) {
         let n = known.counts.visits(pair);
         if n == 0.0 {
             return row.pay(known.highest_value());

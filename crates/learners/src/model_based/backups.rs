@@ -43,7 +43,7 @@ struct Backup {
 }
 
 /// One pair of the model, while a method describes it.
-pub struct Row<'a> {
+pub struct PairBuilder<'a> {
     state: usize,
     gamma: f64,
     reward: f64,
@@ -51,7 +51,7 @@ pub struct Row<'a> {
     terms: &'a mut Vec<(u32, f64)>,
 }
 
-impl Row<'_> {
+impl PairBuilder<'_> {
     /// s
     pub fn state(&self) -> usize {
         self.state
@@ -102,14 +102,15 @@ impl Backups {
         state: usize,
         pairs: Range<usize>,
         gamma: f64,
-        mut describe: impl FnMut(usize, &mut Row),
+        mut describe: impl FnMut(usize, &mut PairBuilder),
     ) {
         self.states.push((state, self.backups.len()..self.backups.len() + pairs.len()));
         for pair in pairs {
             let first = self.terms.len();
-            let mut row = Row { state, gamma, reward: 0.0, stay: 0.0, terms: &mut self.terms };
+            let mut row =
+                PairBuilder { state, gamma, reward: 0.0, stay: 0.0, terms: &mut self.terms };
             describe(pair, &mut row);
-            let Row { reward: mut constant, stay, .. } = row;
+            let PairBuilder { reward: mut constant, stay, .. } = row;
             if stay > 0.0 {
                 let repeats = 1.0 / (1.0 - stay);
                 constant *= repeats;
@@ -126,7 +127,7 @@ impl Backups {
     }
 
     /// V(s) ← max Q(s,·) in every state. Returns whether the values have settled.
-    pub fn improve(&mut self, values: &mut [f64], limits: Limits) -> bool {
+    pub fn improve(&mut self, values: &mut [f64], limits: PlanLimits) -> bool {
         let mut has_moved = false;
         self.greedy.clear();
         for (state, backups) in &self.states {
@@ -147,7 +148,7 @@ impl Backups {
     }
 
     /// Sweeps over the greedy actions alone, which costs less and does nearly as much.
-    pub fn evaluate(&mut self, values: &mut [f64], limits: Limits) {
+    pub fn evaluate(&mut self, values: &mut [f64], limits: PlanLimits) {
         let size: usize = self.greedy.iter().map(|(_, b)| 1 + (b.end - b.begin) as usize).sum();
         for _ in 0..EVALUATION_SWEEPS {
             let mut has_moved = false;
@@ -187,22 +188,22 @@ impl Backup {
 
 /// How high a value may be, and how little a settled one moves.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct PlanLimits {
     highest: f64,
     tolerance: f64,
     /// Smaller values are held to no finer an accuracy than one of this size.
-    least_size: f64,
+    min_size: f64,
 }
 
-impl Limits {
+impl PlanLimits {
     pub fn new(gamma: f64, highest: f64, reward_range: f64) -> Self {
-        Self { highest, tolerance: ACCURACY * (1.0 - gamma), least_size: ACCURACY * reward_range }
+        Self { highest, tolerance: ACCURACY * (1.0 - gamma), min_size: ACCURACY * reward_range }
     }
 
     /// Returns whether `value` has moved.
     #[inline(always)]
     fn set(self, value: &mut f64, new: f64) -> bool {
         let new = if new < self.highest { new } else { self.highest };
-        (new - std::mem::replace(value, new)).abs() > self.tolerance * (new.abs() + self.least_size)
+        (new - std::mem::replace(value, new)).abs() > self.tolerance * (new.abs() + self.min_size)
     }
 }

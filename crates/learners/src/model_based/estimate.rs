@@ -26,10 +26,13 @@ impl CountedSolver {
     /// Few counts can show a loop with no way out, whose total reward is not finite. The states
     /// that lead to one get their values under a slight discount.
     pub fn action_values(&self, counts: &Counts) -> ActionValues {
-        let mut q = match self.hints.average {
-            true => self.action_values_by(Criterion::Average, counts),
-            false => self.action_values_by(Criterion::with_discount(self.task.gamma), counts),
+        let criterion = match self.hints.objective.criterion {
+            Criterion::Average => Criterion::Average,
+            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+                Criterion::with_discount(self.task.gamma)
+            }
         };
+        let mut q = self.action_values_by(criterion, counts);
         if q.entries().iter().any(|value| !value.is_finite()) {
             let gamma = discount_below_one(self.task.gamma, &self.hints, 0);
             let discounted = self.action_values_by(Criterion::with_discount(gamma), counts);
@@ -68,12 +71,17 @@ impl CountedSolver {
     /// The counted model's best average reward from `start`, if that is the criterion.
     pub fn gain(&self, counts: &Counts, start: usize) -> Option<f64> {
         let gain = |(_, solution): (Mdp, Solution)| Some(solution.gains()?[start]);
-        let solved = self.hints.average.then(|| self.solve(counts, Criterion::Average))?;
+        let solved = self
+            .hints
+            .objective
+            .criterion
+            .has_gain()
+            .then(|| self.solve(counts, Criterion::Average))?;
         Some(solved.and_then(gain).unwrap_or(f64::NAN))
     }
 
     fn solve(&self, counts: &Counts, criterion: Criterion) -> Option<(Mdp, Solution)> {
-        let untried = |state| match self.hints.average {
+        let untried = |state| match self.hints.objective.criterion.has_gain() {
             true => Outcome::to(state, 1.0, *self.hints.rewards.start()),
             false => Outcome::ending_in(state, 1.0, self.untried_value),
         };

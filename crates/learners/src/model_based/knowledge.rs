@@ -31,7 +31,7 @@ pub struct Knowledge {
 ///
 /// Without one, a bonus on any loop would be worth infinitely much.
 pub fn discount_below_one(gamma: f64, hints: &Hints, steps: u64) -> f64 {
-    let episode = if hints.average { 0 } else { hints.time_limit };
+    let episode = if hints.objective.criterion.has_gain() { 0 } else { hints.time_limit };
     let horizon = f64::from(episode.clamp(100, 10_000)).max((steps as f64).sqrt());
     if gamma < 1.0 { gamma } else { 1.0 - 1.0 / horizon }
 }

@@ -8,7 +8,7 @@ mod estimate;
 mod knowledge;
 mod replanning;
 
-pub use backups::Row;
+pub use backups::PairBuilder;
 pub use estimate::CountedSolver;
 pub use knowledge::Knowledge;
 pub use replanning::{PlanningModel, Replanning};

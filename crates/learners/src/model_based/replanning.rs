@@ -4,7 +4,7 @@ use mdp_core::random::{Role, Seed, Stream};
 use mdp_core::settings::{SettingError, Settings};
 use mdp_core::{ActionValues, Transition};
 
-use super::backups::{Backups, Limits, Row};
+use super::backups::{Backups, PairBuilder, PlanLimits};
 use super::estimate::CountedSolver;
 use super::knowledge::Knowledge;
 use crate::algorithm::Algorithm;
@@ -13,7 +13,7 @@ use crate::learner::{Estimate, Hints, Learner, Task};
 use crate::target::{Criteria, Target};
 
 /// The most improvements of the policy in one plan. If they are too few, planning goes on after the episode.
-const MOST_IMPROVEMENTS: usize = 20;
+const MAX_IMPROVEMENTS: usize = 20;
 /// Making a model costs about as much as this many sweeps over it.
 const SWEEPS_TO_MAKE: usize = 8;
 /// A run begins with the planning allowance of so many steps, since it learns most at first.
@@ -37,7 +37,7 @@ pub trait PlanningModel: 'static {
     fn prepare(&mut self, _known: &Knowledge) {}
 
     /// Says what follows `pair`, which may be untried.
-    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut Row);
+    fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder);
 }
 
 /// The algorithm that plans in the models that `make` gives.
@@ -75,7 +75,7 @@ impl<M: PlanningModel, Make: Fn(Seed) -> M + Send + Sync> Algorithm for Replanni
 
     fn learner_with(&self, task: &Task, hints: &Hints, seed: Seed) -> Box<dyn Learner> {
         let (model, known) = ((self.make)(seed), Knowledge::new(task, hints));
-        Box::new(Run {
+        Box::new(Replanner {
             q: ActionValues::filled(&task.shape, known.highest_value()),
             ties: seed.stream(Role::Agent),
             next_plan_at: vec![model.next_plan_at(0.0); task.shape.pairs()],
@@ -92,7 +92,7 @@ impl<M: PlanningModel, Make: Fn(Seed) -> M + Send + Sync> Algorithm for Replanni
     }
 }
 
-struct Run<M> {
+struct Replanner<M> {
     model: M,
     known: Knowledge,
     /// Q in the method's model.
@@ -110,7 +110,7 @@ struct Run<M> {
     solver: CountedSolver,
 }
 
-impl<M: PlanningModel> Learner for Run<M> {
+impl<M: PlanningModel> Learner for Replanner<M> {
     fn act(&mut self, state: usize) -> usize {
         argmax(self.q.row(state), self.ties.word().second())
     }
@@ -148,14 +148,14 @@ impl<M: PlanningModel> Learner for Run<M> {
     }
 }
 
-impl<M: PlanningModel> Run<M> {
+impl<M: PlanningModel> Replanner<M> {
     /// Solves the method's model on the states that have been seen, from the last solution.
     #[inline(never)]
     fn plan(&mut self) {
         self.known.update_discount();
         let known = &self.known;
-        let limits = Limits::new(known.gamma, known.highest_value(), known.reward_range());
-        for round in 0..MOST_IMPROVEMENTS {
+        let limits = PlanLimits::new(known.gamma, known.highest_value(), known.reward_range());
+        for round in 0..MAX_IMPROVEMENTS {
             if round > 0 {
                 self.backups.evaluate(&mut self.known.values, limits);
             }

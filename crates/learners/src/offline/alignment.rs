@@ -2,7 +2,7 @@
 
 use mdp_core::{Mdp, PairTable, Policy};
 
-use super::{Error, Fit, Log, TargetPolicy};
+use super::{Fit, FitError, Log, TargetPolicy};
 
 /// Where the states and the actions of a log are in a model.
 #[derive(Debug, Clone)]
@@ -16,7 +16,7 @@ pub struct Alignment<'a> {
 
 impl<'a> Alignment<'a> {
     /// Fails if the log takes an action that the model does not have.
-    pub fn new(log: &'a Log, mdp: &'a Mdp) -> Result<Self, Error> {
+    pub fn new(log: &'a Log, mdp: &'a Mdp) -> Result<Self, FitError> {
         let find = mdp.state_labels().finder(mdp.states());
         let shape = log.shape();
         let states: Vec<_> = (0..shape.states()).map(|s| find(&log.state_label(s))).collect();
@@ -26,7 +26,7 @@ impl<'a> Alignment<'a> {
             Some(state) if mdp.is_terminal(state) => Ok(None),
             Some(state) => mdp.find_action(state, &log.action_label(logged, action)).map(Some),
         });
-        let actions = actions.collect::<Result<_, _>>().map_err(Error::Mismatch)?;
+        let actions = actions.collect::<Result<_, _>>().map_err(FitError::Mismatch)?;
         Ok(Self { log, mdp, states, actions })
     }
 

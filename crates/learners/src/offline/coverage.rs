@@ -3,9 +3,9 @@
 use mdp_core::Ending;
 use serde::Serialize;
 
-use super::chain::{self, Chain};
+use super::chain::{self, SampledChain};
 use super::starts::times;
-use super::{Error, Log, StartSource, TargetPolicy};
+use super::{FitError, Log, StartSource, TargetPolicy};
 
 /// A pair that was tried fewer times than this is thin.
 pub const THIN: u64 = 5;
@@ -58,7 +58,7 @@ pub struct PathCoverage {
 
 impl Coverage {
     /// The coverage of `log`, and of the path of `policy`.
-    pub fn new(log: &Log, policy: &TargetPolicy, gamma: f64) -> Result<Self, Error> {
+    pub fn new(log: &Log, policy: &TargetPolicy, gamma: f64) -> Result<Self, FitError> {
         let logged = &log.logged;
         let mut visits: Vec<u64> =
             (0..log.counts.pairs()).map(|pair| log.counts.visits(pair) as u64).collect();
@@ -93,8 +93,8 @@ impl Coverage {
 
 impl PathCoverage {
     /// How well `log` covers the path of `policy`.
-    pub fn new(log: &Log, policy: &TargetPolicy, gamma: f64) -> Result<Self, Error> {
-        let chain = Chain::of_policy(log, policy).reachable();
+    pub fn new(log: &Log, policy: &TargetPolicy, gamma: f64) -> Result<Self, FitError> {
+        let chain = SampledChain::of_policy(log, policy).reachable();
         let occupancy = chain::occupancy(&chain.model(gamma.min(LONGEST_VIEW), 0.0)?)?;
         let (mut steps, mut thin, mut leaves) = (0.0, 0.0, 0.0);
         for (state, visits) in occupancy.iter().enumerate().filter(|&(state, _)| log.goes_on(state))

@@ -1,15 +1,15 @@
 //! Why a log gives no answer.
 
 use mdp_core::settings::SettingError;
-use mdp_core::{FileError, ModelError};
+use mdp_core::{FileError, LoadError, ModelError};
 
-use crate::dp;
+use crate::{PolicyError, dp};
 
 /// Why a log gives no answer. States are named by their labels.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
-pub enum Error {
+pub enum FitError {
     #[error("the log has no steps; add a row for each")]
     Empty,
     #[error("a log gives no discount; give `gamma=`")]
@@ -30,8 +30,10 @@ pub enum Error {
     OtherMethod { name: &'static str, method: &'static str },
     #[error("only a model says what is optimal; give `model=`")]
     NoModel,
-    #[error("there is no policy {0:?}; give behavior, uniform, optimal, or the path of a file")]
-    NoPolicy(String),
+    #[error(transparent)]
+    Policy(#[from] PolicyError),
+    #[error(transparent)]
+    Task(#[from] LoadError),
     #[error("a log is fitted for its discounted or total reward, and not for `average=true`")]
     Average,
     #[error("the log does not match the model: {0}")]
@@ -41,5 +43,5 @@ pub enum Error {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error(transparent)]
-    Solver(#[from] dp::Error),
+    Solver(#[from] dp::SolveError),
 }

@@ -8,13 +8,13 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 /// The 97.5th percentile of the normal distribution.
 const Z: f64 = 1.959_963_984_540_054;
 /// Past this skew, the correction for it is no longer to be trusted. It is that of a single event.
-const MOST_ACCELERATION: f64 = 1.0 / 6.0;
+const MAX_ACCELERATION: f64 = 1.0 / 6.0;
 /// No interval is narrower than this share of its value, which is the solver's rounding.
 const ROUNDING: f64 = 1e-9;
 
 /// An estimate of a value. It is serialised as `value`, `interval` and, if that is null, `reason`.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Estimate {
+pub struct ValueEstimate {
     /// The estimate.
     pub value: f64,
     /// Its 95% confidence interval.
@@ -72,7 +72,7 @@ impl SamplingError {
     }
 }
 
-impl Estimate {
+impl ValueEstimate {
     /// `value` with a normal interval that allows for skew, as where a reward is rare (the ABC
     /// interval of DiCiccio and Efron, 1992). Skew only ever widens it.
     pub(super) fn new(value: f64, error: SamplingError) -> Self {
@@ -82,7 +82,7 @@ impl Estimate {
         }
         let skew = if deviation > 0.0 { error.third / error.variance / deviation } else { 0.0 };
         let reach = |acceleration: f64| {
-            let a = acceleration.clamp(0.0, MOST_ACCELERATION);
+            let a = acceleration.clamp(0.0, MAX_ACCELERATION);
             let shrink = 1.0 - a * (Z + a);
             deviation * (Z + a) / (shrink * shrink) + ROUNDING * value.abs()
         };
@@ -119,7 +119,7 @@ impl Estimate {
     }
 }
 
-impl Serialize for Estimate {
+impl Serialize for ValueEstimate {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("value", &Number(self.value))?;

@@ -1,23 +1,21 @@
 //! Values and a policy from a log.
 
-use std::str::FromStr;
-
 use mdp_core::random::Seed;
-use mdp_core::settings::SettingError;
 use mdp_core::{Mdp, Policy};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use super::chain::Chain;
+use super::chain::SampledChain;
 use super::pessimism::{LowerBound, RobustModel};
 use super::q_replay::replay;
-use super::sample::Sample;
+use super::sample::LogSample;
 use super::valuation::Valuation;
-use super::{Error, Log};
+use super::{FitError, Log};
 use crate::dp::{self, Solution};
 
 /// How a policy is chosen. Every method chooses only among the logged actions of a state.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Method {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum FitMethod {
     /// The best policy by a lower confidence bound, valued in the empirical model.
     #[default]
     Pessimistic,
@@ -27,7 +25,7 @@ pub enum Method {
     QReplay,
 }
 
-impl Method {
+impl FitMethod {
     /// Every method.
     pub const ALL: [Self; 3] = [Self::Pessimistic, Self::Empirical, Self::QReplay];
 
@@ -41,28 +39,13 @@ impl Method {
     }
 }
 
-impl FromStr for Method {
-    type Err = SettingError;
-
-    fn from_str(name: &str) -> Result<Self, SettingError> {
-        let unknown = || SettingError::unknown("method", name, Self::ALL.map(Self::name));
-        Self::ALL.into_iter().find(|method| method.name() == name).ok_or_else(unknown)
-    }
-}
-
-impl Serialize for Method {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
 /// How to fit a log, and to value policies from it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct FitOptions {
     /// The discount γ.
     pub gamma: f64,
     /// The method.
-    pub method: Method,
+    pub method: FitMethod,
     /// The value of a state that is not terminal and has no data, in place of the lowest return.
     pub unseen_value: Option<f64>,
     /// The scale of the pessimistic method's penalty, in standard errors.
@@ -76,12 +59,12 @@ pub struct FitOptions {
 impl FitOptions {
     /// The defaults, with discount `gamma`.
     pub fn new(gamma: f64) -> Self {
-        let method = Method::default();
+        let method = FitMethod::default();
         Self { gamma, method, unseen_value: None, caution: 1.0, updates: None, seed: 0 }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        let refuse = |name, value, expected| Err(Error::Option { name, value, expected });
+    pub(super) fn check(&self) -> Result<(), FitError> {
+        let refuse = |name, value, expected| Err(FitError::Option { name, value, expected });
         match self.unseen_value {
             Some(value) if !value.is_finite() => refuse("unseen_value", value, "a finite number"),
             _ if !(0.0..=1e6).contains(&self.caution) => {
@@ -121,7 +104,7 @@ impl Fit {
 }
 
 /// Learns a policy from `log`.
-pub fn fit(log: &Log, options: &FitOptions) -> Result<Fit, Error> {
+pub fn fit(log: &Log, options: &FitOptions) -> Result<Fit, FitError> {
     Fitter::new(log, options)?.fit(options)
 }
 
@@ -135,24 +118,25 @@ pub struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(log: &'a Log, options: &FitOptions) -> Result<Self, Error> {
+    pub fn new(log: &'a Log, options: &FitOptions) -> Result<Self, FitError> {
         options.check()?;
         let gamma = options.gamma;
         let unseen = (0..log.shape().states()).find(|&state| log.is_unseen(state));
         let unseen_value =
             unseen.map(|state| log.unseen_value(state, options.unseen_value, gamma)).transpose()?;
-        let logger = Valuation::new(Chain::of_logger(log), gamma, unseen_value.unwrap_or(0.0))?;
+        let logger =
+            Valuation::new(SampledChain::of_logger(log), gamma, unseen_value.unwrap_or(0.0))?;
         Ok(Self { log, gamma, unseen_value, logger })
     }
 
-    pub fn fit(&self, options: &FitOptions) -> Result<Fit, Error> {
-        let (log, whole) = (self.log, Sample::whole(self.log));
+    pub fn fit(&self, options: &FitOptions) -> Result<Fit, FitError> {
+        let (log, whole) = (self.log, LogSample::whole(self.log));
         let (model, optimum) = self.optimum(whole)?;
         let parts = |s: &Solution| (s.values().to_vec(), s.policy().clone(), s.error_bound());
         let mut penalised_start_value = None;
         let (values, policy, error_bound) = match options.method {
-            Method::Empirical => parts(&optimum),
-            Method::Pessimistic => {
+            FitMethod::Empirical => parts(&optimum),
+            FitMethod::Pessimistic => {
                 let bound = self.lower_bound(whole, &optimum, options.caution)?;
                 let earned = follow(&model, &bound.actions)?;
                 // Only rounding can put the penalised value higher.
@@ -162,7 +146,7 @@ impl<'a> Fitter<'a> {
                 penalised_start_value = Some(if is_rounding { claimed } else { penalised });
                 parts(&earned)
             }
-            Method::QReplay => {
+            FitMethod::QReplay => {
                 let updates = (100 * log.logged.steps.len() as u64).clamp(2_000_000, 50_000_000);
                 let updates = options.updates.unwrap_or(updates);
                 let q = replay(log, &model, updates, Seed::new(options.seed, 0));
@@ -174,8 +158,8 @@ impl<'a> Fitter<'a> {
         };
         let (actions, unseen_value) = (whole.logged_actions(&model, &policy), self.unseen_value);
         let exact_claim = match options.method {
-            Method::QReplay => model.start_value(follow(&model, &actions)?.values()),
-            Method::Pessimistic | Method::Empirical => model.start_value(&values),
+            FitMethod::QReplay => model.start_value(follow(&model, &actions)?.values()),
+            FitMethod::Pessimistic | FitMethod::Empirical => model.start_value(&values),
         };
         Ok(Fit {
             model,
@@ -191,18 +175,20 @@ impl<'a> Fitter<'a> {
     /// The actions that `sample` alone would choose. Replay is stood in for by its limit.
     pub fn choose(
         &self,
-        sample: Sample,
+        sample: LogSample,
         options: &FitOptions,
-    ) -> Result<Vec<Option<usize>>, Error> {
+    ) -> Result<Vec<Option<usize>>, FitError> {
         let (model, optimum) = self.optimum(sample)?;
         Ok(match options.method {
-            Method::Pessimistic => self.lower_bound(sample, &optimum, options.caution)?.actions,
-            Method::Empirical | Method::QReplay => sample.logged_actions(&model, optimum.policy()),
+            FitMethod::Pessimistic => self.lower_bound(sample, &optimum, options.caution)?.actions,
+            FitMethod::Empirical | FitMethod::QReplay => {
+                sample.logged_actions(&model, optimum.policy())
+            }
         })
     }
 
     /// The empirical model of `sample`, and its solution.
-    fn optimum(&self, sample: Sample) -> Result<(Mdp, Solution), Error> {
+    fn optimum(&self, sample: LogSample) -> Result<(Mdp, Solution), FitError> {
         let model = sample.empirical_model(self.gamma, |state| self.past_data(state))?;
         let optimum = dp::solve(&model, &dp::Options::default())?;
         Ok((model, optimum))
@@ -210,10 +196,10 @@ impl<'a> Fitter<'a> {
 
     fn lower_bound(
         &self,
-        sample: Sample,
+        sample: LogSample,
         optimum: &Solution,
         caution: f64,
-    ) -> Result<LowerBound, Error> {
+    ) -> Result<LowerBound, FitError> {
         RobustModel::new(sample, self.gamma, caution, optimum.values(), &self.logger.values)
             .solve(|state| self.past_data(state))
     }
@@ -225,7 +211,7 @@ impl<'a> Fitter<'a> {
 }
 
 /// The values of taking `actions` in the empirical `model` of a whole log.
-fn follow(model: &Mdp, actions: &[Option<usize>]) -> Result<Solution, Error> {
+fn follow(model: &Mdp, actions: &[Option<usize>]) -> Result<Solution, FitError> {
     let actions = actions.iter().map(|action| action.unwrap_or(0) as u32);
     let policy = Policy::deterministic(model, actions.collect())?;
     Ok(dp::evaluate(model, &policy, &dp::Options::default())?)

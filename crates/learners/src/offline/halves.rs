@@ -11,7 +11,7 @@ use super::Log;
 
 /// An episode that is more than one in this many of the steps is split into blocks of that size.
 /// The Markov property makes blocks as good as episodes.
-const FEWEST_BLOCKS: usize = 32;
+const MIN_BLOCKS: usize = 32;
 
 /// The counts of two halves. Of each two blocks in a row, each half gets one.
 pub fn halves(log: &Log, seed: Seed) -> [Counts; 2] {
@@ -46,7 +46,7 @@ pub fn halves(log: &Log, seed: Seed) -> [Counts; 2] {
 
 /// Runs of steps that stay together. All the steps of one have the same count.
 pub fn blocks(log: &Log) -> impl Iterator<Item = Range<usize>> + '_ {
-    let longest = log.logged.steps.len().div_ceil(FEWEST_BLOCKS);
+    let longest = log.logged.steps.len().div_ceil(MIN_BLOCKS);
     log.logged.episodes().flat_map(move |Range { start, end }| {
         (start..end).step_by(longest).map(move |first| first..end.min(first + longest))
     })

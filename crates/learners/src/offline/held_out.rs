@@ -19,17 +19,17 @@
 use mdp_core::random::Seed;
 use rayon::prelude::*;
 
-use super::chain::{self, Chain};
-use super::estimate::{Estimate, NoInterval, SamplingError};
+use super::chain::{self, SampledChain};
+use super::estimate::{NoInterval, SamplingError, ValueEstimate};
 use super::fitting::Fitter;
 use super::halves::halves;
 use super::new_states::{LoneStates, Loss};
-use super::sample::Sample;
+use super::sample::LogSample;
 use super::smoothing::{Smoothing, prior_visits};
 use super::valuation::{ErrorByState, Valuation, start_error, too_poor};
-use super::{Error, Fit, FitOptions, Log, TargetPolicy};
+use super::{Fit, FitError, FitOptions, Log, TargetPolicy};
 
-const MOST_SPLITS: usize = 5;
+const MAX_SPLITS: usize = 5;
 /// The splits of a large log are few, since they cost more and differ less. One costs a unit for
 /// each step and [`OUTCOME_COST`] for each distinct outcome.
 const BUDGET: usize = 10_000_000;
@@ -42,25 +42,25 @@ const NEGLIGIBLE_GROWTH: f64 = 0.05;
 
 /// The fitted policy beside the logger.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Comparison {
+pub struct HeldOutComparison {
     /// The fitted policy's value of the start, on data that did not choose it.
-    pub held_out: Estimate,
+    pub held_out: ValueEstimate,
     /// The logger's value of the start.
-    pub behavior: Estimate,
+    pub behavior: ValueEstimate,
     /// The first less the second.
-    pub improvement: Estimate,
+    pub improvement: ValueEstimate,
     /// How much more the log claims for the policy than `held_out`, if it does.
     pub optimism: f64,
 }
 
 /// Compares the policy of `fit`, which was made from `log` with `options`, with the logger.
-pub fn held_out(log: &Log, fit: &Fit, options: &FitOptions) -> Result<Comparison, Error> {
+pub fn held_out(log: &Log, fit: &Fit, options: &FitOptions) -> Result<HeldOutComparison, FitError> {
     let fitter = Fitter::new(log, options)?;
     CrossFit::new(&fitter, options)?.compare(&fitter, fit)
 }
 
 /// What one half makes of the policy that the other chose.
-struct Trial {
+struct FoldResult {
     value: f64,
     /// The value by the half that chose it.
     claim: f64,
@@ -74,41 +74,41 @@ struct Trial {
 
 /// The trials of every split.
 pub struct CrossFit {
-    trials: Vec<Trial>,
+    trials: Vec<FoldResult>,
     prior_visits: f64,
     /// The lowest return, which is −∞ if neither the log nor the user gives one.
     lowest: f64,
 }
 
 impl CrossFit {
-    pub fn new(fitter: &Fitter, options: &FitOptions) -> Result<Self, Error> {
+    pub fn new(fitter: &Fitter, options: &FitOptions) -> Result<Self, FitError> {
         let log = fitter.log;
         let outcomes = log.counts.outcome_count() * log.horizon.unwrap_or(1);
         let cost = log.logged.steps.len() + OUTCOME_COST * outcomes;
-        let splits = (BUDGET / cost).clamp(1, MOST_SPLITS) as u64;
+        let splits = (BUDGET / cost).clamp(1, MAX_SPLITS) as u64;
         let (prior_visits, lone) = (prior_visits(&fitter.logger), LoneStates::of(log));
         let both_ways = |split| {
             let halves = halves(log, Seed::new(options.seed, split));
-            let [one, other] = halves.each_ref().map(|counts| Sample { log, counts });
+            let [one, other] = halves.each_ref().map(|counts| LogSample { log, counts });
             let trial =
                 |chooser, judge| trial(fitter, options, chooser, judge, prior_visits, &lone);
             <[_; 2]>::from(rayon::join(|| trial(one, other), || trial(other, one)))
         };
         let trials: Vec<_> = (0..splits).into_par_iter().flat_map_iter(both_ways).collect();
         // At γ = 1, half a log may show no way to end.
-        let is_endless = |trial: &Trial| !(trial.value + trial.claim).is_finite();
+        let is_endless = |trial: &FoldResult| !(trial.value + trial.claim).is_finite();
         let trials = trials.into_iter().filter(|trial| !trial.as_ref().is_ok_and(is_endless));
         let lowest = options.unseen_value.unwrap_or_else(|| log.lowest_return(options.gamma));
         Ok(Self { trials: trials.collect::<Result<_, _>>()?, prior_visits, lowest })
     }
 
-    pub fn compare(&self, fitter: &Fitter, fit: &Fit) -> Result<Comparison, Error> {
+    pub fn compare(&self, fitter: &Fitter, fit: &Fit) -> Result<HeldOutComparison, FitError> {
         let (log, logger) = (fitter.log, &fitter.logger);
         let (behavior, claim) = (logger.estimate(), fit.exact_claim);
         if self.trials.is_empty() || !claim.is_finite() {
             let [held_out, improvement] = [claim, claim - behavior.value]
-                .map(|value| Estimate::without_interval(value, NoInterval::Endless));
-            return Ok(Comparison { held_out, behavior, improvement, optimism: 0.0 });
+                .map(|value| ValueEstimate::without_interval(value, NoInterval::Endless));
+            return Ok(HeldOutComparison { held_out, behavior, improvement, optimism: 0.0 });
         }
         let (judged, claimed) = (self.mean(|trial| trial.value), self.mean(|trial| trial.claim));
         let in_known_states = extrapolate(judged, claimed, claim, behavior.value);
@@ -125,13 +125,13 @@ impl CrossFit {
         let untested = untested_gain(fitter, fit, claim - claimed, optimism)?;
         let above = untested + expected + self.mean(|trial| trial.unseen_gain);
         let (error, error_of_gain) = self.errors(logger);
-        let held_out = Estimate::new(value, error).widened(below, above);
-        let improvement = Estimate::new(value - behavior.value, error_of_gain)
+        let held_out = ValueEstimate::new(value, error).widened(below, above);
+        let improvement = ValueEstimate::new(value - behavior.value, error_of_gain)
             .widened(below + logger.unseen_gain(), above);
         let reason = too_poor(log).or(greatest.is_infinite().then_some(NoInterval::NewStates));
         let [held_out, improvement] =
             [held_out, improvement].map(|estimate| estimate.unless(reason));
-        Ok(Comparison { held_out, behavior, improvement, optimism })
+        Ok(HeldOutComparison { held_out, behavior, improvement, optimism })
     }
 
     /// The sampling errors of H, and of H − B.
@@ -158,7 +158,7 @@ impl CrossFit {
         (with_starts(own, &values), with_starts(of_gain, &gains))
     }
 
-    fn mean(&self, of: impl Fn(&Trial) -> f64) -> f64 {
+    fn mean(&self, of: impl Fn(&FoldResult) -> f64) -> f64 {
         self.trials.iter().map(of).sum::<f64>() / self.trials.len() as f64
     }
 }
@@ -177,13 +177,13 @@ fn extrapolate(judged: f64, claimed_by_halves: f64, claimed: f64, logger: f64) -
 
 /// How far the policy may be above its estimate, where the whole log claims `growth` more than the
 /// halves do, as when rewards are few. They can neither refute that part, nor measure its error.
-fn untested_gain(fitter: &Fitter, fit: &Fit, growth: f64, optimism: f64) -> Result<f64, Error> {
+fn untested_gain(fitter: &Fitter, fit: &Fit, growth: f64, optimism: f64) -> Result<f64, FitError> {
     let (log, unrefuted) = (fitter.log, growth.min(optimism).max(0.0));
     let share = growth / (fit.exact_claim - fitter.logger.start_value).abs();
     if growth <= 0.0 || share < NEGLIGIBLE_GROWTH {
         return Ok(unrefuted);
     }
-    let chain = Chain::of_policy(log, &TargetPolicy::taking(log, &fit.actions)).reachable();
+    let chain = SampledChain::of_policy(log, &TargetPolicy::taking(log, &fit.actions)).reachable();
     let claim = Valuation::new(chain, fitter.gamma, fitter.unseen_value.unwrap_or(0.0))?;
     let high = claim.estimate().interval.map_or(claim.start_value, |interval| interval.high);
     Ok(unrefuted + share.min(1.0) * (high.min(claim.highest()) - claim.start_value).max(0.0))
@@ -192,22 +192,22 @@ fn untested_gain(fitter: &Fitter, fit: &Fit, growth: f64, optimism: f64) -> Resu
 fn trial(
     fitter: &Fitter,
     options: &FitOptions,
-    chooser: Sample,
-    judge: Sample,
+    chooser: LogSample,
+    judge: LogSample,
     prior_visits: f64,
     lone: &LoneStates,
-) -> Result<Trial, Error> {
+) -> Result<FoldResult, FitError> {
     let policy = TargetPolicy::taking(fitter.log, &fitter.choose(chooser, options)?);
     let (gamma, unseen_value) = (fitter.gamma, fitter.unseen_value.unwrap_or(0.0));
     let chain = |main, spare| Smoothing { main, spare, prior_visits }.chain(&policy);
     let claim = || {
         let model = chain(chooser, judge).model(gamma, unseen_value)?;
-        Ok::<_, Error>(model.start_value(&chain::values(&model)?))
+        Ok::<_, FitError>(model.start_value(&chain::values(&model)?))
     };
     let (claim, judged) =
         rayon::join(claim, || Valuation::new(chain(judge, chooser), gamma, unseen_value));
     let judged = judged?;
-    Ok(Trial {
+    Ok(FoldResult {
         value: judged.start_value,
         claim: claim?,
         error: judged.error_by_state(),

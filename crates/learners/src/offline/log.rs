@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use mdp_core::counts::{Counts, OutcomeTally};
 use mdp_core::formats::LoggedEpisodes;
-use mdp_core::{Ending, Labels, MdpBuilder, ModelError, Sense, Shape};
+use mdp_core::{Ending, Labels, MdpBuilder, ModelError, Sense, Shape, Unrolling};
 
-use super::Error;
+use super::FitError;
 use super::counting::{StepsByPair, number_pairs};
 use super::starts::{StartSource, count_starts, times};
 
@@ -40,9 +40,9 @@ pub struct Log {
 
 impl Log {
     /// Counts the steps, of which there must be at least one. Costs are negated.
-    pub fn new(mut logged: LoggedEpisodes) -> Result<Self, Error> {
+    pub fn new(mut logged: LoggedEpisodes) -> Result<Self, FitError> {
         if logged.steps.is_empty() {
-            return Err(Error::Empty);
+            return Err(FitError::Empty);
         }
         let sense = Sense::from_costs(logged.costs);
         let mut goes_on = vec![false; logged.states];
@@ -78,40 +78,24 @@ impl Log {
         })
     }
 
-    /// The same log, valued from the state with this label and not from where its episodes start.
-    pub fn starting_in(self, label: &str) -> Result<Self, ModelError> {
-        self.starting_from(&[(label.to_owned(), 1.0)])
-    }
-
-    /// The same for several states, each with its probability.
-    pub fn starting_from(self, distribution: &[(String, f64)]) -> Result<Self, ModelError> {
+    /// The same log, valued from the states with these labels, each with its probability.
+    pub(crate) fn starting_from(self, distribution: &[(String, f64)]) -> Result<Self, ModelError> {
         let starts =
             self.logged.state_labels.distribution(self.starts.len(), distribution, false)?;
         Ok(Self { starts, start_source: StartSource::Chosen, ..self })
     }
 
-    /// The log of a task that ends after `horizon` steps, in which `s@n` is `s` with `n` left.
-    ///
-    /// A log whose labels hold `n` already is unchanged.
-    pub fn with_horizon(self, horizon: usize) -> Result<Self, ModelError> {
-        let states = self.shape.states();
-        let is_timed =
-            |label: &str| label.rsplit_once('@').is_some_and(|(_, n)| n.parse::<u32>().is_ok());
+    /// The log of a task that ends after `horizon` steps. Its states are those of an [`Unrolling`].
+    pub(crate) fn with_horizon(self, horizon: usize) -> Result<Self, ModelError> {
         if horizon == 0 {
             return Err(ModelError::NoSteps("horizon"));
         }
-        if (0..states).all(|state| is_timed(&self.state_label(state))) {
-            return Ok(self);
-        }
-        let all_states = states.saturating_mul(horizon.saturating_add(1));
-        MdpBuilder::check_size(all_states, self.counts.outcome_count().saturating_mul(horizon))?;
-        let left = |state: usize| horizon - state / states;
-        let actions = |state| if left(state) > 0 { self.shape.actions(state % states) } else { 0 };
-        let label = |state| format!("{}@{}", self.state_label(state % states), left(state));
-        let state_labels = Labels::named((0..all_states).map(label));
+        let unrolling = Unrolling { states: self.shape.states(), horizon };
+        let outcomes = self.counts.outcome_count().saturating_mul(horizon);
+        MdpBuilder::check_size(unrolling.all_states(), outcomes)?;
         Ok(Self {
-            shape: Shape::new((0..all_states).map(actions)),
-            state_labels: state_labels.with_columns_of(&self.state_labels),
+            shape: unrolling.shape(&self.shape),
+            state_labels: Labels::unrolled(&self.state_labels, unrolling),
             horizon: Some(horizon),
             ..self
         })
@@ -182,8 +166,10 @@ impl Log {
     #[inline]
     pub(super) fn at_stage(&self, stage: usize, tally: OutcomeTally) -> OutcomeTally {
         let Some(horizon) = self.horizon else { return tally };
-        let next = tally.next + ((stage + 1) * self.logged.states) as u32;
-        OutcomeTally { next, terminated: tally.terminated || stage + 1 == horizon, ..tally }
+        let (unrolling, steps_left) =
+            (Unrolling { states: self.logged.states, horizon }, horizon - stage - 1);
+        let next = unrolling.join(tally.next as usize, steps_left) as u32;
+        OutcomeTally { next, terminated: tally.terminated || steps_left == 0, ..tally }
     }
 
     /// The outcome of a step.
@@ -224,14 +210,14 @@ impl Log {
         state: usize,
         given: Option<f64>,
         gamma: f64,
-    ) -> Result<f64, Error> {
+    ) -> Result<f64, FitError> {
         let label = self.state_label(state).into();
         match given {
             Some(value) => Ok(value),
             None if !self.logged.marks_termination && self.is_unseen(state) => {
-                Err(Error::MayBeTerminal { state: label })
+                Err(FitError::MayBeTerminal { state: label })
             }
-            None if gamma == 1.0 => Err(Error::NoLowestReturn { state: label }),
+            None if gamma == 1.0 => Err(FitError::NoLowestReturn { state: label }),
             None => Ok(self.lowest_return(gamma)),
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mdp_core::counts::OutcomeTally;
 
 use super::halves::blocks;
-use super::sample::{Sample, made_finite};
+use super::sample::{LogSample, made_finite};
 use super::starts::times;
 use super::{Fit, Log};
 
@@ -81,14 +81,14 @@ fn delay(log: &Log, fit: &Fit) -> f64 {
         }
     }
     let [other, taken] = sums.map(|(chances, pairs)| chances / pairs);
-    let random = other + (taken - other) / log.shape().most_actions() as f64;
+    let random = other + (taken - other) / log.shape().max_actions() as f64;
     f64::max(moves / steps / random, 1.0)
 }
 
 /// What one random action costs: the mean disadvantage of the logged actions that the policy does not
 /// take, as far as it is more than luck, times the chance of drawing such an action.
 fn cost_of_guessing(log: &Log, fit: &Fit, prior_visits: f64) -> f64 {
-    let (whole, shape, values) = (Sample::whole(log), log.shape(), made_finite(&fit.values));
+    let (whole, shape, values) = (LogSample::whole(log), log.shape(), made_finite(&fit.values));
     // The unseen value is a bound, and would swamp the mean.
     let is_blind = |tally: OutcomeTally| !tally.terminated && log.is_unseen(tally.next as usize);
     let (mut total, mut others) = (0.0, 0.0);
@@ -102,5 +102,5 @@ fn cost_of_guessing(log: &Log, fit: &Fit, prior_visits: f64) -> f64 {
             }
         }
     }
-    if total > 0.0 { total / others * (1.0 - 1.0 / shape.most_actions() as f64) } else { 0.0 }
+    if total > 0.0 { total / others * (1.0 - 1.0 / shape.max_actions() as f64) } else { 0.0 }
 }

@@ -31,8 +31,8 @@ use std::ops::Range;
 
 use mdp_core::{Mdp, ModelError, Outcome};
 
-use super::sample::{Moments, Sample, made_finite, target};
-use super::{Error, THIN};
+use super::sample::{LogSample, Moments, made_finite, target};
+use super::{FitError, THIN};
 use crate::dp;
 
 /// How far L lies below the lowest target, as a share of their range. Any further, and a doubted path
@@ -46,7 +46,7 @@ const TRUSTED_VISITS: f64 = 30.0;
 
 /// The robust MDP of a sample.
 pub struct RobustModel<'a> {
-    sample: Sample<'a>,
+    sample: LogSample<'a>,
     gamma: f64,
     /// The lowest and the highest target.
     extremes: (f64, f64),
@@ -65,7 +65,7 @@ pub struct LowerBound {
 impl<'a> RobustModel<'a> {
     /// `optimal` are the optimal values of the sample's empirical model, and `logger` the logger's.
     pub fn new(
-        sample: Sample<'a>,
+        sample: LogSample<'a>,
         gamma: f64,
         caution: f64,
         optimal: &[f64],
@@ -102,7 +102,7 @@ impl<'a> RobustModel<'a> {
     /// Solves it by policy iteration for the adversary (Hoffman and Karp, 1966). The adversary
     /// begins by taking every chance, and gives up those that do not lower Q. Values only fall, so
     /// it never wants one back.
-    pub fn solve(mut self, past_data: impl Fn(usize) -> f64) -> Result<LowerBound, Error> {
+    pub fn solve(mut self, past_data: impl Fn(usize) -> f64) -> Result<LowerBound, FitError> {
         let (sample, shape) = (self.sample, self.sample.log.shape());
         loop {
             let model = self.model(&past_data)?;
@@ -155,7 +155,12 @@ fn floor((lowest, highest): (f64, f64), n: f64) -> f64 {
 }
 
 /// The lowest and the highest target of `pairs`. A noisy reward reaches one deviation each way.
-fn extreme_targets(sample: Sample, pairs: Range<usize>, gamma: f64, values: &[f64]) -> (f64, f64) {
+fn extreme_targets(
+    sample: LogSample,
+    pairs: Range<usize>,
+    gamma: f64,
+    values: &[f64],
+) -> (f64, f64) {
     sample.tallies(pairs).fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), tally| {
         let (mean, deviation) = (target(&tally, gamma, values), tally.reward_variance().sqrt());
         (low.min(mean - deviation), high.max(mean + deviation))

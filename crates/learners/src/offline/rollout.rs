@@ -6,7 +6,7 @@ use mdp_core::formats::{EpisodeWriter, LoggedEpisodes, LoggedStep};
 use mdp_core::random::{Role, Seed, Stream};
 use mdp_core::{Ending, MAX_OUTCOMES, Mdp, ModelError, PairTable, Policy, Simulator, Transition};
 
-use super::Error;
+use super::FitError;
 use crate::engine::{self, Budget, Failure, Player};
 
 /// How long a log is.
@@ -136,9 +136,9 @@ impl<F: FnMut(&Transition) -> Result<(), E>, E> Player for Logger<'_, F, E> {
 }
 
 /// The logger that acts at random with probability `epsilon`, and otherwise as `policy` does.
-pub fn epsilon_soft(mdp: &Mdp, policy: Policy, epsilon: f64) -> Result<Policy, Error> {
+pub fn epsilon_soft(mdp: &Mdp, policy: Policy, epsilon: f64) -> Result<Policy, FitError> {
     if !(0.0..=1.0).contains(&epsilon) {
-        return Err(Error::Option {
+        return Err(FitError::Option {
             name: "epsilon",
             value: epsilon,
             expected: "a number from 0 to 1",

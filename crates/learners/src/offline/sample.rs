@@ -12,7 +12,7 @@ const NO_DATA: &str = "(no data)";
 
 /// Some or all of the steps of a log.
 #[derive(Clone, Copy)]
-pub struct Sample<'a> {
+pub struct LogSample<'a> {
     pub log: &'a Log,
     pub counts: &'a Counts,
 }
@@ -43,7 +43,7 @@ pub fn made_finite(values: &[f64]) -> Vec<f64> {
     values.iter().map(|value| value.max(low).min(high)).collect()
 }
 
-impl<'a> Sample<'a> {
+impl<'a> LogSample<'a> {
     pub fn whole(log: &'a Log) -> Self {
         Self { log, counts: &log.counts }
     }

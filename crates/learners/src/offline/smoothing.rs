@@ -4,36 +4,36 @@
 //! that state, and the pair's steps in a spare sample as far as those are more than luck.
 
 use super::TargetPolicy;
-use super::chain::{Chain, Group};
-use super::sample::{Moments, Sample};
+use super::chain::{SampledChain, StepGroup};
+use super::sample::{LogSample, Moments};
 use super::valuation::Valuation;
 
 /// The weight of the prior. It keeps a few steps from closing into a loop, or ruling out a reward.
 const PSEUDO_COUNT: f64 = 0.5;
 
 pub struct Smoothing<'a> {
-    pub main: Sample<'a>,
-    pub spare: Sample<'a>,
+    pub main: LogSample<'a>,
+    pub spare: LogSample<'a>,
     /// See [`prior_visits`].
     pub prior_visits: f64,
 }
 
 impl<'a> Smoothing<'a> {
     /// The chain of `policy`, over the states that it can reach.
-    pub fn chain(&self, policy: &TargetPolicy) -> Chain<'a> {
+    pub fn chain(&self, policy: &TargetPolicy) -> SampledChain<'a> {
         let Self { main, spare, prior_visits } = *self;
         let share = |part: f64, rest: f64| if part > 0.0 { part / (part + rest) } else { 0.0 };
-        let chain = Chain::new(main.log, |state, groups| {
+        let chain = SampledChain::new(main.log, |state, groups| {
             let mut as_logged = policy.unlogged(state);
             for (pair, chance) in policy.logged(state) {
                 let own = share(main.visits(pair), PSEUDO_COUNT);
                 let other = (1.0 - own) * share(spare.visits(pair), prior_visits);
-                groups.push(Group::of_pair(main, pair, chance * own));
-                groups.push(Group::of_pair(spare, pair, chance * other));
+                groups.push(StepGroup::of_pair(main, pair, chance * own));
+                groups.push(StepGroup::of_pair(spare, pair, chance * other));
                 as_logged += chance * (1.0 - own - other);
             }
             let logger = if main.tried(state).next().is_some() { main } else { spare };
-            groups.push(Group::of_state(logger, state, as_logged));
+            groups.push(StepGroup::of_state(logger, state, as_logged));
         });
         chain.reachable()
     }
@@ -45,7 +45,7 @@ impl<'a> Smoothing<'a> {
 /// and not a difference between them. It is 0 in a deterministic world, and infinite where the
 /// actions seem alike. Too low a figure lets luck through, so ν is raised by a standard error.
 pub fn prior_visits(logger: &Valuation) -> f64 {
-    let (log, whole) = (logger.chain.log, Sample::whole(logger.chain.log));
+    let (log, whole) = (logger.chain.log, LogSample::whole(logger.chain.log));
     let (mut noise, mut weight, mut variance) = (0.0, 0.0, 0.0);
     let mut pairs = Vec::new();
     // One stage of a horizon has all the evidence that there is.

@@ -46,7 +46,7 @@ impl TargetPolicy {
         let find_action = log.logged.action_labels.finder(log.logged.actions);
         for state in (0..log.shape().states()).filter(|&state| log.shape().actions(state) > 0) {
             let row = table.row_mut(state);
-            for (label, p) in policy.choices(&log.state_label(state))? {
+            for (label, p) in policy.choices(log.state_labels(), state)? {
                 let share = p / row.len() as f64;
                 let id = find_action(label);
                 match (0..row.len()).find(|&action| Some(log.action_id(state, action)) == id) {

@@ -8,17 +8,17 @@
 //! variance = Σ_groups (d p)² var(y) / n  +  var(V(start)) / episodes
 //! ```
 
-use super::chain::{self, Chain, Group};
-use super::estimate::{Estimate, NoInterval, SamplingError};
+use super::chain::{self, SampledChain, StepGroup};
+use super::estimate::{NoInterval, SamplingError, ValueEstimate};
 use super::sample::{made_finite, target};
-use super::{Error, Log};
+use super::{FitError, Log};
 
 /// With fewer steps than this, the normal approximation is too rough for an interval.
-const FEWEST_STEPS: f64 = 30.0;
+const MIN_STEPS: f64 = 30.0;
 
 /// A chain that has been solved.
 pub struct Valuation<'a> {
-    pub chain: Chain<'a>,
+    pub chain: SampledChain<'a>,
     pub start_value: f64,
     /// By state, and made finite.
     pub values: Vec<f64>,
@@ -34,7 +34,7 @@ pub struct ErrorByState {
 }
 
 impl<'a> Valuation<'a> {
-    pub fn new(chain: Chain<'a>, gamma: f64, unseen_value: f64) -> Result<Self, Error> {
+    pub fn new(chain: SampledChain<'a>, gamma: f64, unseen_value: f64) -> Result<Self, FitError> {
         let model = chain.model(gamma, unseen_value)?;
         let (values, occupancy) =
             rayon::join(|| chain::values(&model), || chain::occupancy(&model));
@@ -44,10 +44,10 @@ impl<'a> Valuation<'a> {
     }
 
     /// The value of the start, with an interval that allows for leaving the data.
-    pub fn estimate(&self) -> Estimate {
+    pub fn estimate(&self) -> ValueEstimate {
         let log = self.chain.log;
         let error = self.error_by_state().total(log).plus(start_error(log, &self.values));
-        Estimate::new(self.start_value, error)
+        ValueEstimate::new(self.start_value, error)
             .widened(0.0, self.unseen_gain())
             .unless(too_poor(log))
     }
@@ -131,7 +131,7 @@ impl<'a> Valuation<'a> {
     }
 
     /// How far one step's target moves the value of the start.
-    fn influence(&self, state: usize, group: &Group) -> f64 {
+    fn influence(&self, state: usize, group: &StepGroup) -> f64 {
         self.occupancy[state] * group.probability / group.visits
     }
 }
@@ -159,7 +159,7 @@ pub fn start_error(log: &Log, values: &[f64]) -> SamplingError {
 /// Why `log` can bear no interval at all, if it cannot.
 pub fn too_poor(log: &Log) -> Option<NoInterval> {
     let steps: f64 = (0..log.counts.pairs()).map(|pair| log.counts.visits(pair)).sum();
-    if steps < FEWEST_STEPS {
+    if steps < MIN_STEPS {
         return Some(NoInterval::FewSteps);
     }
     // The log may have missed a rare reward or a rare ending, and says nothing of its worth.

@@ -14,7 +14,9 @@ pub const EXPLORERS: [&str; 4] = ["r-max", "psrl", "ucbvi", "ucrl2"];
 
 /// The learners of a discounted return.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let discounts = |name: &&str| algorithm(name, &Shape::new([])).criteria().discounted;
+    let discounts = |name: &&str| {
+        algorithm(name, &Shape::new([])).criteria().contains(mdp_core::Criterion::Total)
+    };
     catalog::list().iter().map(|entry| entry.name).filter(discounts)
 }
 
@@ -30,7 +32,7 @@ pub fn learner(spec: &str, actions: &[usize], gamma: f64) -> Box<dyn Learner> {
 /// `name`, with those of the `wanted` settings that it has.
 fn with(name: &str, wanted: &str) -> String {
     let bare: Spec = name.parse().unwrap();
-    let has = |setting: &&str| catalog::accepts(&bare, setting.split('=').next().unwrap());
+    let has = |setting: &&str| crate::has_setting(&bare, setting.split('=').next().unwrap());
     wanted.split(',').filter(has).fold(name.to_owned(), |spec, setting| spec + ":" + setting)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use learners::dp::{self, Error, Method, Options, Progress, Solution};
+use learners::dp::{self, Options, Progress, Solution, SolveError, SolveMethod};
 use mdp_core::random::{Role, Seed};
 use mdp_core::{Criterion, Mdp, MdpBuilder, ModelError, Outcome, Policy, bellman};
 use rand::RngExt;
@@ -117,7 +117,7 @@ fn episodes_of_astronomical_length_still_get_a_bound() {
 
 #[test]
 fn a_trap_too_deep_for_any_precision_does_not_spoil_the_bound() {
-    // State 0 may toss a coin, or wander in a well that leaks once in 3³⁰⁰ steps. The last state just wins.
+    // State 0 may toss a coin, or wander in a well that exit_chances once in 3³⁰⁰ steps. The last state just wins.
     const DEPTH: usize = 300;
     let mut builder = MdpBuilder::new(1.0);
     for state in 0..DEPTH {
@@ -142,7 +142,7 @@ fn a_trap_too_deep_for_any_precision_does_not_spoil_the_bound() {
 #[test]
 fn a_method_that_stops_at_its_cap_with_a_tight_bound_has_converged() {
     let rare_exit = vec![Outcome::ending_in(0, 1e-7, 1.0), Outcome::to(0, 1.0 - 1e-7, 0.0)];
-    let options = Options { method: Method::ModifiedPolicyIteration, ..Options::default() };
+    let options = Options { method: SolveMethod::ModifiedPolicyIteration, ..Options::default() };
     assert_near(
         dp::solve(&model(1.0, &[&[rare_exit]]), &options).unwrap().values(),
         &[1.0],
@@ -278,12 +278,12 @@ fn a_terminal_value_keeps_an_absorbing_state_and_survives_unrolling_and_negation
         .unwrap();
     assert_eq!(solve(&mdp).values(), [9.0, 10.0]);
     assert_near(
-        &solve(&mdp.with_horizon(2).unwrap()).values()[..2],
+        &solve(&mdp.clone().unrolled().unwrap()).values()[..2],
         &[9.0, 10.0],
         1e-9,
         "unrolled",
     );
-    assert_eq!(solve(&mdp.negated()).values(), [-2.0, -10.0]);
+    assert_eq!(solve(&mdp.with_sense(mdp_core::Sense::Minimize)).values(), [-2.0, -10.0]);
 }
 
 #[test]
@@ -292,7 +292,7 @@ fn a_horizon_past_the_limit_is_refused_at_once() {
         .with_criterion(Criterion::FiniteHorizon { steps: 1 << 30, gamma: 1.0 })
         .unwrap();
     let error = dp::solve(&mdp, &Options::default()).unwrap_err();
-    assert!(matches!(error, Error::Model(ModelError::TooLarge { .. })), "{error}");
+    assert!(matches!(error, SolveError::Model(ModelError::TooLarge { .. })), "{error}");
 }
 
 #[test]
@@ -304,6 +304,6 @@ fn a_cancelled_solve_gives_no_answer() {
     for criterion in [Criterion::with_discount(0.9), Criterion::Total, horizon, Criterion::Average]
     {
         let mdp = builtin("frozenlake").with_criterion(criterion).unwrap();
-        assert_eq!(dp::solve(&mdp, &options).unwrap_err(), Error::Cancelled);
+        assert_eq!(dp::solve(&mdp, &options).unwrap_err(), SolveError::Cancelled);
     }
 }

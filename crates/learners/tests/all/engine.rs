@@ -51,7 +51,7 @@ fn a_forced_first_action_is_a_visit_but_not_a_choice() {
 fn a_greedy_learner_learns_every_pair_from_first_actions_that_it_did_not_choose() {
     let mdp = side_door();
     let world = Simulator::with_starts(&mdp, 10, Starts::Exploring).unwrap();
-    for name in names().filter(|name| catalog::accepts(&name.parse().unwrap(), "epsilon")) {
+    for name in names().filter(|name| crate::has_setting(&name.parse().unwrap(), "epsilon")) {
         let mut batch = runs(&format!("{name}:epsilon=0"), &world, 3);
         batch.advance(5000);
         assert_near(&entries(batch.estimate(1))[..5], &[1.0, -1.0, 4.0, -2.0, 0.0], 1e-3, name);
@@ -164,7 +164,15 @@ fn a_learner_that_fails_or_cheats_stops_its_batch_at_once() {
 #[test]
 fn hints_tell_the_range_of_the_rewards() {
     let hints = Hints::of(&Simulator::new(&side_door(), 7).unwrap());
-    assert_eq!(hints, Hints { rewards: -3.0..=9.0, time_limit: 7, ..Hints::default() });
+    assert_eq!(
+        hints,
+        Hints {
+            rewards: -3.0..=9.0,
+            time_limit: 7,
+            objective: mdp_core::Objective::discounted(0.5),
+            ..Hints::default()
+        }
+    );
 }
 
 #[test]

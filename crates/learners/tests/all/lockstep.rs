@@ -24,15 +24,15 @@ fn random_model(case: usize) -> (Simulator, Arc<Policy>) {
         (67, 2),
         (16, 1),
     ];
-    let (most_actions, most_outcomes) = sizes[case % sizes.len()];
+    let (max_actions, max_outcomes) = sizes[case % sizes.len()];
     let mut random = Seed::new(1, case as u64).generator(Role::Model);
     let (states, scale) = (random.random_range(1..7), if case % 4 == 3 { 1e308 } else { 1.0 });
     let (is_even, mut builder) = (random.random_bool(0.5), MdpBuilder::new(0.9));
     for state in 0..states {
         builder.state();
-        let fewest = if state == 0 || is_even { most_actions } else { 1 };
-        for action in 0..random.random_range(fewest..=most_actions) {
-            let count = random.random_range(1..=most_outcomes);
+        let fewest = if state == 0 || is_even { max_actions } else { 1 };
+        for action in 0..random.random_range(fewest..=max_actions) {
+            let count = random.random_range(1..=max_outcomes);
             let outcome = |_| Outcome {
                 probability: 1.0 / count as f64,
                 next: random.random_range(0..=states),
@@ -74,7 +74,7 @@ fn spec(name: &str, case: usize) -> Spec {
     let mut spec: Spec =
         format!("{name}:alpha={alpha},{way},{own},initial={}", case % 2).parse().unwrap();
     let bare: Spec = name.parse().unwrap();
-    spec.settings.retain(|key, _| catalog::accepts(&bare, key));
+    spec.settings.retain(|key, _| crate::has_setting(&bare, key));
     spec
 }
 

@@ -50,3 +50,8 @@ fn assert_near(got: &[f64], want: &[f64], within: f64, what: &str) {
     let all_near = got.len() == want.len() && got.iter().zip(want).all(is_near);
     assert!(all_near, "{what}: {got:?} is not within {within} of {want:?}");
 }
+
+/// Whether the learner of `spec` has the setting `key`. With `explore=softmax`, none has `epsilon`.
+fn has_setting(spec: &mdp_core::settings::Spec, key: &str) -> bool {
+    learners::catalog::resolve(spec).is_ok_and(|resolved| resolved.settings.contains_key(key))
+}

@@ -2,7 +2,7 @@
 //!
 //! A refusal counts as a failure, unless some policy of the model has no defined total.
 
-use learners::dp::{self, Error, Method, Options, Solution};
+use learners::dp::{self, Options, Solution, SolveError, SolveMethod};
 use mdp_core::random::{Role, Seed};
 use mdp_core::{Criterion, Mdp, MdpBuilder, Outcome, Policy};
 use num_traits::{Signed, ToPrimitive};
@@ -101,7 +101,7 @@ impl Tally {
         &mut self,
         mdp: &Mdp,
         chains: &[Chain],
-        found: Result<Solution, Error>,
+        found: Result<Solution, SolveError>,
         epsilon: f64,
         what: &str,
     ) {
@@ -114,8 +114,10 @@ impl Tally {
         let solution = match found {
             Ok(solution) => solution,
             Err(error) => {
-                let has_no_total =
-                    matches!(error, Error::NeverSettles { .. } | Error::BothInfinities { .. });
+                let has_no_total = matches!(
+                    error,
+                    SolveError::NeverSettles { .. } | SolveError::BothInfinities { .. }
+                );
                 assert!(
                     has_no_total && (is_nearly_even || (0..mdp.states()).any(is_open)),
                     "{what}: {error}"
@@ -157,10 +159,10 @@ fn every_method_is_within_its_bound_and_its_policy_earns_its_values() {
         let is_plain =
             |o: Outcome| o.probability > 0.1 && o.reward.fract() == 0.0 && o.reward.abs() < 10.0;
         let sweeps_are_quick = gamma <= 0.9 || (gamma == 1.0 && outcomes.all(is_plain));
-        let (chains, methods) = (Chain::all(&mdp, 0.0), Method::all());
-        for method in methods
-            .filter(|m| sweeps_are_quick || [Method::Auto, Method::PolicyIteration].contains(m))
-        {
+        let (chains, methods) = (Chain::all(&mdp, 0.0), SolveMethod::all());
+        for method in methods.filter(|m| {
+            sweeps_are_quick || [SolveMethod::Auto, SolveMethod::PolicyIteration].contains(m)
+        }) {
             let found = dp::solve(&mdp, &Options { method, ..Options::default() });
             tally.check(&mdp, &chains, found, 0.0, &format!("case {case}, {method:?}"));
         }
@@ -196,7 +198,7 @@ fn a_loose_tolerance_is_still_a_true_bound() {
         let tolerance = 0.5 * mdp.mean_rewards().iter().fold(1.0, |most, r| r.abs().max(most));
         let options = Options {
             tolerance: Some(tolerance),
-            method: Method::ValueIteration,
+            method: SolveMethod::ValueIteration,
             ..Options::default()
         };
         let solution = dp::solve(&mdp, &options).unwrap();

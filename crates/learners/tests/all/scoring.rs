@@ -1,11 +1,11 @@
 //! The scorer, on policies whose equations are hard to solve.
 
-use learners::dp::{Error, Scorer};
+use learners::dp::{Scorer, SolveError};
 use mdp_core::{Mdp, MdpBuilder, Outcome, Policy};
 
 use crate::{builtin, end, go, model};
 
-fn score(mdp: &Mdp) -> Result<f64, Error> {
+fn score(mdp: &Mdp) -> Result<f64, SolveError> {
     Scorer::new(mdp).start_value(&Policy::uniform(mdp.shape()), &mut Vec::new())
 }
 
@@ -53,7 +53,7 @@ fn a_solve_that_only_looks_converged_is_no_number() {
     let exact = -steps_through(60, 0.25);
     match score(&corridor(60, 100, 0.25, 0.0)) {
         Ok(found) => assert!((found / exact - 1.0).abs() < 1e-6, "{found} for {exact}"),
-        Err(error) => assert_eq!(error, Error::Unproven),
+        Err(error) => assert_eq!(error, SolveError::Unproven),
     }
 }
 
@@ -67,7 +67,7 @@ fn only_the_loops_in_reach_decide_a_score() {
     assert_eq!(score(&after(go(2, -5.0))), Ok(f64::INFINITY));
 
     let both = model(1.0, &[&[go(1, 0.0), go(2, 0.0)], &[go(1, 1.0)], &[go(2, -1.0)]]);
-    assert!(matches!(score(&from_first_state(both)), Err(Error::BothInfinities { .. })));
+    assert!(matches!(score(&from_first_state(both)), Err(SolveError::BothInfinities { .. })));
 }
 
 #[test]

@@ -3,14 +3,14 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use learners::dp::{self, Error, Iteration, Method, Options, Progress};
+use learners::dp::{self, Iteration, Options, Progress, SolveError, SolveMethod};
 use mdp_core::{Criterion, Mdp, MdpBuilder, Outcome, bellman};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::{assert_near, builtin};
 
-fn solve(mdp: &Mdp, method: Method) -> dp::Solution {
+fn solve(mdp: &Mdp, method: SolveMethod) -> dp::Solution {
     dp::solve(mdp, &Options { method, ..Options::default() }).unwrap()
 }
 
@@ -85,7 +85,8 @@ fn the_search_agrees_with_plain_policy_iteration() {
         ("an undiscounted lake", lake(30, 0.2, 1.0)),
         ("stakes", builtin("gambler:goal=200")),
     ] {
-        let (fast, plain) = (solve(&mdp, Method::Auto), solve(&mdp, Method::PolicyIteration));
+        let (fast, plain) =
+            (solve(&mdp, SolveMethod::Auto), solve(&mdp, SolveMethod::PolicyIteration));
         assert!(fast.error_bound() <= 1e-9, "{name}: {}", fast.error_bound());
         assert_near(fast.values(), plain.values(), 2e-9, name);
     }
@@ -102,7 +103,7 @@ fn backward_induction_skips_no_action_that_is_best() {
     ] {
         let (steps, gamma) = (150, mdp.gamma());
         let timed = mdp.clone().with_criterion(Criterion::FiniteHorizon { steps, gamma }).unwrap();
-        let solution = solve(&timed, Method::Auto);
+        let solution = solve(&timed, SolveMethod::Auto);
         let mut values = vec![0.0; mdp.states()];
         for left in 1..=steps {
             let q = bellman::action_values(&mdp, &values);
@@ -128,7 +129,7 @@ fn a_tie_with_waiting_is_not_mended_one_state_at_a_time() {
         builder.action(1, [step(state - 1), step(state + 1)]);
     }
     builder.state();
-    let solution = solve(&builder.build().unwrap(), Method::Auto);
+    let solution = solve(&builder.build().unwrap(), SolveMethod::Auto);
     assert_near(&solution.values()[STATES / 4..][..1], &[0.25], 1e-8, "a fair walk");
     assert!(solution.backups() < 600 * STATES as u64, "{} backups", solution.backups());
 }
@@ -136,12 +137,12 @@ fn a_tie_with_waiting_is_not_mended_one_state_at_a_time() {
 #[test]
 fn a_cancelled_search_stops_at_once() {
     for mdp in [lake(40, 0.1, 0.999), queue(600, 0.999, false)] {
-        for method in Method::all() {
+        for method in SolveMethod::all() {
             let progress = Arc::new(Progress::default());
             progress.cancel();
             let options =
                 Options { method, progress: Some(progress.clone()), ..Options::default() };
-            assert_eq!(dp::solve(&mdp, &options).unwrap_err(), Error::Cancelled);
+            assert_eq!(dp::solve(&mdp, &options).unwrap_err(), SolveError::Cancelled);
             assert!(progress.backups() <= 25 * mdp.states() as u64, "{method:?}");
         }
     }
@@ -160,10 +161,10 @@ fn convergence_is_counted_in_work() {
         dp::watch(&mdp, Iteration::Control(method), until_first).unwrap();
         work
     };
-    assert_eq!(first(Method::ValueIteration), 1);
-    assert_eq!(first(Method::ModifiedPolicyIteration), 1 + 20 / 4);
+    assert_eq!(first(SolveMethod::ValueIteration), 1);
+    assert_eq!(first(SolveMethod::ModifiedPolicyIteration), 1 + 20 / 4);
     // Elimination takes about n³/3 = 9,000 multiplications, and a sweep 3,600.
-    assert_eq!(first(Method::PolicyIteration), 1 + 3);
+    assert_eq!(first(SolveMethod::PolicyIteration), 1 + 3);
 }
 
 #[test]
@@ -174,6 +175,6 @@ fn policy_iteration_goes_on_from_a_first_policy_that_is_worth_nothing() {
         last = values.to_vec();
         ControlFlow::Continue(())
     };
-    dp::watch(&mdp, Iteration::Control(Method::PolicyIteration), keep).unwrap();
-    assert_near(&last, solve(&mdp, Method::Auto).values(), 1e-9, "the values");
+    dp::watch(&mdp, Iteration::Control(SolveMethod::PolicyIteration), keep).unwrap();
+    assert_near(&last, solve(&mdp, SolveMethod::Auto).values(), 1e-9, "the values");
 }

@@ -1,6 +1,6 @@
 //! The solver on cases worked by hand, and on models large enough to take its fast paths.
 
-use learners::dp::{self, Error, Method, Options};
+use learners::dp::{self, Options, SolveError, SolveMethod};
 use mdp_core::{ActionValues, Criterion, Mdp, MdpBuilder, Outcome, Policy, bellman};
 
 use crate::{assert_near, builtin, end, go, model};
@@ -36,11 +36,14 @@ fn a_loop_is_classed_by_its_mean_reward() {
 #[test]
 fn a_total_that_is_not_defined_is_an_error() {
     let swinging = model(1.0, &[&[go(1, 1.0)], &[go(0, -1.0)]]);
-    assert!(matches!(dp::solve(&swinging, &Options::default()), Err(Error::NeverSettles { .. })));
+    assert!(matches!(
+        dp::solve(&swinging, &Options::default()),
+        Err(SolveError::NeverSettles { .. })
+    ));
     let toss = vec![Outcome::to(1, 0.5, 0.0), Outcome::to(2, 0.5, 0.0)];
     let both = model(1.0, &[&[toss], &[go(1, 1.0)], &[go(2, -1.0)]]);
     let error = dp::solve(&both, &Options::default()).unwrap_err();
-    assert_eq!(error, Error::BothInfinities { state: "0".into() });
+    assert_eq!(error, SolveError::BothInfinities { state: "0".into() });
 }
 
 #[test]
@@ -48,10 +51,10 @@ fn a_small_change_is_not_taken_for_a_small_error() {
     let rare_exit = vec![Outcome::ending_in(0, 1e-7, 1.0), Outcome::to(0, 1.0 - 1e-7, 0.0)];
     let mdp = model(1.0, &[&[rare_exit]]);
     assert_near(solve(&mdp).values(), &[1.0], 1e-9, "a rare exit");
-    let slow = Options { method: Method::ValueIteration, ..Options::default() };
+    let slow = Options { method: SolveMethod::ValueIteration, ..Options::default() };
     match dp::solve(&mdp, &slow) {
         Ok(solution) => assert_near(solution.values(), &[1.0], 1e-9, "by value iteration"),
-        Err(error) => assert!(matches!(error, Error::Unsettled { .. }), "{error}"),
+        Err(error) => assert!(matches!(error, SolveError::Unsettled { .. }), "{error}"),
     }
 }
 
@@ -59,14 +62,17 @@ fn a_small_change_is_not_taken_for_a_small_error() {
 fn a_tolerance_below_rounding_is_an_error_that_gives_the_bound() {
     let options = Options { tolerance: Some(1e-30), ..Options::default() };
     let error = dp::solve(&model(0.25, &[&[go(0, 1e12)]]), &options).unwrap_err();
-    assert!(matches!(error, Error::Tolerance { reached, .. } if (1e-5..1e-2).contains(&reached)));
+    assert!(
+        matches!(error, SolveError::Tolerance { reached, .. } if (1e-5..1e-2).contains(&reached))
+    );
 }
 
 #[test]
 fn policy_iteration_ends_from_a_policy_that_never_finishes() {
     let mdp = builtin("grid-4x4");
     let first_policy = Policy::deterministic(&mdp, vec![0; 16]).ok();
-    let options = Options { method: Method::PolicyIteration, first_policy, ..Options::default() };
+    let options =
+        Options { method: SolveMethod::PolicyIteration, first_policy, ..Options::default() };
     assert_near(
         &dp::solve(&mdp, &options).unwrap().values()[..4],
         &[0.0, -1.0, -2.0, -3.0],
@@ -80,7 +86,8 @@ fn backward_induction_agrees_with_putting_the_deadline_in_the_state() {
     let mdp = builtin("slippery-grid");
     let deadline = Criterion::FiniteHorizon { steps: 25, gamma: mdp.gamma() };
     let induced = solve(&mdp.clone().with_criterion(deadline).unwrap());
-    let timed = solve(&mdp.with_horizon(25).unwrap());
+    let deadline = mdp_core::Criterion::FiniteHorizon { steps: 25, gamma: mdp.gamma() };
+    let timed = solve(&mdp.clone().with_criterion(deadline).unwrap().unrolled().unwrap());
     assert_near(induced.values(), &timed.values()[..mdp.states()], 1e-9, "V*");
 }
 

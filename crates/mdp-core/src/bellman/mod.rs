@@ -14,7 +14,7 @@ pub use dot::dot;
 
 use std::ops::Range;
 
-use crate::mdp::Rows;
+use crate::mdp::OutcomeRows;
 use std::ops::{Add, Mul};
 
 use crate::{ActionValues, Mdp, Policy};
@@ -68,7 +68,7 @@ fn expected_in(mdp: &Mdp, next: &[u32], probability: &[f64], values: &[f64]) -> 
         2 => term(0) + term(1),
         3 => term(0) + term(1) + term(2),
         4 => term(0) + term(1) + term(2) + term(3),
-        ..Rows::LONG => expected(next, probability, values),
+        ..OutcomeRows::LONG => expected(next, probability, values),
         _ => expected_in_long(mdp, next, probability, values),
     }
 }
@@ -86,7 +86,7 @@ fn expected_in_long(mdp: &Mdp, next: &[u32], probability: &[f64], values: &[f64]
 #[inline(always)]
 pub fn consecutive(mdp: &Mdp, next: &[u32]) -> Option<Range<usize>> {
     let states = *next.first()? as usize..*next.last()? as usize + 1;
-    let ascends = mdp.rows.long_rows_ascend && next.len() >= Rows::LONG;
+    let ascends = mdp.rows.long_rows_ascend && next.len() >= OutcomeRows::LONG;
     (ascends && states.len() == next.len()).then_some(states)
 }
 
@@ -118,11 +118,12 @@ pub fn sum_over<T: Copy>(
     rest.fold(sum, |sum, (&next, &p)| add(sum, term(next, p)))
 }
 
-/// 1 − γ Σ p (1 − d): the share of the future that one step loses to discounting and termination.
+/// 1 − γ Σ p (1 − d): the chance that a step is the last, if discounting is read as a chance of
+/// 1 − γ that the episode ends at each step.
 ///
 /// It is summed from the terminating outcomes, so a rare exit keeps all its digits.
 #[inline]
-pub fn leak(mdp: &Mdp, pair: usize) -> f64 {
+pub fn exit_chance(mdp: &Mdp, pair: usize) -> f64 {
     let exits = mdp.rows.continuing_end[pair] as usize..mdp.rows.begin[pair + 1] as usize;
     (1.0 - mdp.gamma()) + mdp.gamma() * mdp.rows.probability[exits].iter().sum::<f64>()
 }

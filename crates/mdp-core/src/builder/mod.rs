@@ -4,8 +4,8 @@ mod rows;
 
 use std::collections::HashSet;
 
-use crate::mdp::Rows;
-use crate::{Criterion, GridLayout, Labels, Mdp, ModelError, Outcome, Sense, Shape};
+use crate::mdp::OutcomeRows;
+use crate::{GridLayout, Labels, Mdp, ModelError, Objective, Outcome, Shape};
 use rows::RawRows;
 
 /// The most states that a model may have.
@@ -45,7 +45,12 @@ pub struct MdpBuilder {
 impl MdpBuilder {
     /// An empty model with discount `gamma`.
     pub fn new(gamma: f64) -> Self {
-        Self::from_rows(gamma, Vec::new(), Rows { begin: vec![0], ..Rows::default() }, Vec::new())
+        Self::from_rows(
+            gamma,
+            Vec::new(),
+            OutcomeRows { begin: vec![0], ..OutcomeRows::default() },
+            Vec::new(),
+        )
     }
 
     /// Takes whole rows without a copy. Their lists must fit each other, and `begin` must not fall.
@@ -54,7 +59,7 @@ impl MdpBuilder {
     pub(crate) fn from_rows(
         gamma: f64,
         action_counts: Vec<u32>,
-        rows: Rows,
+        rows: OutcomeRows,
         terminated: Vec<bool>,
     ) -> Self {
         Self { gamma, action_counts, raw: RawRows { rows, terminated }, ..Self::default() }
@@ -205,9 +210,8 @@ impl MdpBuilder {
         Ok(Mdp {
             shape,
             rows,
-            criterion: Criterion::with_discount(gamma),
+            objective: Objective::discounted(gamma),
             gamma,
-            sense: Sense::Maximize,
             terminal_values,
             start,
             time_limit,
@@ -225,7 +229,7 @@ impl MdpBuilder {
             return Err(ModelError::LabelCount { what: "terminal value", given, needed });
         }
         for (state, (&value, &actions)) in values.iter().zip(&self.action_counts).enumerate() {
-            let cure = if !value.is_finite() {
+            let remedy = if !value.is_finite() {
                 "give a finite number"
             } else if value != 0.0 && actions == 0 {
                 "it has no actions, so no episode lasts to the deadline there: let it stay put"
@@ -233,7 +237,7 @@ impl MdpBuilder {
                 continue;
             };
             let state = self.state_labels.get(state).into();
-            return Err(ModelError::TerminalValue { state, value, cure });
+            return Err(ModelError::TerminalValue { state, value, remedy });
         }
         Ok(values.iter().any(|&value| value != 0.0).then_some(values))
     }
@@ -379,13 +383,13 @@ mod tests {
 
     #[test]
     fn whole_rows_with_zeros_and_an_absorbing_state_give_the_same_model() {
-        let rows = Rows {
+        let rows = OutcomeRows {
             action: vec![0, 0, 1, 0],
             begin: vec![0, 2, 5, 6, 8],
             mean_reward: vec![0.0, 1.0, 2.0, 3.0],
             next: vec![0, 1, 0, 1, 2, 2, 1, 2],
             probability: vec![1.0, 0.0, 0.25, 0.0, 0.75, 1.0, 0.5, 0.5],
-            ..Rows::default()
+            ..OutcomeRows::default()
         };
         let mut whole = MdpBuilder::from_rows(0.9, vec![1, 2, 1], rows, Vec::new());
         whole.absorbing_is_terminal(true);

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::Shape;
-use crate::mdp::Rows;
+use crate::mdp::OutcomeRows;
 
 /// The outcomes that are worth handing to a thread.
 const CHUNK_OUTCOMES: usize = 1 << 17;
@@ -15,7 +15,7 @@ const CHUNK_OUTCOMES: usize = 1 << 17;
 /// Rows whose terminating outcomes may still be anywhere.
 #[derive(Debug, Clone, Default)]
 pub struct RawRows {
-    pub rows: Rows,
+    pub rows: OutcomeRows,
     /// By outcome. Those past its end do not terminate.
     pub terminated: Vec<bool>,
 }
@@ -93,9 +93,9 @@ impl RawRows {
         rows.reward.truncate(outcomes);
     }
 
-    /// Orders each row as [`Rows`] requires, and then averages its rewards, so that a model
+    /// Orders each row as [`OutcomeRows`] requires, and then averages its rewards, so that a model
     /// rebuilt from its own outcomes is the same to the bit.
-    pub fn finish(mut self, action_counts: &[u32]) -> Rows {
+    pub fn finish(mut self, action_counts: &[u32]) -> OutcomeRows {
         let has_terminal_states = action_counts.contains(&0);
         self.rows.continuing_end = self.rows.begin[1..].to_vec();
         let ends = |raw: &Self, outcome: usize| {
@@ -134,15 +134,19 @@ impl RawRows {
 }
 
 /// An outcome's next state, its probability, and its reward if that is kept by outcome.
-type Entry = (u32, f64, Option<f64>);
+type SortedOutcome = (u32, f64, Option<f64>);
 
-impl Rows {
-    fn entry(&self, outcome: usize) -> Entry {
+impl OutcomeRows {
+    fn entry(&self, outcome: usize) -> SortedOutcome {
         (self.next[outcome], self.probability[outcome], self.reward.get(outcome).copied())
     }
 
     /// `entries` are those of `pair`, each with whether it terminates.
-    fn put_terminating_outcomes_last(&mut self, pair: usize, entries: &mut [(bool, Entry)]) {
+    fn put_terminating_outcomes_last(
+        &mut self,
+        pair: usize,
+        entries: &mut [(bool, SortedOutcome)],
+    ) {
         entries.sort_by_key(|entry| entry.0);
         for (i, &(terminates, (next, probability, reward))) in self.span(pair).zip(&*entries) {
             (self.next[i], self.probability[i]) = (next, probability);

@@ -13,7 +13,7 @@ const SHORT_ROW: u32 = 16;
 
 /// What has followed each pair, and how often. Memory follows the distinct outcomes.
 ///
-/// Pairs are numbered as a [`Shape`] numbers them, or by [`Counts::push_pair`] as they turn up.
+/// Pairs are numbered as a [`Shape`] numbers them.
 ///
 /// ```
 /// use mdp_core::counts::{Counts, OutcomeTally};
@@ -31,7 +31,7 @@ const SHORT_ROW: u32 = 16;
 /// ```
 #[derive(Debug, Clone, Default)]
 pub struct Counts {
-    rows: Vec<Row>,
+    rows: Vec<PairCounts>,
     /// Every row's tallies, each row in a run whose room is a power of two.
     tallies: Vec<OutcomeTally>,
     /// The place within its row of each (pair, outcome) of the long rows.
@@ -41,7 +41,7 @@ pub struct Counts {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-struct Row {
+struct PairCounts {
     visits: f64,
     begin: u32,
     len: u32,
@@ -50,13 +50,7 @@ struct Row {
 impl Counts {
     /// No step of any of the `pairs` has been seen.
     pub fn new(pairs: usize) -> Self {
-        Self { rows: vec![Row::default(); pairs], ..Self::default() }
-    }
-
-    /// Adds an untried pair, and returns its number.
-    pub fn push_pair(&mut self) -> usize {
-        self.rows.push(Row::default());
-        self.rows.len() - 1
+        Self { rows: vec![PairCounts::default(); pairs], ..Self::default() }
     }
 
     /// The number of pairs, tried or not.
@@ -106,7 +100,7 @@ impl Counts {
 
     /// Adds all the steps of `other`, whose pairs and states are numbered alike.
     pub fn merge(&mut self, other: &Self) {
-        self.rows.resize(self.pairs().max(other.pairs()), Row::default());
+        self.rows.resize(self.pairs().max(other.pairs()), PairCounts::default());
         for pair in other.tried.iter().map(|&pair| pair as usize) {
             other.tallies(pair).iter().for_each(|&steps| _ = self.add(pair, steps));
         }
@@ -155,7 +149,7 @@ impl Counts {
     /// The distinct outcomes of `pair`, in the order of first sight.
     #[inline(always)]
     pub fn tallies(&self, pair: usize) -> &[OutcomeTally] {
-        let Row { begin, len, .. } = self.rows[pair];
+        let PairCounts { begin, len, .. } = self.rows[pair];
         &self.tallies[begin as usize..][..len as usize]
     }
 

@@ -42,13 +42,13 @@ fn cards() -> impl Iterator<Item = (u8, f64)> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Table {
+enum Deal {
     Playing { player: Hand, showing: u8 },
     Over,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Action {
+enum Decision {
     Stick,
     Hit,
 }
@@ -62,52 +62,52 @@ pub fn build(_: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
 }
 
 impl Model for Blackjack {
-    type State = Table;
-    type Action = Action;
+    type State = Deal;
+    type Action = Decision;
 
     fn gamma(&self) -> f64 {
         self.gamma
     }
 
-    fn starts(&self) -> Vec<(Table, f64)> {
+    fn starts(&self) -> Vec<(Deal, f64)> {
         let mut hands = Hand::default().drawn_to(12);
         hands.sort_by_key(|(hand, _)| (hand.soft, hand.sum));
         let deals = |(player, p)| {
-            cards().map(move |(showing, q)| (Table::Playing { player, showing }, p * q))
+            cards().map(move |(showing, q)| (Deal::Playing { player, showing }, p * q))
         };
         hands.into_iter().flat_map(deals).collect()
     }
 
-    fn actions(&self, table: &Table) -> Vec<Action> {
-        if *table == Table::Over { vec![] } else { vec![Action::Stick, Action::Hit] }
+    fn actions(&self, table: &Deal) -> Vec<Decision> {
+        if *table == Deal::Over { vec![] } else { vec![Decision::Stick, Decision::Hit] }
     }
 
-    fn outcomes(&self, table: &Table, action: &Action) -> Vec<Outcome<Table>> {
-        let &Table::Playing { player, showing } = table else { return vec![] };
+    fn outcomes(&self, table: &Deal, action: &Decision) -> Vec<Outcome<Deal>> {
+        let &Deal::Playing { player, showing } = table else { return vec![] };
         let showdown = |(dealer, p): (Hand, f64)| {
             let to_beat = if dealer.sum > 21 { 0 } else { dealer.sum };
-            Outcome::to(Table::Over, p, f64::from(player.sum.cmp(&to_beat) as i8))
+            Outcome::to(Deal::Over, p, f64::from(player.sum.cmp(&to_beat) as i8))
         };
         let draw = |(card, p)| match player.with(card) {
-            player if player.sum > 21 => Outcome::to(Table::Over, p, -1.0),
-            player => Outcome::to(Table::Playing { player, showing }, p, 0.0),
+            player if player.sum > 21 => Outcome::to(Deal::Over, p, -1.0),
+            player => Outcome::to(Deal::Playing { player, showing }, p, 0.0),
         };
         match action {
-            Action::Stick => {
+            Decision::Stick => {
                 Hand::default().with(showing).drawn_to(17).into_iter().map(showdown).collect()
             }
-            Action::Hit => cards().map(draw).collect(),
+            Decision::Hit => cards().map(draw).collect(),
         }
     }
 
-    fn state_label(&self, table: &Table) -> String {
-        let Table::Playing { player, showing } = table else { return "over".to_owned() };
+    fn state_label(&self, table: &Deal) -> String {
+        let Deal::Playing { player, showing } = table else { return "over".to_owned() };
         let kind = if player.soft { "soft" } else { "hard" };
         let card = if *showing == 1 { "ace".to_owned() } else { showing.to_string() };
         format!("{kind}-{}-vs-{card}", player.sum)
     }
 
-    fn action_label(&self, action: &Action) -> String {
+    fn action_label(&self, action: &Decision) -> String {
         format!("{action:?}").to_lowercase()
     }
 }

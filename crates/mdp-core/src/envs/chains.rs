@@ -7,7 +7,7 @@ use crate::{LoadError, Mdp, Model, Outcome};
 const MAX_LENGTH: usize = 10_000_000;
 
 /// States `0..length`, in which `step` gives the outcomes of an action.
-struct Chain<Step> {
+struct Corridor<Step> {
     length: usize,
     start: usize,
     terminals: Vec<usize>,
@@ -16,7 +16,7 @@ struct Chain<Step> {
     step: Step,
 }
 
-impl<Step: Fn(usize, &str) -> Vec<Outcome>> Model for Chain<Step> {
+impl<Step: Fn(usize, &str) -> Vec<Outcome>> Model for Corridor<Step> {
     type State = usize;
     type Action = &'static str;
 
@@ -56,7 +56,7 @@ pub fn random_walk(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError
         ]
     };
     let (length, start, terminals) = (right_end + 1, right_end / 2, vec![0, right_end]);
-    Ok(Chain { length, start, terminals, actions: &["walk"], gamma, step }.compile()?)
+    Ok(Corridor { length, start, terminals, actions: &["walk"], gamma, step }.compile()?)
 }
 
 /// Strehl and Littman's RiverSwim. Drifting left always works, and swimming right seldom does.
@@ -71,7 +71,7 @@ pub fn river_swim(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError>
         _ => vec![to(state - 1, 0.1, 0.0), to(state, 0.6, 0.0), to(state + 1, 0.3, 0.0)],
     };
     let actions = &["left", "right"];
-    Ok(Chain { length, start: 0, terminals: vec![], actions, gamma, step }.compile()?)
+    Ok(Corridor { length, start: 0, terminals: vec![], actions, gamma, step }.compile()?)
 }
 
 /// MDPtoolbox's forest. A state is the age of the trees, which a fire or a cut sets back to 0.
@@ -89,5 +89,5 @@ pub fn forest(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
         _ => vec![Outcome::to(0, 1.0, if age == oldest { cut_reward } else { f64::from(age > 0) })],
     };
     let actions = &["wait", "cut"];
-    Ok(Chain { length, start: 0, terminals: vec![], actions, gamma, step }.compile()?)
+    Ok(Corridor { length, start: 0, terminals: vec![], actions, gamma, step }.compile()?)
 }

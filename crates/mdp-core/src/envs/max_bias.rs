@@ -11,7 +11,7 @@ use crate::{LoadError, Mdp, Model, Outcome};
 const FLIPS: u32 = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
+enum Position {
     A,
     B,
     End,
@@ -29,29 +29,29 @@ pub fn build(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
 }
 
 impl Model for MaxBias {
-    type State = Place;
+    type State = Position;
     type Action = String;
 
     fn gamma(&self) -> f64 {
         self.gamma
     }
 
-    fn starts(&self) -> Vec<(Place, f64)> {
-        vec![(Place::A, 1.0)]
+    fn starts(&self) -> Vec<(Position, f64)> {
+        vec![(Position::A, 1.0)]
     }
 
-    fn actions(&self, place: &Place) -> Vec<String> {
+    fn actions(&self, place: &Position) -> Vec<String> {
         match place {
-            Place::A => vec!["left".into(), "right".into()],
-            Place::B => (0..self.bets).map(|bet| format!("bet-{bet}")).collect(),
-            Place::End => vec![],
+            Position::A => vec!["left".into(), "right".into()],
+            Position::B => (0..self.bets).map(|bet| format!("bet-{bet}")).collect(),
+            Position::End => vec![],
         }
     }
 
-    fn outcomes(&self, _: &Place, action: &String) -> Vec<Outcome<Place>> {
+    fn outcomes(&self, _: &Position, action: &String) -> Vec<Outcome<Position>> {
         match action.as_str() {
-            "left" => vec![Outcome::to(Place::B, 1.0, 0.0)],
-            "right" => vec![Outcome::to(Place::End, 1.0, 0.0)],
+            "left" => vec![Outcome::to(Position::B, 1.0, 0.0)],
+            "right" => vec![Outcome::to(Position::End, 1.0, 0.0)],
             _ => {
                 let flips = f64::from(FLIPS);
                 let mut binomial = 1.0 / f64::from(1 << FLIPS);
@@ -59,7 +59,7 @@ impl Model for MaxBias {
                     let probability = binomial;
                     binomial = binomial * (flips - heads) / (heads + 1.0);
                     let noise = (2.0 * heads - flips) / flips.sqrt();
-                    Outcome::to(Place::End, probability, self.mean + noise)
+                    Outcome::to(Position::End, probability, self.mean + noise)
                 };
                 (0..=FLIPS).map(f64::from).map(outcome).collect()
             }

@@ -18,7 +18,7 @@ struct Scene {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Action {
+enum TaxiAction {
     South,
     North,
     East,
@@ -37,7 +37,7 @@ pub fn build(_: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
 
 impl Model for Taxi {
     type State = Scene;
-    type Action = Action;
+    type Action = TaxiAction;
 
     fn gamma(&self) -> f64 {
         self.gamma
@@ -49,28 +49,28 @@ impl Model for Taxi {
         waiting.iter().map(|&scene| (scene, 1.0 / waiting.len() as f64)).collect()
     }
 
-    fn actions(&self, _: &Scene) -> Vec<Action> {
-        use Action::*;
+    fn actions(&self, _: &Scene) -> Vec<TaxiAction> {
+        use TaxiAction::*;
         vec![South, North, East, West, Pickup, Dropoff]
     }
 
-    fn outcomes(&self, &scene: &Scene, action: &Action) -> Vec<Outcome<Scene>> {
+    fn outcomes(&self, &scene: &Scene, action: &TaxiAction) -> Vec<Outcome<Scene>> {
         let (row, col) = scene.taxi;
         let drive = |taxi| Outcome::to(Scene { taxi, ..scene }, 1.0, -1.0);
         let stand = STANDS.iter().position(|&stand| stand == scene.taxi);
         vec![match (action, stand) {
-            (Action::South, _) if row < 4 => drive((row + 1, col)),
-            (Action::North, _) if row > 0 => drive((row - 1, col)),
-            (Action::East, _) if col < 4 && !EAST_WALLS.contains(&(row, col)) => {
+            (TaxiAction::South, _) if row < 4 => drive((row + 1, col)),
+            (TaxiAction::North, _) if row > 0 => drive((row - 1, col)),
+            (TaxiAction::East, _) if col < 4 && !EAST_WALLS.contains(&(row, col)) => {
                 drive((row, col + 1))
             }
-            (Action::West, _) if col > 0 && !EAST_WALLS.contains(&(row, col - 1)) => {
+            (TaxiAction::West, _) if col > 0 && !EAST_WALLS.contains(&(row, col - 1)) => {
                 drive((row, col - 1))
             }
-            (Action::Pickup, Some(stand)) if scene.passenger == stand => {
+            (TaxiAction::Pickup, Some(stand)) if scene.passenger == stand => {
                 Outcome::to(Scene { passenger: ON_BOARD, ..scene }, 1.0, -1.0)
             }
-            (Action::Dropoff, Some(stand)) if scene.passenger == ON_BOARD => {
+            (TaxiAction::Dropoff, Some(stand)) if scene.passenger == ON_BOARD => {
                 let next = Scene { passenger: stand, ..scene };
                 if stand == scene.destination {
                     Outcome::ending_in(next, 1.0, 20.0)
@@ -78,7 +78,7 @@ impl Model for Taxi {
                     Outcome::to(next, 1.0, -1.0)
                 }
             }
-            (Action::Pickup | Action::Dropoff, _) => Outcome::to(scene, 1.0, -10.0),
+            (TaxiAction::Pickup | TaxiAction::Dropoff, _) => Outcome::to(scene, 1.0, -10.0),
             _ => drive(scene.taxi),
         }]
     }
@@ -100,7 +100,7 @@ impl Model for Taxi {
         (row * 100 + col * 20 + passenger * 4 + destination).to_string()
     }
 
-    fn action_label(&self, action: &Action) -> String {
+    fn action_label(&self, action: &TaxiAction) -> String {
         format!("{action:?}").to_lowercase()
     }
 }

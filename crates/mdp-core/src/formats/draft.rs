@@ -80,8 +80,8 @@ fn folder_of(path: &Path) -> &Path {
 /// A rename asks only the folder for permission, so the file is asked here.
 fn check_writable(path: &Path) -> io::Result<()> {
     if fs::metadata(path)?.permissions().readonly() {
-        let cure = "it is read-only; make it writable, or choose another name";
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cure));
+        let remedy = "it is read-only; make it writable, or choose another name";
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, remedy));
     }
     File::options().write(true).open(path).map(drop)
 }

@@ -11,18 +11,18 @@ use super::table::Origin;
 use crate::{FileError, FileProblem, Mdp};
 
 /// The most states that a message names.
-const MOST_NAMED: usize = 10;
+const MAX_NAMED: usize = 10;
 
 /// The states of a table that have no rows because episodes end there.
 ///
 /// It is written as their labels, such as `sold,scrapped`, or as `unlisted` for all such states.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Written")]
+#[serde(from = "WrittenStates")]
 pub struct TerminalStates(pub Vec<String>);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "write \"unlisted\", or a list of states")]
-enum Written {
+enum WrittenStates {
     Text(String),
     List(Vec<String>),
     Numbers(Vec<i64>),
@@ -61,13 +61,13 @@ impl TerminalStates {
         let strays: Vec<String> = rows.iter().map(|&row| labels.get(next(row)).into()).collect();
         let mut problem = match &strays[..] {
             [one] => format!("the next state `{}` has no rows of its own", excerpt(one)),
-            few if few.len() <= MOST_NAMED => {
+            few if few.len() <= MAX_NAMED => {
                 format!("the next states {} have no rows", quoted_list(few))
             }
             many => format!(
                 "{} next states have no rows, such as {}",
                 many.len(),
-                quoted_list(&many[..MOST_NAMED])
+                quoted_list(&many[..MAX_NAMED])
             ),
         };
         let mut known =
@@ -78,7 +78,7 @@ impl TerminalStates {
         let all = [&self.0[..], &strays].concat();
         let is_plain =
             |label: &String| excerpt(label) == *label && !label.contains([',', '`', '"']);
-        let can_paste = all.len() <= MOST_NAMED && all.iter().all(is_plain);
+        let can_paste = all.len() <= MAX_NAMED && all.iter().all(is_plain);
         let named = format!("`terminal=\"{}\"`, or for every such state ", all.join(","));
         problem += &format!(
             ". Correct the table or, if episodes do end there, say so with {}`terminal=\"unlisted\"`",
@@ -121,16 +121,18 @@ impl FromStr for TerminalStates {
     type Err = Infallible;
 
     fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Written::Text(text.to_owned()).into())
+        Ok(WrittenStates::Text(text.to_owned()).into())
     }
 }
 
-impl From<Written> for TerminalStates {
-    fn from(written: Written) -> Self {
+impl From<WrittenStates> for TerminalStates {
+    fn from(written: WrittenStates) -> Self {
         Self(match written {
-            Written::Text(text) => text.split(',').map(|label| label.trim().to_owned()).collect(),
-            Written::List(labels) => labels,
-            Written::Numbers(ids) => ids.iter().map(i64::to_string).collect(),
+            WrittenStates::Text(text) => {
+                text.split_terminator(',').map(|label| label.trim().to_owned()).collect()
+            }
+            WrittenStates::List(labels) => labels,
+            WrittenStates::Numbers(ids) => ids.iter().map(i64::to_string).collect(),
         })
     }
 }

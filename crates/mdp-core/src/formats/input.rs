@@ -66,9 +66,9 @@ pub(super) fn excerpt(text: &str) -> String {
 
 /// Names in backticks, as a message lists them.
 pub(super) fn quoted_list(names: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 100;
-    let quoted = names.iter().take(MOST).map(|name| format!("`{}`", excerpt(name.as_ref())));
-    let rest = (names.len() > MOST).then(|| format!("and {} more", names.len() - MOST));
+    const MAX_ITEMS: usize = 100;
+    let quoted = names.iter().take(MAX_ITEMS).map(|name| format!("`{}`", excerpt(name.as_ref())));
+    let rest = (names.len() > MAX_ITEMS).then(|| format!("and {} more", names.len() - MAX_ITEMS));
     quoted.chain(rest).collect::<Vec<_>>().join(", ")
 }
 

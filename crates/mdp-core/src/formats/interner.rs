@@ -13,7 +13,7 @@ use crate::Label;
 pub const MISSING: u32 = u32::MAX;
 
 #[derive(Debug, Clone)]
-enum Entry {
+enum InternedLabel {
     Whole(i64),
     /// Where it lies in the text of all labels.
     Text(Range<usize>),
@@ -22,7 +22,7 @@ enum Entry {
 /// A set of labels, each with a code.
 #[derive(Debug, Default)]
 pub struct Interner {
-    entries: Vec<Entry>,
+    entries: Vec<InternedLabel>,
     text: String,
     /// The digest and the code of each text.
     by_text: HashTable<(u32, u32)>,
@@ -40,8 +40,8 @@ impl Interner {
     #[inline]
     pub fn get(&self, code: u32) -> Label<'_> {
         match &self.entries[code as usize] {
-            Entry::Whole(id) => Label::Whole(*id),
-            Entry::Text(span) => Label::Text(&self.text[span.clone()]),
+            InternedLabel::Whole(id) => Label::Whole(*id),
+            InternedLabel::Text(span) => Label::Text(&self.text[span.clone()]),
         }
     }
 
@@ -68,7 +68,7 @@ impl Interner {
             *self.by_large_id.entry(id).or_insert(fresh)
         };
         if code == fresh {
-            self.entries.push(Entry::Whole(id));
+            self.entries.push(InternedLabel::Whole(id));
         }
         code
     }
@@ -85,11 +85,11 @@ impl Interner {
             .into_iter()
             .map(|digest| guess(digest).map_or(MISSING, |slot| slot.1))
             .collect();
-        let guessed: Vec<Option<Entry>> =
+        let guessed: Vec<Option<InternedLabel>> =
             codes.iter().map(|&code| self.entries.get(code as usize).cloned()).collect();
         for ((label, code), guessed) in labels().zip(&mut codes).zip(guessed) {
             match (label, guessed) {
-                (Label::Text(text), Some(Entry::Text(span)))
+                (Label::Text(text), Some(InternedLabel::Text(span)))
                     if self.text.as_bytes()[span.clone()] == *text.as_bytes() => {}
                 _ => *code = self.intern(label),
             }
@@ -107,8 +107,8 @@ impl Interner {
         let (digest, fresh) = (self.digest(label), self.len() as u32);
         let Self { entries, text, by_text, .. } = self;
         let spelling = |code: u32| match &entries[code as usize] {
-            Entry::Text(span) => &text.as_bytes()[span.clone()],
-            Entry::Whole(_) => &[],
+            InternedLabel::Text(span) => &text.as_bytes()[span.clone()],
+            InternedLabel::Whole(_) => &[],
         };
         let entry = by_text.entry(
             spread(digest),
@@ -117,7 +117,7 @@ impl Interner {
         );
         let (_, code) = *entry.or_insert((digest, fresh)).get();
         if code == fresh {
-            entries.push(Entry::Text(text.len()..text.len() + label.len()));
+            entries.push(InternedLabel::Text(text.len()..text.len() + label.len()));
             text.push_str(label);
         }
         code

@@ -30,17 +30,16 @@ pub use draft::copy_access;
 pub use endings::TerminalStates;
 pub use file_set::{FileSet, write_atomically};
 pub use gymnasium::{GymnasiumTable, write_json};
-pub use input::MAX_UNPACKED_BYTES;
 pub use log::{
     EpisodeWriter, LoggedEpisodes, LoggedStep, read_episodes, read_episodes_with_time_format,
 };
 pub use notice::Notice;
-pub use numbering::{END, MAX_LABEL_BYTES};
+pub use numbering::END;
 pub use output::{CsvWriter, guard_label, unguard_label};
 pub use policy::{
     ANY, PolicyTable, policy_from_array, read_policy, read_policy_with_notices, write_policy,
 };
 pub use renames::Renames;
 pub use source::{Loaded, ModelSource, Rules};
-pub use table::{Frame, Series, TableInput};
+pub use table::{Frame, FrameColumn, TableInput};
 pub use transitions::write_csv;

@@ -27,7 +27,7 @@ pub struct OutcomeList {
 
 /// Outcomes of one pair that follow each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Run {
+struct PairOutcomes {
     state: u32,
     action: u32,
     begin: u32,
@@ -92,19 +92,20 @@ impl OutcomeList {
     /// Numbered actions are put in order. Named ones keep the order that they have in each state.
     pub fn builder(&self, gamma: f64) -> Result<MdpBuilder, ModelError> {
         let Self { rows, states, actions } = self;
-        let mut runs: Vec<Run> = Vec::new();
+        let mut runs: Vec<PairOutcomes> = Vec::new();
         for (row, (&state, &action)) in (0..).zip(rows.state.iter().zip(&rows.action)) {
             match runs.last_mut() {
                 _ if action == MISSING => {}
                 Some(run) if (run.state, run.action, run.end) == (state, action, row) => {
                     run.end += 1
                 }
-                _ => runs.push(Run { state, action, begin: row, end: row + 1 }),
+                _ => runs.push(PairOutcomes { state, action, begin: row, end: row + 1 }),
             }
         }
         runs.par_sort_unstable();
 
-        let same_pair = |a: &Run, b: &Run| (a.state, a.action) == (b.state, b.action);
+        let same_pair =
+            |a: &PairOutcomes, b: &PairOutcomes| (a.state, a.action) == (b.state, b.action);
         let outcome = |row: usize| Outcome {
             probability: rows.probability[row],
             next: rows.next[row] as usize,

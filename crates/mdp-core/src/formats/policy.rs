@@ -9,10 +9,11 @@ use super::arrays::{Array, read_npz_array};
 use super::input::excerpt;
 use super::interner::MISSING;
 use super::numbering::Numbering;
-use super::table::{Column, Kind, Origin, Table, TableInput};
+use super::table::{Column, ColumnKind, Origin, Table, TableInput};
 use super::{CsvWriter, Notice, Renames};
 use crate::builder::rescale;
 use crate::label::{normal_form, whole_number};
+use crate::labels::with_stage;
 use crate::{FileError, FileProblem, Labels, Mdp, ModelError, PairTable, Policy};
 
 /// In a policy file, the state that stands for all those not listed, and the action that stands for
@@ -24,16 +25,16 @@ const ACTION: usize = 1;
 const PROBABILITY: usize = 2;
 const STEPS_LEFT: usize = 3;
 const COLUMNS: &[Column] = &[
-    Column::required("state", Kind::Label).or(&["idstate", "s"]),
-    Column::required("action", Kind::Label).or(&["idaction", "a"]),
-    Column::optional("probability", Kind::Number).or(&["prob", "p"]),
-    Column::optional("steps_left", Kind::Number),
+    Column::required("state", ColumnKind::Label).or(&["idstate", "s"]),
+    Column::required("action", ColumnKind::Label).or(&["idaction", "a"]),
+    Column::optional("probability", ColumnKind::Number).or(&["prob", "p"]),
+    Column::optional("steps_left", ColumnKind::Number),
 ];
 
 /// Reads a policy for `mdp` from a table, or from `FILE.npz:ARRAY`.
 ///
 /// A state may be left out if the choice there cannot matter, or if there is a row for [`ANY`].
-/// On a model with a horizon, a row for `s` covers `s@n` for every `n` that has no row of its own.
+/// On an unrolled model, a row with no `steps_left` covers every stage that has no row of its own.
 pub fn read_policy(path: &Path, mdp: &Mdp) -> Result<Policy, FileError> {
     read_policy_with_notices(path, mdp).map(|(policy, _)| policy)
 }
@@ -61,12 +62,12 @@ pub struct PolicyTable {
     actions: Vec<String>,
     /// By the normal form of a state's label: the place of its choices.
     by_state: HashMap<String, usize>,
-    choices: Vec<Vec<Choice>>,
+    choices: Vec<Vec<PolicyFileRow>>,
 }
 
 /// One row of a policy file.
 #[derive(Debug)]
-struct Choice {
+struct PolicyFileRow {
     action: usize,
     probability: f64,
     row: usize,
@@ -117,12 +118,16 @@ impl PolicyTable {
             let label = states.labels.get(state[row] as usize);
             let label = if label == any { ANY.into() } else { normal_form(&label) };
             let label = given(&steps_left, row)
-                .map_or_else(|| label.to_string(), |n| format!("{label}@{n}"));
+                .map_or_else(|| label.to_string(), |steps_left| with_stage(&label, steps_left));
+            let respelt = respelt_from_format_1(&label);
             let place = *by_state.entry(label).or_insert_with(|| {
                 choices.push(Vec::new());
                 choices.len() - 1
             });
-            choices[place].push(Choice { action: action[row] as usize, probability, row });
+            if let Some(respelt) = respelt {
+                by_state.entry(respelt).or_insert(place);
+            }
+            choices[place].push(PolicyFileRow { action: action[row] as usize, probability, row });
         }
         let notices =
             table.unused_columns().map(|remark| table.origin.notice(remark)).into_iter().collect();
@@ -135,10 +140,10 @@ impl PolicyTable {
         &self.notices
     }
 
-    /// The actions of the state with this label, by their labels, and with their probabilities.
-    pub fn choices(&self, state: &str) -> Result<Vec<(&str, f64)>, FileError> {
-        let choices =
-            &self.choices[self.place_for(state).ok_or_else(|| self.gives_no_action(state))?];
+    /// The labels and the probabilities of the actions in `state`, which is one of `states`.
+    pub fn choices(&self, states: &Labels, state: usize) -> Result<Vec<(&str, f64)>, FileError> {
+        let (place, state) = (self.place_for(states, state), &*states.get(state));
+        let choices = &self.choices[place.ok_or_else(|| self.gives_no_action(state))?];
         let mut probabilities: Vec<f64> = choices.iter().map(|choice| choice.probability).collect();
         if !rescale(&mut probabilities, false) {
             let sum: f64 = probabilities.iter().sum();
@@ -154,13 +159,15 @@ impl PolicyTable {
     }
 
     /// Where the choices are that apply to a state.
-    fn place_for(&self, state: &str) -> Option<usize> {
-        let (state, place) = (normal_form(state), |label: &str| self.by_state.get(label).copied());
-        let timed = || {
-            let (state, steps_left) = state.rsplit_once('@')?;
-            place(state).or_else(|| place(&format!("{ANY}@{steps_left}")))
+    fn place_for(&self, states: &Labels, state: usize) -> Option<usize> {
+        let place = |label: &str| self.by_state.get(label).copied();
+        let own = match states.stage_of(state) {
+            None => place(&normal_form(&states.get(state))),
+            Some((label, steps_left)) => place(&with_stage(&normal_form(&label), steps_left))
+                .or_else(|| place(&normal_form(&label)))
+                .or_else(|| place(&with_stage(ANY, steps_left))),
         };
-        place(&state).or_else(timed).or_else(|| place(ANY))
+        own.or_else(|| place(ANY))
     }
 
     /// The policy for `mdp`.
@@ -170,7 +177,7 @@ impl PolicyTable {
         let (mut used, mut unlisted) = (vec![false; self.choices.len()], Vec::new());
         let mut legal: HashMap<usize, usize> = HashMap::default();
         for state in 0..mdp.states() {
-            let place = self.place_for(&mdp.state_label(state));
+            let place = self.place_for(mdp.state_labels(), state);
             place.into_iter().for_each(|place| used[place] = true);
             let row = probabilities.row_mut(state);
             let share = 1.0 / row.len() as f64;
@@ -209,12 +216,12 @@ impl PolicyTable {
             return Err(self.gives_no_action(&mdp.state_label(state)));
         }
         Policy::stochastic(mdp, probabilities).map_err(|error| {
-            let place = if let ModelError::Policy { state, .. } = &error {
-                self.place_for(state)
-            } else {
-                None
+            let (states, label) = match &error {
+                ModelError::Policy { state, .. } => (mdp.state_labels(), state),
+                _ => return self.origin.fault(error),
             };
-            match place {
+            let state = states.finder(mdp.states())(label);
+            match state.and_then(|state| self.place_for(states, state)) {
                 Some(place) => self.origin.fault_at(self.choices[place][0].row, error),
                 None => self.origin.fault(error),
             }
@@ -222,9 +229,14 @@ impl PolicyTable {
     }
 
     fn gives_no_action(&self, state: &str) -> FileError {
-        let cure = format!("add a row for it, or the row {ANY},{ANY} to act at random elsewhere");
-        self.origin.fault(policy_error(state, format!("gives no action; {cure}")))
+        let remedy = format!("add a row for it, or the row {ANY},{ANY} to act at random elsewhere");
+        self.origin.fault(policy_error(state, format!("gives no action; {remedy}")))
     }
+}
+
+/// A policy of format 1 has no `steps_left`, and may write `1.0@3` for the state that is now `1@3`.
+fn respelt_from_format_1(label: &str) -> Option<String> {
+    label.rsplit_once('@').map(|(state, steps_left)| with_stage(&normal_form(state), steps_left))
 }
 
 fn policy_error(state: &str, problem: String) -> ModelError {

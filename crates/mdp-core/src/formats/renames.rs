@@ -13,12 +13,12 @@ use crate::settings::SettingError;
 /// `OURS=` says that the file has none, whatever it seems to hold. `state=tier+level` says that a
 /// state spans two columns.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "WrittenRenames")]
 pub struct Renames(BTreeMap<String, String>);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "write \"NAME=NAME_IN_THE_FILE,…\", or a table of such names")]
-enum Written {
+enum WrittenRenames {
     Text(String),
     Table(BTreeMap<String, String>),
 }
@@ -80,20 +80,22 @@ impl FromStr for Renames {
     type Err = FileProblem;
 
     fn from_str(text: &str) -> Result<Self, FileProblem> {
-        let pairs = text.split(',').map(|part| {
+        let pairs = text.split_terminator(',').map(|part| {
             part.split_once('=').ok_or(format!("`{part}` has no `=`; write NAME=NAME_IN_THE_FILE"))
         });
         Self::new(pairs.collect::<Result<Vec<_>, _>>()?)
     }
 }
 
-impl TryFrom<Written> for Renames {
+impl TryFrom<WrittenRenames> for Renames {
     type Error = FileProblem;
 
-    fn try_from(written: Written) -> Result<Self, FileProblem> {
+    fn try_from(written: WrittenRenames) -> Result<Self, FileProblem> {
         match written {
-            Written::Text(text) => text.parse(),
-            Written::Table(table) => Self::new(table.iter().map(|(a, b)| (a.as_str(), b.as_str()))),
+            WrittenRenames::Text(text) => text.parse(),
+            WrittenRenames::Table(table) => {
+                Self::new(table.iter().map(|(a, b)| (a.as_str(), b.as_str())))
+            }
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Where a model comes from, and how it is to be read.
 
 use std::path::Path;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,10 +12,12 @@ use super::{
 };
 use crate::builder::check_discount;
 use crate::envs::{self, GridRules};
-use crate::settings::{SettingError, Spec};
-use crate::{Criterion, FileError, FileProblem, LoadError, Mdp};
+use crate::settings::{SettingError, Spec, optional_label, optional_whole, parse_whole};
+use crate::{Criterion, FileError, FileProblem, LoadError, Mdp, Objective, Sense};
 
 /// A built-in model or a model file, with everything that changes how it is read.
+///
+/// Each field but the name is also a flag, a key of an experiment file, and an argument in Python.
 ///
 /// ```
 /// use mdp_core::formats::ModelSource;
@@ -26,54 +27,78 @@ use crate::{Criterion, FileError, FileProblem, LoadError, Mdp};
 /// assert_eq!((mdp.states(), mdp.gamma()), (8, 0.5));
 /// # Ok::<(), mdp_core::LoadError>(())
 /// ```
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Reading the model")]
 pub struct ModelSource {
     /// A built-in name with any settings, or the path of a file.
+    #[arg(skip)]
     pub name: String,
-    /// The discount, in place of the model's own.
+    /// The discount, from 0 to 1. A file that gives none needs it.
+    #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gamma: Option<f64>,
-    /// The label of the state in which every episode starts.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Start every episode in this state.
+    #[arg(long, value_name = "STATE")]
+    #[serde(deserialize_with = "optional_label", skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
-    /// A deadline that is part of the task. See [`Mdp::with_horizon`].
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// End the task after H steps, and make the steps left part of the state.
+    #[arg(long, value_name = "H", value_parser = parse_whole::<usize>)]
+    #[serde(deserialize_with = "optional_whole", skip_serializing_if = "Option::is_none")]
     pub horizon: Option<usize>,
-    /// Whether the objective is the long-run mean reward per step, which takes no discount.
+    /// Seek the best long-run mean reward per step, with no discount.
+    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub average: bool,
-    /// Whether the rewards are costs. They are negated on loading, so values must be negated back.
+    /// Read rewards as costs, and report costs. A column `cost` implies this.
+    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub minimize: bool,
-    /// Whether to rescale probabilities that do not sum to 1.
+    /// Rescale probabilities that do not sum to 1.
+    #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub normalize: bool,
-    /// For arrays: the order of the axes of `P`, or of its rows.
+    /// The axes of P, or the order of its rows: action, state, next (ass); state, action, next
+    /// (sas); or state, next, action (ssa).
+    #[arg(long, value_name = "ass|sas|ssa", hide_possible_values = true, ignore_case = true)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub layout: Option<Layout>,
-    /// For arrays: what the file calls them.
+    /// What an .npz file calls its arrays, such as P=tx_mat,R=r_mat,start=d_0.
+    #[arg(long, value_name = "NAME=ARRAY,…", default_value = "", hide_default_value = true)]
     #[serde(skip_serializing_if = "Renames::is_empty")]
     pub arrays: Renames,
-    /// For tables: what the file calls its columns.
+    /// What a table calls its columns, such as state=from,next_state=to or state=tier+level.
+    #[arg(long, value_name = "NAME=COLUMN,…", default_value = "", hide_default_value = true)]
     #[serde(skip_serializing_if = "Renames::is_empty")]
     pub columns: Renames,
-    /// For tables: the states that have no rows because episodes end there.
+    /// The states of a table that have no rows because episodes end there, or `unlisted` for all.
+    #[arg(long, value_name = "STATE,…", default_value = "", hide_default_value = true)]
+    #[arg(allow_hyphen_values = true)]
     #[serde(skip_serializing_if = "TerminalStates::is_empty")]
     pub terminal: TerminalStates,
-    /// For maps: the rules that the four fields below adjust.
+    /// The rewards, slip and action numbers of a map. The default is gridworld.
+    #[arg(
+        long,
+        value_name = "gridworld|frozenlake",
+        hide_possible_values = true,
+        ignore_case = true
+    )]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rules: Option<Rules>,
-    /// For grids: see [`GridRules::slip`].
+    /// On a grid, the chance of moving sideways instead.
+    #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slip: Option<f64>,
-    /// For grids: see [`GridRules::step_reward`].
+    /// On a grid, the reward of an ordinary step.
+    #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step_reward: Option<f64>,
-    /// For grids: see [`GridRules::goal_reward`].
+    /// On a grid, the reward for entering a goal.
+    #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub goal_reward: Option<f64>,
-    /// For grids: see [`GridRules::hole_reward`].
+    /// On a grid, the reward for entering a hole.
+    #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hole_reward: Option<f64>,
 }
@@ -91,8 +116,9 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    fn for_solver(self) -> Result<Self, LoadError> {
-        Ok(Self { mdp: self.source.apply_for_solver(self.mdp)?, ..self })
+    /// The same, with the model [as a learner meets it](Mdp::unrolled).
+    pub fn unrolled(self) -> Result<Self, LoadError> {
+        Ok(Self { mdp: self.mdp.unrolled()?, ..self })
     }
 
     fn applied(self) -> Result<Self, LoadError> {
@@ -101,8 +127,9 @@ impl Loaded {
 }
 
 /// A named set of rules for a map.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
 pub enum Rules {
     /// [`GridRules::GRIDWORLD`]
     Gridworld,
@@ -110,27 +137,15 @@ pub enum Rules {
     FrozenLake,
 }
 
-impl FromStr for Rules {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        match text.to_lowercase().as_str() {
-            "gridworld" => Ok(Self::Gridworld),
-            "frozenlake" => Ok(Self::FrozenLake),
-            _ => Err(SettingError::unknown("set of rules", text, ["gridworld", "frozenlake"])),
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+enum ModelFormat {
     Table,
     Json,
     Map,
     Arrays,
 }
 
-impl Format {
+impl ModelFormat {
     fn of_file(name: &str) -> Option<Self> {
         match name.to_lowercase().trim_end_matches(".gz").rsplit_once('.')?.1 {
             "csv" | "tsv" => Some(Self::Table),
@@ -148,123 +163,80 @@ impl ModelSource {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// Takes every setting that `given` has, but not its name. A discount and the average reward
-    /// displace each other.
-    pub fn override_with(&mut self, given: &Self) {
-        let (given, old) = (given.clone(), std::mem::take(self));
-        let renames = |given: Renames, old| if given.is_empty() { old } else { given };
-        *self = Self {
-            name: old.name,
-            gamma: given.gamma.or(old.gamma.filter(|_| !given.average)),
-            start: given.start.or(old.start),
-            horizon: given.horizon.or(old.horizon),
-            average: given.average || (old.average && given.gamma.is_none()),
-            minimize: given.minimize || old.minimize,
-            normalize: given.normalize || old.normalize,
-            columns: renames(given.columns, old.columns),
-            arrays: renames(given.arrays, old.arrays),
-            terminal: if given.terminal.is_empty() { old.terminal } else { given.terminal },
-            layout: given.layout.or(old.layout),
-            rules: given.rules.or(old.rules),
-            slip: given.slip.or(old.slip),
-            step_reward: given.step_reward.or(old.step_reward),
-            goal_reward: given.goal_reward.or(old.goal_reward),
-            hole_reward: given.hole_reward.or(old.hole_reward),
+    /// Only the settings that pose the task, and so also apply to a model that is already read.
+    pub fn task(&self) -> Self {
+        let Self { gamma, horizon, average, minimize, .. } = *self;
+        Self {
+            gamma,
+            horizon,
+            average,
+            minimize,
+            start: self.start.clone(),
+            ..Self::new(&self.name)
+        }
+    }
+
+    /// The objective that these settings ask for, on a model that comes with its `own`.
+    pub fn objective(&self, own: Objective) -> Result<Objective, LoadError> {
+        self.gamma.map(check_discount).transpose()?;
+        let criterion = match (self.average, self.gamma, self.horizon) {
+            (true, Some(_), _) => return Err(LoadError::NotForAverage("gamma")),
+            (true, _, Some(_)) => return Err(LoadError::NotForAverage("horizon")),
+            (true, None, None) => Criterion::Average,
+            (false, gamma, Some(steps)) => {
+                Criterion::FiniteHorizon { steps, gamma: gamma.unwrap_or(own.criterion.gamma()) }
+            }
+            (false, Some(gamma), None) => own.criterion.with_gamma(gamma),
+            (false, None, None) => own.criterion,
         };
+        Ok(Objective { criterion, sense: if self.minimize { Sense::Minimize } else { own.sense } })
     }
 
     /// Whether the name is a path. A built-in name is never one, whatever files there are.
     pub fn is_file(&self) -> bool {
         let head = self.name.split([':', ',']).next().unwrap_or_default();
         let looks_like_path =
-            head.contains(['.', '/', '\\']) || Format::of_file(&self.name).is_some();
+            head.contains(['.', '/', '\\']) || ModelFormat::of_file(&self.name).is_some();
         envs::find(head).is_err() && (looks_like_path || Path::new(&self.name).is_file())
     }
 
-    /// Builds or reads the model.
+    /// Builds or reads the model. Any horizon is [unrolled](Mdp::unrolled).
     pub fn load(&self) -> Result<Mdp, LoadError> {
-        self.resolve().map(|loaded| loaded.mdp)
+        Ok(self.resolve()?.mdp.unrolled()?)
     }
 
-    /// Builds or reads the model, and says how it was read.
+    /// Builds or reads the model, and says how it was read. Any horizon becomes its criterion.
     pub fn resolve(&self) -> Result<Loaded, LoadError> {
-        self.open()?.applied()
+        if self.is_file() { self.read()?.applied() } else { self.build()?.applied() }
     }
 
-    /// Like [`Self::resolve`], but a horizon becomes the criterion, and is not unrolled into states.
-    pub fn resolve_for_solver(&self) -> Result<Loaded, LoadError> {
-        self.open()?.for_solver()
-    }
-
-    /// Reads a model from arrays in memory, as from an `.npz` file.
-    ///
-    /// The name is only for messages, and a horizon becomes the criterion.
+    /// Reads a model from arrays in memory, as from an `.npz` file. The name is only for messages.
     pub fn load_arrays(&self, arrays: Arrays) -> Result<Loaded, LoadError> {
-        self.check(Some(Format::Arrays))?;
-        self.accept(self.read_arrays(arrays)?).for_solver()
+        self.check(Some(ModelFormat::Arrays))?;
+        self.accept(self.read_arrays(arrays)?).applied()
     }
 
-    /// Reads a model from a table in memory, as from a `.csv` file.
-    ///
-    /// The name is only for messages, and a horizon becomes the criterion.
+    /// Reads a model from a table in memory, as from a `.csv` file. The name is only for messages.
     pub fn load_frame(&self, frame: &Frame) -> Result<Loaded, LoadError> {
-        self.check(Some(Format::Table))?;
-        let read = self.read_table(frame.into());
-        self.accept(read.map_err(|error| FileError { path: (&self.name).into(), ..error })?)
-            .for_solver()
+        self.check(Some(ModelFormat::Table))?;
+        let named = |error| FileError { path: (&self.name).into(), ..error };
+        self.accept(self.read_table(frame.into()).map_err(named)?).applied()
     }
 
-    /// Reads a model from Gymnasium's `P`, as from a `.json` file.
-    ///
-    /// The name is only for messages, and a horizon becomes the criterion.
+    /// Reads a model from Gymnasium's `P`, as from a `.json` file. The name is only for messages.
     pub fn load_gymnasium(&self, table: GymnasiumTable) -> Result<Loaded, LoadError> {
-        self.check(Some(Format::Json))?;
-        self.accept(table.build(self.options()).map_err(|problem| self.fault(problem))?)
-            .for_solver()
+        self.check(Some(ModelFormat::Json))?;
+        self.accept(table.build(self.options()).map_err(|problem| self.fault(problem))?).applied()
     }
 
-    /// The model as it is written, to which the source has yet to be applied.
-    fn open(&self) -> Result<Loaded, LoadError> {
-        if self.is_file() { self.read() } else { self.build() }
-    }
-
-    fn check_criterion(&self) -> Result<(), LoadError> {
-        self.gamma.map(check_discount).transpose()?;
-        match (self.average, self.gamma, self.horizon) {
-            (true, Some(_), _) => Err(LoadError::NotForAverage("gamma")),
-            (true, _, Some(_)) => Err(LoadError::NotForAverage("horizon")),
-            _ => Ok(()),
-        }
-    }
-
-    /// Gives any model this source's discount, start and horizon, and negates it if it holds costs.
-    pub fn apply(&self, mut mdp: Mdp) -> Result<Mdp, LoadError> {
-        self.check_criterion()?;
-        if self.average {
-            mdp = mdp.with_criterion(Criterion::Average)?;
-        }
-        if let Some(gamma) = self.gamma {
-            mdp = mdp.with_gamma(gamma)?;
-        }
-        if let Some(label) = &self.start {
-            // A number may be spelt in any way.
-            let labels = mdp.state_labels().clone();
-            let state = labels.finder(mdp.states())(label);
-            mdp = mdp.starting_in(&state.map_or(label.into(), |state| labels.get(state)))?;
-        }
-        if let Some(horizon) = self.horizon {
-            mdp = mdp.with_horizon(horizon)?;
-        }
-        Ok(if self.minimize { mdp.negated() } else { mdp })
-    }
-
-    /// Like [`Self::apply`], but a horizon becomes the criterion, and is not unrolled into states.
-    pub fn apply_for_solver(&self, mdp: Mdp) -> Result<Mdp, LoadError> {
-        self.check_criterion()?;
-        let mdp = Self { horizon: None, ..self.clone() }.apply(mdp)?;
-        let Some(steps) = self.horizon else { return Ok(mdp) };
-        let gamma = mdp.gamma();
-        Ok(mdp.with_criterion(Criterion::FiniteHorizon { steps, gamma })?)
+    /// Gives any model this source's objective and start.
+    pub fn apply(&self, mdp: Mdp) -> Result<Mdp, LoadError> {
+        let objective = self.objective(mdp.objective())?;
+        let mdp = mdp.with_objective(objective)?;
+        Ok(match &self.start {
+            Some(label) => mdp.starting_in(label)?,
+            None => mdp,
+        })
     }
 
     fn build(&self) -> Result<Loaded, LoadError> {
@@ -284,7 +256,7 @@ impl ModelSource {
 
     fn read(&self) -> Result<Loaded, LoadError> {
         let path = Path::new(&self.name);
-        let Some(format) = Format::of_file(&self.name) else {
+        let Some(format) = ModelFormat::of_file(&self.name) else {
             // Opening it names a file that is missing, or is of a kind such as Parquet.
             open_text(path, u64::MAX).map_err(|cause| FileError::new(path, cause))?;
             let endings = "a model's name must end in .csv, .tsv, .json, .txt, .map or .npz";
@@ -293,14 +265,14 @@ impl ModelSource {
         self.check(Some(format))?;
         let (options, fault) = (self.options(), |problem| self.fault(problem));
         Ok(match format {
-            Format::Table => self.accept(self.read_table(path.into())?),
-            Format::Arrays => {
+            ModelFormat::Table => self.accept(self.read_table(path.into())?),
+            ModelFormat::Arrays => {
                 self.accept(self.read_arrays(arrays::open_npz(path).map_err(fault)?)?)
             }
-            Format::Json => self.accept(
+            ModelFormat::Json => self.accept(
                 gymnasium::read(path).and_then(|table| table.build(options)).map_err(fault)?,
             ),
-            Format::Map => {
+            ModelFormat::Map => {
                 let rules = self.grid_rules();
                 let resolved = Self {
                     slip: Some(rules.slip),
@@ -364,16 +336,16 @@ impl ModelSource {
     }
 
     /// Refuses an option that would have no effect, on a file's `format` or a built-in model.
-    fn check(&self, format: Option<Format>) -> Result<(), LoadError> {
-        self.check_criterion()?;
-        let is_grid = matches!(format, None | Some(Format::Map));
+    fn check(&self, format: Option<ModelFormat>) -> Result<(), LoadError> {
+        self.objective(Objective::discounted(1.0))?;
+        let is_grid = matches!(format, None | Some(ModelFormat::Map));
         let for_grids = self.grid_options().map(|(key, v)| (key, v.is_some() && !is_grid, "grids"));
         let others = [
-            ("layout", self.layout.is_some() && format != Some(Format::Arrays), "arrays"),
-            ("arrays", !self.arrays.is_empty() && format != Some(Format::Arrays), "arrays"),
-            ("columns", !self.columns.is_empty() && format != Some(Format::Table), "tables"),
-            ("terminal", !self.terminal.is_empty() && format != Some(Format::Table), "tables"),
-            ("rules", self.rules.is_some() && format != Some(Format::Map), "map files"),
+            ("layout", self.layout.is_some() && format != Some(ModelFormat::Arrays), "arrays"),
+            ("arrays", !self.arrays.is_empty() && format != Some(ModelFormat::Arrays), "arrays"),
+            ("columns", !self.columns.is_empty() && format != Some(ModelFormat::Table), "tables"),
+            ("terminal", !self.terminal.is_empty() && format != Some(ModelFormat::Table), "tables"),
+            ("rules", self.rules.is_some() && format != Some(ModelFormat::Map), "map files"),
         ];
         if let Some((key, _, applies_to)) = for_grids.into_iter().chain(others).find(|o| o.1) {
             return Err(LoadError::Inapplicable {

@@ -6,8 +6,8 @@ use super::interner::{LabelColumn, MISSING};
 use super::outcomes::{OutcomeColumns, OutcomeList};
 use super::reading::{ReadModel, ReadOptions};
 use super::renames::key;
-use super::table::Kind::{Flag, Label, Number};
-use super::table::{Column, Table, TableInput, Truth};
+use super::table::ColumnKind::{Flag, Label, Number};
+use super::table::{Column, Table, TableInput, TruthValue};
 use super::{ANY, CsvWriter, Renames, TerminalStates};
 use crate::label::means_missing;
 use crate::{FileError, Labels, Mdp, Outcome};
@@ -114,7 +114,7 @@ fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
             continue;
         }
         terminated[row] = match flags[row] {
-            Truth::Empty => next.iter().all(|part| part.codes[row] == MISSING),
+            TruthValue::Empty => next.iter().all(|part| part.codes[row] == MISSING),
             flag => flag.known().ok_or_else(|| table.missing(row, TERMINATED))?,
         };
     }
@@ -172,7 +172,7 @@ fn wildcard(labels: &Labels) -> Option<usize> {
 
 /// Terminal values have the sign of the rewards, or of the costs.
 fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), FileError> {
-    let cure = match table.names(TERMINAL_VALUE).first().map(|name| key(name)).as_deref() {
+    let remedy = match table.names(TERMINAL_VALUE).first().map(|name| key(name)).as_deref() {
         _ if table.header.renames.get("terminal_value").is_some() => return Ok(()),
         Some("terminalreward") if table.has(COST) => "`terminal_reward` stands beside costs",
         Some("terminalcost") if !table.has(COST) && !options.minimize => {
@@ -182,7 +182,7 @@ fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), FileEr
     };
     Err(table
         .origin
-        .fault(format!("{cure}; give both the same sign, and call it `terminal_value`")))
+        .fault(format!("{remedy}; give both the same sign, and call it `terminal_value`")))
 }
 
 /// A number for each state, which is 0 where no row gives it. There is none if no row gives any.
@@ -208,8 +208,8 @@ fn agreed(
     let mut kept = vec![None; groups];
     for (row, new) in table.given(column) {
         if let Some(old) = kept[group_of(row)].replace(new).filter(|&old| old != new) {
-            let cure = format!("an earlier row says {old}, so make them agree");
-            return Err(table.refuse(row, column, new, &cure));
+            let remedy = format!("an earlier row says {old}, so make them agree");
+            return Err(table.refuse(row, column, new, &remedy));
         }
     }
     Ok(kept)

@@ -88,7 +88,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Whether some allowed pair of `state` may terminate or lead to another state.
-    pub fn can_leave(&self, state: usize, allowed: &[bool]) -> bool {
+    pub(crate) fn can_leave(&self, state: usize, allowed: &[bool]) -> bool {
         let moves = |pair| self.mdp.continuing(pair).0.iter().any(|&next| next as usize != state);
         let mut pairs = self.mdp.shape().pairs_of(state).filter(|&pair| allowed[pair]);
         pairs.any(|pair| moves(pair) || self.mdp.can_terminate(pair))
@@ -125,7 +125,7 @@ pub fn make_finish(mdp: &Mdp, actions: &mut [u32]) {
     );
     let mut finishes: Vec<bool> = distance.iter().map(|&distance| distance != NONE).collect();
     for state in (0..mdp.states()).filter(|&state| distance[state] == NONE) {
-        let exits = shape.pairs_of(state).map(|pair| bellman::leak(mdp, pair)).zip(0..);
+        let exits = shape.pairs_of(state).map(|pair| bellman::exit_chance(mdp, pair)).zip(0..);
         if let Some((_, action)) =
             exits.filter(|exit| exit.0 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0))
         {

@@ -1,7 +1,7 @@
 //! Logs as they are really kept.
 
 use mdp_core::formats::{
-    EpisodeWriter, Frame, LoggedEpisodes, Renames, Series, read_episodes,
+    EpisodeWriter, Frame, FrameColumn, LoggedEpisodes, Renames, read_episodes,
     read_episodes_with_time_format,
 };
 use mdp_core::random::{Role, Seed};
@@ -256,11 +256,13 @@ fn a_log_in_columns_reads_back_and_a_frame_reads_alike() {
 
     let mut frame = Frame::default();
     frame
-        .push("episode", Series::Integers(&[0, 0]))
-        .push("timestamp", Series::Times { ticks: &[7, -7], per_second: 1 });
-    frame.push("x", Series::Integers(&[10, 9])).push("y", Series::Floats(&[1.0, 2.0]));
-    frame.push("action", Series::Integers(&[0, 0])).push("reward", Series::Floats(&[2.0, 1.0]));
-    frame.push("terminated", Series::Flags(&[true, false]));
+        .push("episode", FrameColumn::Integers(&[0, 0]))
+        .push("timestamp", FrameColumn::Times { ticks: &[7, -7], per_second: 1 });
+    frame.push("x", FrameColumn::Integers(&[10, 9])).push("y", FrameColumn::Floats(&[1.0, 2.0]));
+    frame
+        .push("action", FrameColumn::Integers(&[0, 0]))
+        .push("reward", FrameColumn::Floats(&[2.0, 1.0]));
+    frame.push("terminated", FrameColumn::Flags(&[true, false]));
     assert_eq!(read_episodes(&frame, &columns.parse().unwrap()).unwrap(), log);
 }
 

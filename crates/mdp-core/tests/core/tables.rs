@@ -1,7 +1,7 @@
 //! Tables that could be misread, and what each must mean.
 
 use mdp_core::formats::{
-    Frame, GymnasiumTable, ModelSource, PolicyTable, Renames, Series, write_csv, write_json,
+    Frame, FrameColumn, GymnasiumTable, ModelSource, PolicyTable, Renames, write_csv, write_json,
     write_policy,
 };
 use mdp_core::settings::{Whole, respell};
@@ -250,9 +250,16 @@ fn a_state_may_span_columns_in_a_model_and_in_its_policy() {
 
 #[test]
 fn a_policy_may_depend_on_the_steps_left() {
-    let timed = table("0,a,0,1,1\n0,b,0,1,2\n").unwrap().with_horizon(3).unwrap();
+    let timed = table("0,a,0,1,1\n0,b,0,1,2\n").unwrap();
+    let timed = ModelSource { horizon: Some(3), ..ModelSource::default() }
+        .apply(timed)
+        .unwrap()
+        .unrolled()
+        .unwrap();
     let policy = read_policy("state,steps_left,action\n0.0,2,b\n0,,a\n", &timed).unwrap();
     assert_eq!([0, 1, 2].map(|state| policy.probability(state, 1)), [0.0, 1.0, 0.0]);
+    // Format 1 wrote the stage into the label, and kept a number as the model's file spelt it.
+    assert_eq!(read_policy("state,action\n0.0@3,a\n0.0@2,b\n0.0@1,a\n", &timed).unwrap(), policy);
 }
 
 #[test]
@@ -264,13 +271,13 @@ fn a_frame_and_a_gymnasium_table_give_the_model_of_their_file() {
     let frame = |probability| {
         let mut frame = Frame::default();
         frame
-            .push("state", Series::Integers(&[10, 20]))
-            .push("next_state", Series::Floats(&[20.0, 30.0]));
-        frame.push("action", Series::Categories { codes: &[1, 1], names: &names });
+            .push("state", FrameColumn::Integers(&[10, 20]))
+            .push("next_state", FrameColumn::Floats(&[20.0, 30.0]));
+        frame.push("action", FrameColumn::Categories { codes: &[1, 1], names: &names });
         frame
-            .push("probability", Series::Floats(probability))
-            .push("reward", Series::Integers(&[1, 4]));
-        frame.push("done", Series::Flags(&[false, true]));
+            .push("probability", FrameColumn::Floats(probability))
+            .push("reward", FrameColumn::Integers(&[1, 4]));
+        frame.push("done", FrameColumn::Flags(&[false, true]));
         frame
     };
     assert_eq!(source.load_frame(&frame(&[1.0, 1.0])).unwrap().mdp, file);
@@ -278,7 +285,7 @@ fn a_frame_and_a_gymnasium_table_give_the_model_of_their_file() {
     assert_refused(source.load_frame(&frame(&[1.0, 0.5])), &["mine: row 1", "sum to 0.5"]);
     assert_refused(source.load_frame(&frame(&[1.0])), &["length"]);
     let policy = PolicyTable::new(&frame(&[1.0, 1.0]), file.state_labels()).unwrap();
-    assert_eq!(policy.choices("20.0").unwrap(), [("go", 1.0)]);
+    assert_eq!(policy.choices(&mdp_core::Labels::named(["20.0"]), 0).unwrap(), [("go", 1.0)]);
 
     let mut table = GymnasiumTable::default();
     for (state, outcome) in
@@ -300,7 +307,7 @@ fn a_setting_that_cannot_apply_is_not_passed_over() {
     };
     assert_refused(with(|s| (s.average, s.gamma) = (true, Some(0.5))), &["`gamma=`"]);
     assert_refused(with(|s| (s.average, s.horizon) = (true, Some(5))), &["`horizon=`"]);
-    assert_refused(with(|s| s.layout = "ass".parse().ok()), &["`layout=`"]);
+    assert_refused(with(|s| s.layout = Some(mdp_core::formats::Layout::Ass)), &["`layout=`"]);
     assert!(with(|s| s.normalize = true).unwrap().notices[0].message.contains("normalize="));
 }
 
@@ -310,14 +317,4 @@ fn only_settings_are_respelt() {
         Some(format!("<{name} {value}>"))
     });
     assert_eq!(spelt, "`a` or ` or <x_y \"z\">, `A=1` and <k >");
-}
-
-#[test]
-fn a_discount_and_the_average_reward_displace_each_other() {
-    let discounted = ModelSource { gamma: Some(0.5), minimize: true, ..ModelSource::new("forest") };
-    let mut source = discounted.clone();
-    source.override_with(&ModelSource { average: true, ..ModelSource::default() });
-    assert_eq!(source, ModelSource { gamma: None, average: true, ..discounted.clone() });
-    source.override_with(&ModelSource { gamma: Some(0.5), ..ModelSource::default() });
-    assert_eq!(source, discounted);
 }

@@ -1,5 +1,6 @@
 //! What a model refuses, and what it merely points out.
 
+use mdp_core::formats::ModelSource;
 use mdp_core::{Concern, Mdp, MdpBuilder, ModelError, Outcome, envs};
 
 use crate::{assert_refused, builtin, load};
@@ -51,7 +52,10 @@ fn a_model_past_the_limits_is_refused_before_it_is_built() {
     let build = |spec: &str| envs::build(&spec.parse().unwrap());
     assert_refused(build("gridworld:rows=100000,cols=100000"), &["limit"]);
     assert_refused(build("garnet:states=100000000,actions=1000"), &["limit"]);
-    assert_refused(builtin("taxi").with_horizon(usize::MAX), &["limit"]);
+    assert_refused(
+        ModelSource { horizon: Some(usize::MAX), ..ModelSource::new("taxi") }.load(),
+        &["limit"],
+    );
 }
 
 #[test]

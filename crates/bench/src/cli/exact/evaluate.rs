@@ -1,18 +1,16 @@
 //! `tabrl evaluate`
 
-use crate::exact::{Answer, policy_for};
+use crate::exact::Answer;
 use anyhow::Result;
+use learners::PolicySource;
 
-use super::flags::{ExactFlags, Job};
-use crate::cli::values::resolve_policy;
+use super::flags::{ExactFlags, ExactJob};
+use crate::cli::inputs::read_policy;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl evaluate gridworld --policy uniform\n  \
                         tabrl evaluate model.csv --gamma 0.95 --policy solved/policy.csv")]
-pub struct Args {
-    /// A file, or a built-in name with any settings
-    model: String,
-
+pub struct EvaluateArgs {
     /// uniform, optimal, or a CSV of state,action[,probability]
     #[arg(long, value_name = "P")]
     policy: String,
@@ -21,16 +19,18 @@ pub struct Args {
     flags: ExactFlags,
 }
 
-impl Args {
+impl EvaluateArgs {
     pub fn run(self) -> Result<()> {
-        let mdp = self.flags.load(&self.model)?;
-        let policy = (self.policy != "optimal")
-            .then(|| policy_for(&mdp, |mdp| resolve_policy(&self.policy, mdp)))
-            .transpose()?;
-        let title = format!("The policy {} on {}", self.policy, self.model);
+        let (model, mdp) = (&self.flags.model.name, self.flags.model.load()?);
+        // With a horizon the optimal policy depends on the stage, so it is solved for, not evaluated.
+        let policy = match PolicySource::named(&self.policy) {
+            PolicySource::Optimal => None,
+            source => Some(read_policy(&source, &mdp)?),
+        };
+        let title = format!("The policy {} on {model}", self.policy);
         let job =
-            Job { title, inputs: vec![&self.model, &self.policy], first_policy: None, ties: false };
-        self.flags.run(job, |options| match &policy {
+            ExactJob { title, inputs: vec![model, &self.policy], first_policy: None, ties: false };
+        self.flags.run(&mdp, job, |options| match &policy {
             Some(policy) => Answer::evaluate(&mdp, policy, options),
             None => Answer::solve(&mdp, 0.0, options),
         })

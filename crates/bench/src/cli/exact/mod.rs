@@ -1,6 +1,5 @@
 //! Commands that compute exact values.
 
-mod columns;
 mod evaluate;
 mod flags;
 mod progress;
@@ -10,14 +9,14 @@ mod text;
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ExactCommand {
     /// Find the optimal values and a policy, with a proven bound on the error
-    Solve(Box<solve::Args>),
+    Solve(Box<solve::SolveArgs>),
     /// Find the values of a given policy, with a proven bound on the error
-    Evaluate(Box<evaluate::Args>),
+    Evaluate(Box<evaluate::EvaluateArgs>),
 }
 
-impl Command {
+impl ExactCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Solve(args) => args.run(),

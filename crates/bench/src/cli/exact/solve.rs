@@ -2,9 +2,10 @@
 
 use crate::exact::Answer;
 use anyhow::Result;
+use learners::PolicySource;
 
-use super::flags::{ExactFlags, Job};
-use crate::cli::values::resolve_policy;
+use super::flags::{ExactFlags, ExactJob};
+use crate::cli::inputs::read_policy;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl solve gridworld --q\n  \
@@ -12,12 +13,9 @@ use crate::cli::values::resolve_policy;
                         tabrl solve model.csv --gamma 0.95 --out solved\n  \
                         tabrl solve forest --average --occupancy\n  \
                         tabrl solve frozenlake --gamma 1 --horizon 100 --json")]
-pub struct Args {
-    /// A file, or a built-in name with any settings
-    model: String,
-
+pub struct SolveArgs {
     /// Find the best policy that acts at random with this probability, as SARSA's does
-    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    #[arg(long, value_name = "X")]
     epsilon: Option<f64>,
 
     /// List every best action of each state, not just one
@@ -32,20 +30,23 @@ pub struct Args {
     flags: ExactFlags,
 }
 
-impl Args {
+impl SolveArgs {
     pub fn run(self) -> Result<()> {
-        let mdp = self.flags.load(&self.model)?;
+        let (model, mdp) = (self.flags.model.name.as_str(), self.flags.model.load()?);
         let title = match self.epsilon {
-            Some(epsilon) => format!("The best ε-greedy policy (ε = {epsilon}) on {}", self.model),
-            None => format!("The optimal policy on {}", self.model),
+            Some(epsilon) => format!("The best ε-greedy policy (ε = {epsilon}) on {model}"),
+            None => format!("The optimal policy on {model}"),
         };
         let first_policy = self.first_policy.as_deref();
-        let job = Job {
+        let job = ExactJob {
             title,
-            inputs: first_policy.into_iter().chain([&*self.model]).collect(),
-            first_policy: first_policy.map(|name| resolve_policy(name, &mdp)).transpose()?,
+            inputs: first_policy.into_iter().chain([model]).collect(),
+            first_policy: first_policy
+                .map(|name| read_policy(&PolicySource::named(name), &mdp))
+                .transpose()?,
             ties: self.ties,
         };
-        self.flags.run(job, |options| Answer::solve(&mdp, self.epsilon.unwrap_or(0.0), options))
+        self.flags
+            .run(&mdp, job, |options| Answer::solve(&mdp, self.epsilon.unwrap_or(0.0), options))
     }
 }

@@ -8,7 +8,7 @@ use learners::dp::Stages;
 use mdp_core::{Criterion, GridLayout, effective_horizon};
 use rayon::prelude::*;
 
-use super::columns;
+use crate::cli::columns::aligned;
 use crate::cli::text::{bound, number, printable, rows_to_show, with_flags, write_rest};
 
 /// The widest grid that is printed without `--all`.
@@ -101,10 +101,14 @@ impl<'a> View<'a> {
     fn write_grids(&self, out: &mut impl Write, layout: &GridLayout) -> io::Result<()> {
         let (quantities, mdp) = (self.quantities(), self.answer.mdp());
         for (heading, quantity) in &quantities {
-            if quantities.len() > 1 || mdp.criterion() == Criterion::Average {
+            if quantities.len() > 1 || mdp.criterion().has_gain() {
                 writeln!(out, "{heading}")?;
             }
-            columns::write(out, &grid::numbers(layout, mdp.states(), quantity), 0..layout.width)?;
+            writeln!(
+                out,
+                "{}",
+                aligned(&grid::numbers(layout, mdp.states(), quantity), 0..layout.width)
+            )?;
         }
         let actions = |state| {
             let actions = self.answer.shown_actions(state, self.extras.ties).into_iter();
@@ -113,7 +117,7 @@ impl<'a> View<'a> {
                 .map(|a| mdp.action_label(state, a).into())
                 .collect()
         };
-        columns::write(out, &grid::arrows(layout, actions), 0..layout.width)
+        writeln!(out, "{}", aligned(&grid::arrows(layout, actions), 0..layout.width))
     }
 
     fn write_states(&self, out: &mut impl Write) -> io::Result<()> {
@@ -201,6 +205,6 @@ impl<'a> View<'a> {
                 move |row| labels.cells(state).map(|cell| printable(&cell)).chain(row).collect();
             rows(state).into_iter().map(labelled)
         }));
-        columns::write(out, &table, before + numeric.start..before + numeric.end)
+        writeln!(out, "{}", aligned(&table, before + numeric.start..before + numeric.end))
     }
 }

@@ -1,6 +1,5 @@
 //! Commands that run and combine experiments.
 
-mod flags;
 mod list;
 mod print;
 mod progress;
@@ -8,17 +7,17 @@ mod progress;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::figure::Format;
+use crate::figure::ImageFormat;
 use crate::report::Report;
-use crate::{FigureEntry, Manifest, Plan, Results, Stage, gallery, plot};
+use crate::request::Request;
+use crate::{Catalog, FigureEntry, Manifest, Plan, Results, Shard, Stage, gallery, plot};
 use anyhow::Result;
 use mdp_core::settings::SettingError;
 
 use crate::cli::text::{note, warning};
-use flags::RunFlags;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ExperimentCommand {
     /// Run learners over many seeds, and plot how they converge to the exact answer
     #[command(after_help = "Examples:
   tabrl compare                                   the six default learners on the 2×3 GridWorld
@@ -66,7 +65,26 @@ pub enum Command {
     List,
 }
 
-impl Command {
+#[derive(clap::Args)]
+pub struct RunFlags {
+    /// A model, a named experiment, an experiment's .toml file, or a saved manifest.json. Flags
+    /// override what an experiment says
+    #[arg(value_name = "MODEL|EXPERIMENT", default_value = "gridworld")]
+    subject: String,
+    /// The folder to write; an unfinished one is resumed [default: runs/NAME-HASH]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Run only part I of N of the seeds, counting from 0; `tabrl merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    request: Request,
+}
+
+impl ExperimentCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Compare(flags) => run(&flags, Stage::Compare),
@@ -83,7 +101,7 @@ impl Command {
 }
 
 fn run(flags: &RunFlags, stage: Stage) -> Result<()> {
-    let plan = flags.plan(stage)?;
+    let plan = flags.request.plan(&flags.subject, stage, Catalog::default())?;
     plan.notices().for_each(note);
     warn(plan.manifest());
     let folder = flags.out.clone().unwrap_or_else(|| plan.default_folder(stage, flags.shard));
@@ -113,7 +131,7 @@ fn finish(results: &Results, json: bool) -> Result<()> {
     let tables = results.manifest.experiment.figures.iter().map(FigureEntry::out);
     let names =
         lesson.iter().filter_map(|lesson| lesson.picture).chain(tables).chain(["convergence"]);
-    let mut pictures = names.map(|name| results.folder().join(&Format::files(name)[0].0));
+    let mut pictures = names.map(|name| results.folder().join(&ImageFormat::files(name)[0].0));
     let picture = pictures.find(|path| path.exists()).unwrap_or_default();
     let report = Report { lesson: lesson.map(|lesson| lesson.text), ..Report::of(results) };
     print::text(results, &report, &picture)
@@ -125,7 +143,7 @@ fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
         return Err(SettingError::unknown("experiment", name, known()).into());
     }
     let wanted =
-        |entry: &&gallery::Entry| names.is_empty() || names.iter().any(|n| n == entry.name);
+        |entry: &&gallery::GalleryEntry| names.is_empty() || names.iter().any(|n| n == entry.name);
     for entry in gallery::list().iter().filter(wanted) {
         let results = gallery::reproduce(entry, out)?;
         writeln!(io::stdout(), "{}", results.folder().display())?;

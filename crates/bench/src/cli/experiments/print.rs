@@ -9,8 +9,9 @@ use anyhow::Result;
 use serde_json::json;
 use textwrap::WordSplitter;
 
+use crate::cli::columns::aligned;
 use crate::cli::json;
-use crate::cli::text::{aligned, printable, with_flags};
+use crate::cli::text::{printable, with_flags};
 
 const WIDEST_LINE: usize = 100;
 
@@ -61,12 +62,9 @@ fn paragraph(text: &str, indent: &str) -> String {
 }
 
 fn columns(table: &TextTable) -> String {
-    let mut grid = comfy_table::Table::new();
-    grid.set_header(&table.header);
-    grid.add_rows(
-        table.rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()),
-    );
-    aligned(grid, table.word_columns..table.header.len())
+    let printable = |row: &Vec<String>| row.iter().map(|cell| printable(cell)).collect();
+    let rows: Vec<_> = [&table.header].into_iter().chain(&table.rows).map(printable).collect();
+    aligned(&rows, table.word_columns..table.header.len()).trim_end().to_owned()
 }
 
 pub fn json(results: &Results) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::{Event, Stage};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 /// Work that takes less time than this shows no bar.
-const PATIENCE: Duration = Duration::from_millis(500);
+const QUIET_TIME: Duration = Duration::from_millis(500);
 
 /// Reports resuming, and draws a bar during long work if stderr is a terminal.
 pub fn observer(folder: &Path) -> impl Fn(Event) + Send + Sync + 'static {
@@ -35,7 +35,7 @@ pub fn observer(folder: &Path) -> impl Fn(Event) + Send + Sync + 'static {
                 return bar.finish_and_clear();
             }
             bar.inc(spent);
-            if bar.is_hidden() && bar.elapsed() > PATIENCE {
+            if bar.is_hidden() && bar.elapsed() > QUIET_TIME {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
             }
         }

@@ -4,46 +4,43 @@ use std::io::{self, Write};
 
 use crate::figure::count;
 use anyhow::Result;
-use mdp_core::formats::Loaded;
-use mdp_core::{Criterion, Inspection, Mdp, effective_horizon};
+use mdp_core::{Criterion, Inspection, Mdp, Sense, effective_horizon};
 use serde_json::json;
 
-use super::ModelFlags;
+use crate::cli::columns;
+use crate::cli::inputs::ModelArgs;
 use crate::cli::json::{self, Number};
 use crate::cli::text::{number, printable};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl check taxi\n  tabrl check model.csv --gamma 0.95")]
-pub struct Args {
-    /// A file, or a built-in name with any settings
-    model: String,
+pub struct CheckArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    flags: ModelFlags,
+    model: ModelArgs,
 }
 
-impl Args {
+impl CheckArgs {
     pub fn run(self) -> Result<()> {
         // The user's own signs are shown, whether the numbers are rewards or costs.
-        let Loaded { mdp, source, .. } = self.flags.load(&self.model)?;
-        let mdp = if source.minimize { mdp.negated() } else { mdp };
+        let mdp = self.model.load()?.unrolled()?;
+        let (sense, mdp) = (mdp.sense(), mdp.with_sense(Sense::Maximize));
         let inspection = mdp.inspect();
-        if self.json {
-            print_json(&mdp, &inspection)
-        } else {
-            self.print(&mdp, &inspection, source.minimize)
-        }
+        if self.json { print_json(&mdp, &inspection) } else { self.print(&mdp, &inspection, sense) }
     }
 
-    fn print(&self, mdp: &Mdp, found: &Inspection, costs: bool) -> Result<()> {
+    fn print(&self, mdp: &Mdp, found: &Inspection, sense: Sense) -> Result<()> {
         let many = |number: usize| count(number as u64);
         let (shape, (lowest, highest)) = (mdp.shape(), found.reward_range);
-        let horizon = match mdp.gamma() {
-            _ if mdp.criterion() == Criterion::Average => "none: rewards are averaged".to_owned(),
-            1.0 => "none: rewards are totalled".to_owned(),
-            gamma => format!("{} steps", number(effective_horizon(gamma), 0.0)),
+        let horizon = match mdp.criterion() {
+            Criterion::Discounted { gamma } => {
+                format!("{} steps", number(effective_horizon(gamma), 0.0))
+            }
+            Criterion::FiniteHorizon { steps, .. } => format!("{steps} steps"),
+            Criterion::Total => "none: rewards are totalled".to_owned(),
+            Criterion::Average => "none: rewards are averaged".to_owned(),
         };
         let whose = if mdp.time_limit().is_some() { "the model's own" } else { "the default" };
         let facts = [
@@ -51,11 +48,11 @@ impl Args {
             ("  reachable", many(found.reachable_states)),
             ("  terminal", many(found.terminal_states)),
             ("  starting", many(found.start_states)),
-            ("actions", format!("up to {} in a state", many(shape.most_actions()))),
+            ("actions", format!("up to {} in a state", many(shape.max_actions()))),
             ("pairs", many(shape.pairs())),
             ("outcomes", many(mdp.outcome_count())),
             (
-                if costs { "costs" } else { "rewards" },
+                if sense.is_cost() { "costs" } else { "rewards" },
                 format!("{} to {}", number(lowest, 0.0), number(highest, 0.0)),
             ),
             ("discount", mdp.gamma().to_string()),
@@ -64,9 +61,8 @@ impl Args {
         ];
 
         let mut out = io::stdout().lock();
-        writeln!(out, "{} is a valid model.\n", printable(&self.model))?;
-        facts.iter().try_for_each(|(name, fact)| writeln!(out, "{name:19}{fact}"))?;
-        writeln!(out)?;
+        writeln!(out, "{} is a valid model.\n", printable(&self.model.name))?;
+        writeln!(out, "{}", columns::facts(facts))?;
         for concern in &found.concerns {
             writeln!(out, "Suspicious: {}.", printable(&concern.to_string()))?;
         }

@@ -6,47 +6,44 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use mdp_core::formats::{FileSet, write_csv, write_json};
 
-use super::{ModelFlags, load};
+use crate::cli::inputs::ModelArgs;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl export taxi --out taxi.csv\n  \
                         tabrl export model.npz --gamma 0.99 --format json > model.json")]
-pub struct Args {
-    /// A file, or a built-in name with any settings
-    model: String,
-
+pub struct ExportArgs {
     /// The file to write; a name that ends in .gz is gzipped [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 
     /// [default: as the name of the file says, or csv]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
 
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
 
     #[command(flatten)]
-    flags: ModelFlags,
+    model: ModelArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+enum ExportFormat {
     Csv,
     Json,
 }
 
-impl Args {
+impl ExportArgs {
     pub fn run(self) -> Result<()> {
         let format = self.format()?;
-        let mdp = load(&self.flags.source(&self.model))?.mdp;
+        let mdp = self.model.load()?.unrolled()?;
         let write = |out: &mut dyn Write| match format {
-            Format::Csv => write_csv(out, &mdp),
-            Format::Json => write_json(out, &mdp),
+            ExportFormat::Csv => write_csv(out, &mdp),
+            ExportFormat::Json => write_json(out, &mdp),
         };
         if let Some(path) = &self.out {
-            let mut files = FileSet::sparing([&self.model]);
+            let mut files = FileSet::sparing([&self.model.name]);
             files.add(path, write)?;
             return Ok(files.commit()?);
         }
@@ -55,13 +52,13 @@ impl Args {
         Ok(out.flush()?)
     }
 
-    fn format(&self) -> Result<Format> {
-        let asked = self.format.or(self.json.then_some(Format::Json));
-        let Some(path) = &self.out else { return Ok(asked.unwrap_or(Format::Csv)) };
+    fn format(&self) -> Result<ExportFormat> {
+        let asked = self.format.or(self.json.then_some(ExportFormat::Json));
+        let Some(path) = &self.out else { return Ok(asked.unwrap_or(ExportFormat::Csv)) };
         let name = path.to_string_lossy().to_lowercase();
         let named = match name.trim_end_matches(".gz").rsplit('.').next() {
-            Some("csv") => Some(Format::Csv),
-            Some("json") => Some(Format::Json),
+            Some("csv") => Some(ExportFormat::Csv),
+            Some("json") => Some(ExportFormat::Json),
             _ => None,
         };
         match (asked, named) {

@@ -2,21 +2,18 @@
 
 mod check;
 mod export;
-mod flags;
 
 use anyhow::Result;
 
-pub use self::flags::{ModelFlags, load};
-
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ModelCommand {
     /// Read a model, sum it up, and point out anything suspicious
-    Check(Box<check::Args>),
+    Check(Box<check::CheckArgs>),
     /// Write any model as CSV or JSON, with its start, discount and labels
-    Export(Box<export::Args>),
+    Export(Box<export::ExportArgs>),
 }
 
-impl Command {
+impl ModelCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Check(args) => args.run(),

@@ -7,14 +7,14 @@ mod text;
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum OfflineCommand {
     /// Follow a policy in a model, and print the steps as a CSV log
-    Rollout(Box<rollout::Args>),
+    Rollout(Box<rollout::RolloutArgs>),
     /// Learn a policy from a log, or value a given one, and say where the data runs out
-    Fit(Box<fit::Args>),
+    Fit(Box<fit::FitArgs>),
 }
 
-impl Command {
+impl OfflineCommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Rollout(args) => args.run(),

@@ -4,45 +4,42 @@ use std::io::{self, BufWriter, Write};
 
 use crate::figure::count;
 use anyhow::Result;
-use comfy_table::Table;
 use learners::offline::{
-    Coverage, Estimate, ImportanceSampling, PathCoverage, PolicyReport, Report, StartSource, THIN,
+    Coverage, FitReport, ImportanceSampling, PathCoverage, PolicyReport, StartSource, THIN,
+    ValueEstimate,
 };
 
-use crate::cli::text::{aligned, bound, number, printable, rows_to_show, write_rest};
+use crate::cli::columns;
+use crate::cli::text::{bound, number, printable, rows_to_show, write_rest};
 
-pub fn print(report: &Report, all: bool) -> Result<()> {
+pub fn print(report: &FitReport, all: bool) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     writeln!(out, "{}\n", report.summary())?;
     let (method, noun) = (report.method.name(), report.sense.noun());
     writeln!(out, "The {noun} of the start at γ = {}, with 95% intervals", report.gamma)?;
-    write_facts(&mut out, &headline(report))?;
+    write!(out, "{}", columns::facts(headline(report)))?;
     if let Some(evaluation) = &report.evaluation {
         writeln!(out, "\nThe policy {}", printable(&evaluation.policy))?;
-        write_facts(&mut out, &estimates(evaluation))?;
+        write!(out, "{}", columns::facts(estimates(evaluation)))?;
     }
 
     let shown = rows_to_show(report.states(), all);
     writeln!(out, "\nThe {method} fit, valued on the data that chose it\n")?;
-    writeln!(out, "{}\n", by_state(report, shown))?;
+    writeln!(out, "{}", by_state(report, shown))?;
     write_rest(&mut out, shown, report.states())?;
-    write_facts(&mut out, &claims(report))?;
+    write!(out, "{}", columns::facts(claims(report)))?;
     writeln!(out, "\nCoverage")?;
-    write_facts(&mut out, &coverage(&report.coverage))?;
+    write!(out, "{}", columns::facts(coverage(&report.coverage)))?;
     Ok(out.flush()?)
 }
 
 type Facts = Vec<(&'static str, String)>;
 
-fn write_facts(out: &mut impl Write, facts: &Facts) -> io::Result<()> {
-    facts.iter().try_for_each(|(name, fact)| writeln!(out, "{name:25}{fact}"))
-}
-
 fn short(value: f64) -> String {
     crate::figure::number(value, 4)
 }
 
-fn with_interval(Estimate { value, interval }: Estimate) -> String {
+fn with_interval(ValueEstimate { value, interval }: ValueEstimate) -> String {
     match interval {
         Ok(interval) => {
             format!("{} [{}, {}]", short(value), short(interval.low), short(interval.high))
@@ -51,7 +48,7 @@ fn with_interval(Estimate { value, interval }: Estimate) -> String {
     }
 }
 
-fn headline(report: &Report) -> Facts {
+fn headline(report: &FitReport) -> Facts {
     let gain = if report.sense.is_cost() { "saving" } else { "improvement" };
     let mut facts = vec![
         ("fitted policy, held out", with_interval(report.held_out)),
@@ -71,12 +68,11 @@ fn headline(report: &Report) -> Facts {
     facts
 }
 
-fn by_state(report: &Report, states: usize) -> String {
+fn by_state(report: &FitReport, states: usize) -> String {
     let labels = report.state_labels();
     let header = labels.header(&["action", "tried", report.sense.noun(), "true"]);
-    let (numbers, columns) = (header.len() - 3, header.len() - usize::from(report.truth.is_none()));
-    let mut table = Table::new();
-    table.set_header(header[..columns].iter().map(|name| printable(name)));
+    let (numbers, width) = (header.len() - 3, header.len() - usize::from(report.truth.is_none()));
+    let mut table = vec![header[..width].iter().map(|name| printable(name)).collect()];
     for state in 0..states {
         let idle = if report.is_unseen(state) { "(no data)" } else { "(terminal)" };
         let row = labels.cells(state).map(|cell| printable(&cell)).chain([
@@ -85,12 +81,12 @@ fn by_state(report: &Report, states: usize) -> String {
             number(report.values[state], report.error_bound.min(1e-9)),
             report.true_value(state).map_or(String::new(), |value| number(value, 0.0)),
         ]);
-        table.add_row(row.take(columns));
+        table.push(row.take(width).collect());
     }
-    aligned(table, numbers..columns)
+    columns::aligned(&table, numbers..width)
 }
 
-fn claims(report: &Report) -> Facts {
+fn claims(report: &FitReport) -> Facts {
     let value = |value| number(value, 0.0);
     let mut facts = vec![("claimed for the start", value(report.start_value))];
     facts.extend(report.penalised_start_value.map(|v| ("  with the penalties", value(v))));

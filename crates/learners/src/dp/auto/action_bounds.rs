@@ -32,7 +32,7 @@ impl ActionBounds {
         let (mdp, length) = (greedy.mdp, chunk_length(greedy.mdp));
         self.follow(mdp, old);
         self.chunks.resize(mdp.states().div_ceil(length), Vec::new());
-        let sweep = Sweep { greedy, gain, old, rise: self.rise };
+        let sweep = BoundedSweep { greedy, gain, old, rise: self.rise };
         let (values, actions) = (&mut guess.values, &mut guess.actions);
         (values.par_chunks_mut(length), actions.par_chunks_mut(length), &mut self.chunks)
             .into_par_iter()
@@ -53,14 +53,14 @@ impl ActionBounds {
 }
 
 #[derive(Clone, Copy)]
-struct Sweep<'a> {
+struct BoundedSweep<'a> {
     greedy: Greedy<'a>,
     gain: f64,
     old: &'a [f64],
     rise: f64,
 }
 
-impl Sweep<'_> {
+impl BoundedSweep<'_> {
     /// Improves the chunk of states that begins at `first`. Returns how many switched.
     fn improve(
         self,

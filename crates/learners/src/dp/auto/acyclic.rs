@@ -6,7 +6,7 @@ use crate::dp::Progress;
 use crate::dp::guess::Guess;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Mark {
+enum Visit {
     Unseen,
     OnPath,
     Solved,
@@ -15,27 +15,27 @@ enum Mark {
 /// Solves each state after its successors, by a depth-first search. Gives up at the first cycle.
 pub fn solve(mdp: &Mdp, progress: &Progress) -> Option<Guess> {
     let mut guess = Guess::zero(mdp);
-    let mut marks = vec![Mark::Unseen; mdp.states()];
+    let mut marks = vec![Visit::Unseen; mdp.states()];
     // Each state on the path, with the pair and the outcome that are to be looked at next.
     let mut path = Vec::new();
     // Later states tend to have higher numbers, and then the path stays short.
     for root in (0..mdp.states()).rev() {
-        if marks[root] == Mark::Unseen {
+        if marks[root] == Visit::Unseen {
             path.push((root, mdp.shape().pairs_of(root), 0));
         }
         'path: while let Some((state, pairs, outcome)) = path.last_mut() {
             let state = *state;
-            marks[state] = Mark::OnPath;
+            marks[state] = Visit::OnPath;
             while pairs.start < pairs.end {
                 let rest = &mdp.continuing(pairs.start).0[*outcome..];
                 let waits =
-                    |&next: &u32| marks[next as usize] != Mark::Solved && next as usize != state;
+                    |&next: &u32| marks[next as usize] != Visit::Solved && next as usize != state;
                 let Some(offset) = rest.iter().position(waits) else {
                     (pairs.start, *outcome) = (pairs.start + 1, 0);
                     continue;
                 };
                 let next = rest[offset] as usize;
-                if marks[next] == Mark::OnPath {
+                if marks[next] == Visit::OnPath {
                     return None;
                 }
                 *outcome += offset + 1;
@@ -43,7 +43,7 @@ pub fn solve(mdp: &Mdp, progress: &Progress) -> Option<Guess> {
                 continue 'path;
             }
             settle(mdp, state, &mut guess);
-            marks[state] = Mark::Solved;
+            marks[state] = Visit::Solved;
             path.pop();
         }
     }
@@ -61,7 +61,8 @@ fn settle(mdp: &Mdp, state: usize, guess: &mut Guess) {
         if next.contains(&(state as u32)) {
             // 1 − γ P(s | s, a), found without subtraction.
             let moves = next.iter().zip(probability).filter(|step| *step.0 as usize != state);
-            value /= bellman::leak(mdp, pair) + mdp.gamma() * moves.map(|step| step.1).sum::<f64>();
+            value /= bellman::exit_chance(mdp, pair)
+                + mdp.gamma() * moves.map(|step| step.1).sum::<f64>();
         }
         if value > best {
             (best, guess.actions[state]) = (value, action as u32);

@@ -84,7 +84,7 @@ impl Block {
         let (next, probability) = mdp.continuing(pair);
         let moves = next.iter().zip(probability).map(|(&n, &p)| (n, p * f64::from(n != state)));
         let moving: f64 = moves.clone().map(|step| step.1).sum();
-        let scale = 1.0 / (bellman::leak(mdp, pair) + mdp.gamma() * moving);
+        let scale = 1.0 / (bellman::exit_chance(mdp, pair) + mdp.gamma() * moving);
         // A pair that never leaves has no weights, and its reward alone must rule it out.
         let factor = if moving > 0.0 { mdp.gamma() * scale } else { 0.0 };
         let terms = moves.map(|(next, p)| (place[next as usize], p * factor));

@@ -9,7 +9,7 @@ use mdp_core::Mdp;
 use rayon::prelude::*;
 
 use super::block::{BLOCK, Block};
-use super::pace::{Pace, Verdict};
+use super::pace::{NextMove, Pace};
 use crate::dp::Progress;
 use crate::dp::graph::Lists;
 use crate::dp::guess::Guess;
@@ -102,14 +102,14 @@ impl GaussSeidel {
             (farthest, stalled) =
                 if first > farthest { (first, 0) } else { (farthest, stalled + 1) };
             match pace.judge(swept, most, farthest) {
-                Verdict::GoOn => {}
-                Verdict::OverRelax if !self.is_narrow() => {
+                NextMove::GoOn => {}
+                NextMove::OverRelax if !self.is_narrow() => {
                     fallback = values.to_vec();
                     let blocks = self.blocks.iter_mut().enumerate();
                     blocks.for_each(|(index, block)| block.over_relax(index * BLOCK));
                 }
                 verdict => {
-                    if verdict == Verdict::Diverging {
+                    if verdict == NextMove::Diverging {
                         values.copy_from_slice(&fallback);
                     }
                     self.change = pace.last_change();

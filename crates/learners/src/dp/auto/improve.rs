@@ -34,7 +34,7 @@ pub enum Scope {
 }
 
 /// An action and its Q.
-type Choice = (u32, f64);
+type ScoredAction = (u32, f64);
 
 /// How a state chooses. Each method sets V(s) to the Q of its choice, and returns the number of
 /// states that switched action.
@@ -94,7 +94,11 @@ impl<'a> Greedy<'a> {
         own + self.margin + NOISE * own.abs()
     }
 
-    fn in_parallel(self, guess: &mut Guess, choose: impl Fn(usize, u32) -> Choice + Sync) -> usize {
+    fn in_parallel(
+        self,
+        guess: &mut Guess,
+        choose: impl Fn(usize, u32) -> ScoredAction + Sync,
+    ) -> usize {
         let length = chunk_length(self.mdp);
         let chunks = guess.values.par_chunks_mut(length).zip(guess.actions.par_chunks_mut(length));
         let improve = |(chunk, (values, actions)): (usize, (&mut [f64], &mut [u32]))| {
@@ -112,9 +116,9 @@ impl<'a> Greedy<'a> {
     }
 
     #[inline(always)]
-    fn best(&self, state: usize, present: u32, values: &[f64]) -> Choice {
+    fn best(&self, state: usize, present: u32, values: &[f64]) -> ScoredAction {
         let (mdp, pairs) = (self.mdp, self.mdp.shape().pairs_of(state));
-        if pairs.len() <= FEW_ACTIONS && mdp.most_outcomes() <= SHORT_ROWS {
+        if pairs.len() <= FEW_ACTIONS && mdp.max_outcomes() <= SHORT_ROWS {
             let (mut own, mut best) = (0.0, (present, f64::NEG_INFINITY));
             bellman::for_each_backup(mdp, pairs.clone(), values, |pair, q| {
                 let action = (pair - pairs.start) as u32;
@@ -134,11 +138,11 @@ impl<'a> Greedy<'a> {
 
     /// Where actions are many, they are mostly amounts, and Q has one peak or is highest at an end.
     /// So this tries both ends, and then climbs by steps that double and halve.
-    fn local_best(&self, state: usize, present: u32, values: &[f64]) -> Choice {
+    fn local_best(&self, state: usize, present: u32, values: &[f64]) -> ScoredAction {
         let (mdp, pairs) = (self.mdp, self.mdp.shape().pairs_of(state));
         let mut best = (present, bellman::backup(mdp, pairs.start + present as usize, values));
         let mut to_beat = self.to_beat(best.1);
-        let mut gains = |action: u32, best: &mut Choice| {
+        let mut gains = |action: u32, best: &mut ScoredAction| {
             let pair = pairs.start + action as usize;
             if action == best.0 || self.at_most(mdp.mean_reward(pair)) <= to_beat {
                 return false;

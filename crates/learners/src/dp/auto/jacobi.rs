@@ -9,14 +9,14 @@ use rayon::prelude::*;
 use crate::dp::Progress;
 use crate::dp::guess::Guess;
 use crate::dp::linear::krylov::{self, System};
-use crate::dp::linear::policy_rows::{Chunk, LONG, PolicyRows, Row};
+use crate::dp::linear::policy_rows::{LONG, PolicyRow, PolicyRows, RowChunk};
 use crate::dp::numbers::{NOISE, higher};
 
 /// Sweeps are given up when this many in a row leave more than this share of the residual.
 const PATIENCE: usize = 6;
-const LEAST_FALL: f64 = 0.3;
+const MIN_FALL: f64 = 0.3;
 /// The most products of the Krylov method for one policy.
-const MOST_PRODUCTS: usize = 60;
+const MAX_PRODUCTS: usize = 60;
 
 #[derive(Default)]
 pub struct Jacobi {
@@ -37,15 +37,17 @@ impl Jacobi {
         self.swept.resize(mdp.states(), 0.0);
         let Self { rows: PolicyRows { chunks, length }, swept } = self;
         let length = *length;
-        let leak: f64 =
-            chunks.iter().map(|chunk| chunk.rows.iter().map(|row| row.leak).sum::<f64>()).sum();
+        let exit_chance: f64 = chunks
+            .iter()
+            .map(|chunk| chunk.rows.iter().map(|row| row.exit_chance).sum::<f64>())
+            .sum();
 
         // Beside long rows, the vector operations of a Krylov method cost nothing.
         if mdp.outcome_count() >= LONG as usize * mdp.shape().pairs() && mdp.gamma() < 1.0 {
-            let (system, mut products) = (Equations { mdp, chunks, length }, MOST_PRODUCTS);
+            let (system, mut products) = (Equations { mdp, chunks, length }, MAX_PRODUCTS);
             let done =
                 krylov::solve(&system, &mut guess.values, goal, &mut products, Some(progress));
-            progress.record((MOST_PRODUCTS - products) * mdp.states(), goal);
+            progress.record((MAX_PRODUCTS - products) * mdp.states(), goal);
             return done;
         }
         let mut residuals = Vec::new();
@@ -53,8 +55,9 @@ impl Jacobi {
             let values = &guess.values;
             let parts =
                 chunks.par_iter().zip(swept.par_chunks_mut(length)).zip(values.par_chunks(length));
-            let sweep = |((chunk, new), old): ((&Chunk, _), _)| chunk.sweep(mdp, values, old, new);
-            let shift = parts.map(sweep).collect::<Vec<f64>>().iter().sum::<f64>() / leak;
+            let sweep =
+                |((chunk, new), old): ((&RowChunk, _), _)| chunk.sweep(mdp, values, old, new);
+            let shift = parts.map(sweep).collect::<Vec<f64>>().iter().sum::<f64>() / exit_chance;
             if !shift.is_finite() {
                 return false;
             }
@@ -70,7 +73,7 @@ impl Jacobi {
             if residuals
                 .iter()
                 .nth_back(PATIENCE - 1)
-                .is_some_and(|earlier| residual > LEAST_FALL * earlier)
+                .is_some_and(|earlier| residual > MIN_FALL * earlier)
             {
                 return residual <= 4.0 * NOISE * size;
             }
@@ -83,13 +86,18 @@ impl Jacobi {
 /// The policy's equations, for the Krylov method.
 struct Equations<'a> {
     mdp: &'a Mdp,
-    chunks: &'a [Chunk],
+    chunks: &'a [RowChunk],
     length: usize,
 }
 
 impl Equations<'_> {
     /// `output` ← `combine`(row, γ P `input` − `input`)
-    fn apply(&self, input: &[f64], output: &mut [f64], combine: impl Fn(&Row, f64) -> f64 + Sync) {
+    fn apply(
+        &self,
+        input: &[f64],
+        output: &mut [f64],
+        combine: impl Fn(&PolicyRow, f64) -> f64 + Sync,
+    ) {
         let parts = output.par_chunks_mut(self.length).zip(input.par_chunks(self.length));
         parts.zip(self.chunks).for_each(|((output, own), chunk)| {
             chunk.for_each_row(self.mdp, input, |index, row, future| {
@@ -108,13 +116,13 @@ impl System for Equations<'_> {
         self.apply(input, output, |_, drift| -drift);
     }
 
-    fn leaks(&self) -> Vec<f64> {
+    fn exit_chances(&self) -> Vec<f64> {
         let rows = self.chunks.iter().flat_map(|chunk| &chunk.rows);
-        rows.map(|row| if row.length == 0 { 1.0 } else { row.leak }).collect()
+        rows.map(|row| if row.length == 0 { 1.0 } else { row.exit_chance }).collect()
     }
 }
 
-impl Chunk {
+impl RowChunk {
     /// `new` ← T^π `values`. Returns the sum of the changes from `old`.
     fn sweep(&self, mdp: &Mdp, values: &[f64], old: &[f64], new: &mut [f64]) -> f64 {
         let mut total = 0.0;
@@ -129,8 +137,8 @@ impl Chunk {
     fn shift(&self, shift: f64, swept: &[f64], values: &mut [f64]) -> (f64, f64) {
         let (mut residual, mut size) = (0.0f64, 0.0f64);
         for ((value, swept), row) in values.iter_mut().zip(swept).zip(&self.rows) {
-            residual = higher(residual, (swept - *value - row.leak * shift).abs());
-            *value = if row.length == 0 { *swept } else { swept + (1.0 - row.leak) * shift };
+            residual = higher(residual, (swept - *value - row.exit_chance * shift).abs());
+            *value = if row.length == 0 { *swept } else { swept + (1.0 - row.exit_chance) * shift };
             size = higher(size, value.abs());
         }
         (residual, size)

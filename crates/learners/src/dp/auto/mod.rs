@@ -49,7 +49,7 @@ pub(super) fn residual_for(mdp: &Mdp, tolerance: f64) -> f64 {
 /// Solves a model in which every step costs and the goal is in reach from everywhere, unless
 /// [`search`] would do it better. At γ = 1, such a model needs no reduction.
 pub(super) fn shortest_paths(mdp: &Mdp, residual: f64, progress: &Progress) -> Option<Guess> {
-    let is_deterministic = mdp.most_outcomes() == 1;
+    let is_deterministic = mdp.max_outcomes() == 1;
     let suits = is_deterministic || (mdp.gamma() == 1.0 && has_goal(mdp));
     if !(suits && mdp.is_episodic() && paths::every_step_costs(mdp)) {
         return None;
@@ -105,15 +105,15 @@ fn alternate(
     progress: &Progress,
 ) -> Guess {
     let mut guess = Guess { values: start, actions: vec![0; mdp.states()] };
-    let BestFirst { order, worth: mut hope, .. } = best_first;
-    hope.iter_mut().filter(|worth| !worth.is_finite()).for_each(|worth| *worth = 0.0);
+    let BestFirst { order, worth: mut path_values, .. } = best_first;
+    path_values.iter_mut().filter(|worth| !worth.is_finite()).for_each(|worth| *worth = 0.0);
     let mut sweeps = GaussSeidel::new(mdp, order);
     let mut iteration = PolicyIteration::new(mdp, residual, progress);
     let mut patience = PATIENCE_AFTER_SWEEPS;
     loop {
         let aim = residual * leeway(mdp, &guess.values);
         if !sweeps.run(&mut guess, aim, progress) {
-            if iteration.take_over(&mut guess, sweeps.change(), &hope, patience) {
+            if iteration.take_over(&mut guess, sweeps.change(), &path_values, patience) {
                 break;
             }
             patience = patience.saturating_mul(4);
@@ -129,15 +129,15 @@ fn leeway(mdp: &Mdp, values: &[f64]) -> f64 {
     if mdp.gamma() < 1.0 {
         return 1.0;
     }
-    let (mut least_cost, mut prize) = (f64::INFINITY, 0.0);
+    let (mut min_cost, mut prize) = (f64::INFINITY, 0.0);
     for (pair, &reward) in mdp.mean_rewards().iter().enumerate() {
         if reward >= 0.0 && mdp.can_terminate(pair) {
             prize = higher(prize, reward);
-        } else if -reward < least_cost {
-            least_cost = -reward;
+        } else if -reward < min_cost {
+            min_cost = -reward;
         }
     }
-    let steps = 8.0 * (largest(values) + prize) / least_cost;
+    let steps = 8.0 * (largest(values) + prize) / min_cost;
     if steps > 0.0 { (ASSUMED_STEPS / steps.max(1.0)).max(1.0) } else { 1.0 }
 }
 

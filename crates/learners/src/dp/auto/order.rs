@@ -54,14 +54,14 @@ pub struct BestFirst {
 /// A likely step into some state.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
-struct Step {
+struct LikelyStep {
     source: u32,
     reward: f64,
 }
 
 struct LikelySteps {
     /// By chunk of sources: each step, with the state that it leads to.
-    steps: Vec<Vec<(u32, Step)>>,
+    steps: Vec<Vec<(u32, LikelyStep)>>,
     /// By state: the reward of its best likely exit, or −∞.
     exits: Vec<f64>,
 }
@@ -107,7 +107,7 @@ impl BestFirst {
         if mdp.gamma() < 1.0 {
             attract_to_richest(mdp, &mut worth);
         }
-        let mut queue = Queue::starting_from(&worth);
+        let mut queue = OfferQueue::starting_from(&worth);
         let mut order = Vec::with_capacity(mdp.states());
         let mut settled: Vec<bool> = (0..mdp.states()).map(|s| mdp.is_terminal(s)).collect();
         let mut found_at = vec![0; mdp.states()];
@@ -121,7 +121,7 @@ impl BestFirst {
                 found_at[state as usize] = order.len() as u32;
             }
             let own = Some(worth[state as usize]).filter(|worth| worth.is_finite()).unwrap_or(0.0);
-            for &Step { source, reward } in into.of(state as usize) {
+            for &LikelyStep { source, reward } in into.of(state as usize) {
                 let offer = bellman::target(reward, mdp.gamma(), own);
                 if offer > worth[source as usize] && !settled[source as usize] {
                     (worth[source as usize], found_at[source as usize]) =
@@ -157,7 +157,7 @@ impl BestFirst {
 
 /// The likely steps from the states that begin at `first`, each with the state that it leads to.
 /// Their `worth` becomes the reward of their best likely exit.
-fn likely_steps(mdp: &Mdp, first: usize, worth: &mut [f64]) -> Vec<(u32, Step)> {
+fn likely_steps(mdp: &Mdp, first: usize, worth: &mut [f64]) -> Vec<(u32, LikelyStep)> {
     let mut steps = Vec::with_capacity(mdp.shape().pairs_of_all(first..first + worth.len()).len());
     for (source, worth) in (first as u32..).zip(worth) {
         for pair in mdp.shape().pairs_of(source as usize) {
@@ -165,7 +165,7 @@ fn likely_steps(mdp: &Mdp, first: usize, worth: &mut [f64]) -> Vec<(u32, Step)> 
             let moves =
                 next.iter().zip(probability).map(|(&n, &p)| (n, p * f64::from(n != source)));
             let likely = 0.5 * moves.clone().map(|step| step.1).fold(0.0, higher);
-            let step = Step { source, reward: mdp.mean_reward(pair) };
+            let step = LikelyStep { source, reward: mdp.mean_reward(pair) };
             moves.filter(|&(_, p)| p > likely).for_each(|(next, _)| steps.push((next, step)));
             if mdp.can_terminate(pair) {
                 let exits = mdp.outcomes(pair).filter(|o| o.terminated && o.probability >= likely);
@@ -191,16 +191,16 @@ fn attract_to_richest(mdp: &Mdp, worth: &mut [f64]) {
 /// A priority queue, first in first out among equals. Where steps cost alike, offers arrive in
 /// falling order, and never touch the heap.
 #[derive(Default)]
-struct Queue {
-    falling: VecDeque<Entry>,
-    heap: BinaryHeap<Entry>,
+struct OfferQueue {
+    falling: VecDeque<QueueKey>,
+    heap: BinaryHeap<QueueKey>,
     arrivals: u32,
 }
 
 /// From the highest bits: the rank of the worth, the reverse of the time of arrival, and the state.
-type Entry = i128;
+type QueueKey = i128;
 
-impl Queue {
+impl OfferQueue {
     /// Holds each state that has a finite `worth`.
     fn starting_from(worth: &[f64]) -> Self {
         let mut queue = Self::default();

@@ -6,13 +6,13 @@ use crate::dp::numbers::higher;
 const PERIOD: usize = 40;
 const RELAXED_PERIOD: usize = 250;
 /// In each period, the largest change must fall by this factor, or this share of the blocks settle.
-const LEAST_FALL: f64 = 3.0;
-const LEAST_SHARE: f64 = 0.03;
+const MIN_FALL: f64 = 3.0;
+const MIN_SHARE: f64 = 0.03;
 /// Over-relaxed sweeps are diverging once the change has grown by this factor.
-const MOST_GROWTH: f64 = 1e4;
+const MAX_GROWTH: f64 = 1e4;
 
 #[derive(PartialEq)]
-pub enum Verdict {
+pub enum NextMove {
     GoOn,
     OverRelax,
     Diverging,
@@ -53,9 +53,9 @@ impl Pace {
     }
 
     /// Takes note of one pass over `swept` blocks, after which the first `settled` are done.
-    pub fn judge(&mut self, swept: usize, change: f64, settled: usize) -> Verdict {
-        if self.relaxed_at.is_some_and(|start| change > MOST_GROWTH * start) {
-            return Verdict::Diverging;
+    pub fn judge(&mut self, swept: usize, change: f64, settled: usize) -> NextMove {
+        if self.relaxed_at.is_some_and(|start| change > MAX_GROWTH * start) {
+            return NextMove::Diverging;
         }
         let period = self.blocks * if self.relaxed_at.is_some() { RELAXED_PERIOD } else { PERIOD };
         self.swept += swept;
@@ -63,22 +63,22 @@ impl Pace {
             self.change = higher(self.change, change);
         }
         if self.swept < period {
-            return Verdict::GoOn;
+            return NextMove::GoOn;
         }
-        let falls = LEAST_FALL * self.change < self.earlier_change;
-        let advances = (settled - self.earlier_settled) as f64 > LEAST_SHARE * self.blocks as f64;
+        let falls = MIN_FALL * self.change < self.earlier_change;
+        let advances = (settled - self.earlier_settled) as f64 > MIN_SHARE * self.blocks as f64;
         (self.swept, self.earlier_settled) = (0, settled);
         self.earlier_change = std::mem::take(&mut self.change);
         if falls || advances {
-            Verdict::GoOn
+            NextMove::GoOn
         } else if self.relaxed_at.is_none() {
             self.relaxed_at = Some(self.earlier_change);
-            Verdict::OverRelax
+            NextMove::OverRelax
         } else if !std::mem::replace(&mut self.warned, true) {
             // While the policy is still changing, the values may hold their pace for a while.
-            Verdict::GoOn
+            NextMove::GoOn
         } else {
-            Verdict::Stalled
+            NextMove::Stalled
         }
     }
 }

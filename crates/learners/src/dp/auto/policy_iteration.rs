@@ -22,9 +22,9 @@ const TRIAL_PRODUCTS: usize = 20;
 /// The roughest evaluation, as a share of the last change.
 const ROUGHEST: f64 = 0.05;
 /// Rough evaluations cannot show that the rounds are going in circles.
-const MOST_INEXACT_ROUNDS: usize = 60;
+const MAX_INEXACT_ROUNDS: usize = 60;
 
-enum Evaluation {
+enum PolicySolver {
     Jacobi(Jacobi),
     /// A Krylov method on the whole chain of these actions.
     Krylov(Box<Splitting>, Vec<u32>),
@@ -34,7 +34,7 @@ enum Evaluation {
 
 /// The order in which an improvement takes the states.
 #[derive(Clone, Copy)]
-enum Order {
+enum SweepOrder {
     /// All at once from the old values, on every thread.
     Together,
     /// In place.
@@ -47,7 +47,7 @@ pub struct PolicyIteration<'a> {
     residual: f64,
     progress: &'a Progress,
     round: usize,
-    evaluation: Evaluation,
+    evaluation: PolicySolver,
     solver: LinearSolver<'a>,
     /// How many more times a search among nearby actions may turn out to have missed the best.
     misses_left: usize,
@@ -64,8 +64,8 @@ impl<'a> PolicyIteration<'a> {
             progress,
             round: 0,
             evaluation: match mdp.states() {
-                ..=FEW_STATES => Evaluation::Components,
-                _ => Evaluation::Jacobi(Jacobi::default()),
+                ..=FEW_STATES => PolicySolver::Components,
+                _ => PolicySolver::Jacobi(Jacobi::default()),
             },
             solver: LinearSolver::watching(progress),
             misses_left: if mdp.shape().pairs() >= MANY_ACTIONS * mdp.states() { 4 } else { 0 },
@@ -77,7 +77,7 @@ impl<'a> PolicyIteration<'a> {
     /// Evaluates the policy roughly by Jacobi sweeps. Returns whether they went well.
     pub fn mixes_fast(&mut self, guess: &mut Guess) -> bool {
         let goal = (ROUGHEST * largest(&guess.values)).max(self.residual);
-        let Evaluation::Jacobi(jacobi) = &mut self.evaluation else { return true };
+        let PolicySolver::Jacobi(jacobi) = &mut self.evaluation else { return true };
         jacobi.evaluate(self.mdp, guess, goal, self.progress)
     }
 
@@ -89,30 +89,31 @@ impl<'a> PolicyIteration<'a> {
 
     /// Like `run`, from where sweeps have stalled at this `change`.
     ///
-    /// Where no news of the goal has come, all actions tie, and a wrong choice among them would be
-    /// mended by one state a round. So such ties go to the action that is best by `hope`.
+    /// In states that the goal's value has not reached yet, all actions tie, and each round would
+    /// correct the choice in only one more state. So such ties are broken by `path_values`, which
+    /// are the values of the most likely paths to an exit.
     pub fn take_over(
         &mut self,
         guess: &mut Guess,
         change: f64,
-        hope: &[f64],
+        path_values: &[f64],
         patience: usize,
     ) -> bool {
-        let share = change / largest(hope);
+        let share = change / largest(path_values);
         if share.is_finite() {
             let tilted: Vec<f64> =
-                guess.values.iter().zip(hope).map(|(v, h)| v + share * h).collect();
+                guess.values.iter().zip(path_values).map(|(v, h)| v + share * h).collect();
             let values = guess.values.clone();
             Greedy::new(self.mdp, &tilted, 0.0).together(Scope::All, &tilted, guess);
             guess.values = values;
         }
-        self.evaluation = Evaluation::Components;
+        self.evaluation = PolicySolver::Components;
         self.run_from(guess, change, patience)
     }
 
     fn run_from(&mut self, guess: &mut Guess, mut change: f64, mut patience: usize) -> bool {
         let (states, mut switched) = (self.mdp.states(), self.mdp.states());
-        let (mut order, mut least_change) = (Order::Together, f64::INFINITY);
+        let (mut order, mut min_change) = (SweepOrder::Together, f64::INFINITY);
         while patience > 0 {
             self.round += 1;
             // A policy that is about to change a lot deserves only a rough evaluation.
@@ -135,7 +136,7 @@ impl<'a> PolicyIteration<'a> {
             let scope = if self.misses_left > 0 { Scope::Nearby } else { Scope::All };
             (change, switched) = self.improve(guess, scope, order);
             if scope == Scope::Nearby && (is_stuck || is_done((change, switched))) {
-                (change, switched) = self.improve(guess, Scope::All, Order::Together);
+                (change, switched) = self.improve(guess, Scope::All, SweepOrder::Together);
                 self.misses_left = if 4 * switched > states { 0 } else { self.misses_left - 1 };
             }
             self.progress.record(states, change);
@@ -144,16 +145,16 @@ impl<'a> PolicyIteration<'a> {
             }
 
             change = if exact { change } else { change.max(goal) };
-            patience -= usize::from(change > 0.5 * least_change && scope == Scope::All);
-            least_change = least_change.min(change);
+            patience -= usize::from(change > 0.5 * min_change && scope == Scope::All);
+            min_change = min_change.min(change);
             // Slow gains mean that a better choice is spreading by one state a round. In place, it
             // crosses the whole model in one sweep, if that goes the right way.
             let creeping = change > 0.6 * earlier_change && switched * 64 < states;
-            let mixes_slowly = !matches!(self.evaluation, Evaluation::Jacobi(_));
+            let mixes_slowly = !matches!(self.evaluation, PolicySolver::Jacobi(_));
             order = match order {
-                Order::Backwards => Order::Forwards,
-                _ if mixes_slowly && self.round > 1 && creeping => Order::Backwards,
-                _ => Order::Together,
+                SweepOrder::Backwards => SweepOrder::Forwards,
+                _ if mixes_slowly && self.round > 1 && creeping => SweepOrder::Backwards,
+                _ => SweepOrder::Together,
             };
         }
         false
@@ -162,24 +163,24 @@ impl<'a> PolicyIteration<'a> {
     /// V ← V^π, to within `goal`. Returns whether it did as well as can be done.
     fn evaluate(&mut self, guess: &mut Guess, goal: f64) -> bool {
         let mdp = self.mdp;
-        if self.round > MOST_INEXACT_ROUNDS {
+        if self.round > MAX_INEXACT_ROUNDS {
             guess.evaluate(mdp, 0.25 * self.residual, &mut self.solver);
             return true;
         }
-        if let Evaluation::Jacobi(jacobi) = &mut self.evaluation {
+        if let PolicySolver::Jacobi(jacobi) = &mut self.evaluation {
             if jacobi.evaluate(mdp, guess, goal, self.progress) {
                 return false;
             }
             // With no discount, only its components can show that a policy never finishes.
-            self.evaluation = Evaluation::Components;
+            self.evaluation = PolicySolver::Components;
             if mdp.gamma() < 1.0 {
                 let mut splitting = Box::<Splitting>::default();
                 splitting
                     .load(mdp.states(), |state| Equation::of(mdp, state, guess.actions[state]));
-                self.evaluation = Evaluation::Krylov(splitting, guess.actions.clone());
+                self.evaluation = PolicySolver::Krylov(splitting, guess.actions.clone());
             }
         }
-        if let Evaluation::Krylov(splitting, loaded) = &mut self.evaluation {
+        if let PolicySolver::Krylov(splitting, loaded) = &mut self.evaluation {
             let Guess { values, actions } = guess;
             let changed: Vec<_> = (0..mdp.states()).filter(|&s| loaded[s] != actions[s]).collect();
             splitting.reload(&changed, |state| Equation::of(mdp, state, actions[state]));
@@ -188,21 +189,21 @@ impl<'a> PolicyIteration<'a> {
             if krylov::solve(&**splitting, values, goal, &mut products, Some(self.progress)) {
                 return false;
             }
-            self.evaluation = Evaluation::Components;
+            self.evaluation = PolicySolver::Components;
         }
         guess.evaluate(mdp, goal, &mut self.solver) == Solved::Exactly
     }
 
     /// Returns the largest change of a value, and how many states switched action.
-    fn improve(&mut self, guess: &mut Guess, scope: Scope, order: Order) -> (f64, usize) {
+    fn improve(&mut self, guess: &mut Guess, scope: Scope, order: SweepOrder) -> (f64, usize) {
         let (mdp, old) = (self.mdp, guess.values.clone());
         let greedy = Greedy::new(mdp, &old, 0.25 * self.residual);
         let bounds_pay = self.misses_left == 0 && ActionBounds::pay(mdp);
         let switched = match order {
-            Order::Together if bounds_pay => self.bounds.improve(greedy, 0.0, &old, guess),
-            Order::Together => greedy.together(scope, &old, guess),
-            Order::Forwards => greedy.in_place(scope, 0..mdp.states(), guess),
-            Order::Backwards => greedy.in_place(scope, (0..mdp.states()).rev(), guess),
+            SweepOrder::Together if bounds_pay => self.bounds.improve(greedy, 0.0, &old, guess),
+            SweepOrder::Together => greedy.together(scope, &old, guess),
+            SweepOrder::Forwards => greedy.in_place(scope, 0..mdp.states(), guess),
+            SweepOrder::Backwards => greedy.in_place(scope, (0..mdp.states()).rev(), guess),
         };
         (largest_gap(&guess.values, &old), switched)
     }

@@ -9,7 +9,7 @@
 use mdp_core::bellman;
 use rayon::prelude::*;
 
-use super::gains::Span;
+use super::gains::Extremes;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::{NOISE, chunk_length, higher, largest, reward_size, rounding};
 
@@ -17,7 +17,7 @@ use crate::dp::numbers::{NOISE, chunk_length, higher, largest, reward_size, roun
 #[derive(Clone, Copy)]
 pub struct GainBounds {
     /// It holds g^π and g\* of every state.
-    pub gain: Span,
+    pub gain: Extremes,
     /// The largest allowance for rounding at either end.
     pub rounding: f64,
     /// How many states have changed their action.
@@ -33,7 +33,7 @@ pub fn bound_gain(
 ) -> GainBounds {
     let (mdp, size) = (&*model.mdp, largest(values));
     let (relative, top) =
-        (rounding(mdp.most_outcomes()), values.iter().copied().fold(f64::MIN, higher));
+        (rounding(mdp.max_outcomes()), values.iter().copied().fold(f64::MIN, higher));
     let has_exact_rewards = !mdp.has_random_rewards() && model.reward_errors.is_empty();
     let reward_error = |pair| match has_exact_rewards {
         true => 0.0,
@@ -63,7 +63,7 @@ pub fn bound_gain(
             at_most - values[state] + rounding,
         );
         GainBounds {
-            gain: Span { low, high },
+            gain: Extremes { low, high },
             rounding: rounding + reward_error(pair),
             switched: usize::from(pair != taken),
         }
@@ -73,7 +73,7 @@ pub fn bound_gain(
 
 impl GainBounds {
     /// Nothing is proven.
-    pub const NONE: Self = Self { gain: Span::EMPTY, rounding: 0.0, switched: 0 };
+    pub const NONE: Self = Self { gain: Extremes::EMPTY, rounding: 0.0, switched: 0 };
 
     #[inline]
     fn and(self, other: Self) -> Self {

@@ -4,14 +4,14 @@ use mdp_core::{Mdp, MdpBuilder, Outcome, bellman};
 
 use super::gains::Gains;
 use crate::dp::auto::{self, residual_for};
-use crate::dp::error::Error;
+use crate::dp::error::SolveError;
 use crate::dp::linear::Chain;
 use crate::dp::numbers::{largest, rounding};
 use crate::dp::occupancy::RecurrentClasses;
 use crate::dp::options::Progress;
 
 /// Gives the values a mean of 0 in each recurrent class, and solves for those of the other states.
-pub fn centre_by_class(mdp: &Mdp, found: &mut Gains) -> Result<(), Error> {
+pub fn centre_by_class(mdp: &Mdp, found: &mut Gains) -> Result<(), SolveError> {
     let chain = Chain::of(mdp, &found.actions);
     let classes = RecurrentClasses::of(&chain);
     let shares = classes.stationary(&chain)?;
@@ -23,19 +23,23 @@ pub fn centre_by_class(mdp: &Mdp, found: &mut Gains) -> Result<(), Error> {
         } else {
             let equation = chain.equation(state);
             transient.extend(equation.next.iter().copied(), equation.weight.iter().copied());
-            transient.end_row(equation.reward - found.gains[state], equation.leak);
+            transient.end_row(equation.reward - found.gains[state], equation.exit_chance);
         }
     }
     transient.solve(&mut found.values, 0.0);
-    if largest(&found.values).is_finite() { Ok(()) } else { Err(Error::Overflow) }
+    if largest(&found.values).is_finite() { Ok(()) } else { Err(SolveError::Overflow) }
 }
 
 /// A policy with the most reward above the gain, among the actions that keep the gain: the second
 /// optimality equation (Puterman 1994, section 9.1). Nothing is proven of it.
-pub fn best_on_the_way(mdp: &Mdp, found: &Gains, progress: &Progress) -> Result<Vec<u32>, Error> {
+pub fn best_on_the_way(
+    mdp: &Mdp,
+    found: &Gains,
+    progress: &Progress,
+) -> Result<Vec<u32>, SolveError> {
     let Gains { gains, values, actions, bound } = found;
     let recurrent = Chain::of(mdp, actions).recurrent_states();
-    let noise = 2.0 * bound + rounding(mdp.most_outcomes()) * largest(gains);
+    let noise = 2.0 * bound + rounding(mdp.max_outcomes()) * largest(gains);
     // A toll on each step makes every loop cost, so that this is a shortest-path problem.
     let toll = (2.0 * noise).max(1e-10 * largest(mdp.mean_rewards()).min(1.0).max(largest(values)));
     let mut builder = MdpBuilder::new(1.0);

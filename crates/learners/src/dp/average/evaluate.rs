@@ -7,7 +7,7 @@
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
-use super::gains::Span;
+use super::gains::Extremes;
 use crate::dp::linear::policy_rows::PolicyRows;
 use crate::dp::linear::{Chain, LinearSolver};
 use crate::dp::numbers::{NOISE, largest};
@@ -15,12 +15,12 @@ use crate::dp::options::Progress;
 
 /// Sweeps are given up when this many in a row leave more than this share of the span.
 const PATIENCE: usize = 8;
-const LEAST_FALL: f64 = 0.5;
+const MIN_FALL: f64 = 0.5;
 /// With no more states than this, solving is as cheap as a few sweeps.
 pub const FEW_STATES: usize = 100;
 /// 1 − γ for a correction. It loses 9 digits, and is exact for chains that mix within 10⁹ steps.
 const FIRST_LEAK: f64 = 1e-9;
-const LEAST_LEAK: f64 = 1e-19;
+const MIN_EXIT_CHANCE: f64 = 1e-19;
 
 pub struct Evaluator<'a> {
     mdp: &'a Mdp,
@@ -29,7 +29,7 @@ pub struct Evaluator<'a> {
     rows: Option<PolicyRows>,
     solver: LinearSolver<'a>,
     chain: Chain,
-    leak: f64,
+    exit_chance: f64,
     gain: f64,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Evaluator<'a> {
             rows,
             solver: LinearSolver::watching(progress),
             chain: Chain::new(),
-            leak: FIRST_LEAK,
+            exit_chance: FIRST_LEAK,
             gain: 0.0,
         }
     }
@@ -54,8 +54,8 @@ impl<'a> Evaluator<'a> {
 
     /// Makes corrections more exact for slow chains, unless they are at their limit.
     pub fn look_farther(&mut self) -> bool {
-        self.leak *= 1e-3;
-        self.leak >= LEAST_LEAK
+        self.exit_chance *= 1e-3;
+        self.exit_chance >= MIN_EXIT_CHANCE
     }
 
     /// Sweeps h ← `rewards` + P h, less a constant, until the span of the change has a radius within
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a> {
         rewards: &[f64],
         values: &mut Vec<f64>,
         goal: impl Fn(f64) -> f64,
-    ) -> Option<Span> {
+    ) -> Option<Extremes> {
         let (mdp, rows) = (self.mdp, self.rows.as_mut()?);
         rows.pack(mdp, actions);
         let (mut swept, mut radii, mut gain) = (values.clone(), Vec::new(), 0.0);
@@ -83,9 +83,9 @@ impl<'a> Evaluator<'a> {
                 chunk.for_each_row(mdp, old, |index, _, next| {
                     new[index] = rewards[index] - gain + next
                 });
-                Span::of_all(new.iter().zip(own).map(|(new, own)| new - own + gain))
+                Extremes::of_all(new.iter().zip(own).map(|(new, own)| new - own + gain))
             });
-            let span = spans.reduce(|| Span::EMPTY, Span::and);
+            let span = spans.reduce(|| Extremes::EMPTY, Extremes::and);
             std::mem::swap(values, &mut swept);
             self.progress.record(values.len(), span.radius());
             radii.push(span.radius());
@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
             } else if radii
                 .iter()
                 .nth_back(PATIENCE)
-                .is_some_and(|earlier| span.radius() >= LEAST_FALL * earlier)
+                .is_some_and(|earlier| span.radius() >= MIN_FALL * earlier)
             {
                 break;
             }
@@ -114,28 +114,29 @@ impl<'a> Evaluator<'a> {
         (0..values.len()).map(change).collect()
     }
 
-    /// Adds to h what evens out these `changes`, to within `goal`, with 1 − γ at least `least_leak`.
+    /// Adds to h what evens out these `changes`, to within `goal`, with 1 − γ at least `min_exit_chance`.
     pub fn correct(
         &mut self,
         actions: &[u32],
         changes: &[f64],
         values: &mut [f64],
         goal: f64,
-        least_leak: f64,
+        min_exit_chance: f64,
     ) {
-        let (gain, leak) = (median(changes), self.leak.max(least_leak));
+        let (gain, exit_chance) = (median(changes), self.exit_chance.max(min_exit_chance));
         self.chain.clear();
         for (state, &action) in actions.iter().enumerate() {
             let (next, probability) =
                 self.mdp.continuing(self.mdp.shape().pair(state, action as usize));
-            self.chain.extend(next.iter().copied(), probability.iter().map(|p| (1.0 - leak) * p));
-            self.chain.end_row(changes[state] - gain, leak);
+            self.chain
+                .extend(next.iter().copied(), probability.iter().map(|p| (1.0 - exit_chance) * p));
+            self.chain.end_row(changes[state] - gain, exit_chance);
         }
         let mut corrections = vec![0.0; values.len()];
         self.solver.solve(&self.chain, &mut corrections, 0.5 * goal);
         self.progress.record(values.len(), goal);
         let shared = median(&corrections);
-        self.gain = gain + leak * shared;
+        self.gain = gain + exit_chance * shared;
         values
             .iter_mut()
             .zip(corrections)

@@ -11,12 +11,12 @@ pub struct Gains {
 
 /// The least and the greatest of some numbers, or NaN if any is.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct Extremes {
     pub low: f64,
     pub high: f64,
 }
 
-impl Span {
+impl Extremes {
     pub const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
 
     #[inline]

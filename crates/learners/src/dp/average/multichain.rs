@@ -8,16 +8,16 @@ use std::borrow::Cow;
 
 use mdp_core::graph::{EndComponents, Graph, Lists, NONE};
 
-use super::gains::{Gains, Span};
+use super::gains::{Extremes, Gains};
 use super::search::{Connectivity, common_gain};
-use crate::dp::error::Error;
+use crate::dp::error::SolveError;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::{reward_size, rounding};
-use crate::dp::pipeline::{self, Request};
+use crate::dp::pipeline::{self, SearchRequest};
 use crate::dp::quotient::{Merged, Quotient, Staying};
 
 /// The relative values are right, up to a constant, only in the policy's recurrent classes.
-pub fn solve(model: &InexactMdp, request: Request) -> Result<Gains, Error> {
+pub fn solve(model: &InexactMdp, request: SearchRequest) -> Result<Gains, SolveError> {
     let (mdp, tolerance) = (&*model.mdp, 0.25 * request.tolerance);
     let graph = Graph::new(mdp);
     let components = EndComponents::find(&graph, |_| true);
@@ -28,9 +28,10 @@ pub fn solve(model: &InexactMdp, request: Request) -> Result<Gains, Error> {
     let may_stay =
         |state: usize| components.contains(state) && (may_not_cost[state] || !can_end[state]);
     let Gains { gains: own_gains, values, mut actions, bound: own_bound } =
-        staying_in(model, &components, may_stay, Request { tolerance, ..request })?;
+        staying_in(model, &components, may_stay, SearchRequest { tolerance, ..request })?;
 
-    let unpaid = mdp.clone().with_rewards(vec![0.0; mdp.shape().pairs()]).ok_or(Error::Overflow)?;
+    let unpaid =
+        mdp.clone().with_rewards(vec![0.0; mdp.shape().pairs()]).ok_or(SolveError::Overflow)?;
     let unpaid = InexactMdp {
         mdp: Cow::Owned(unpaid),
         probability_error: model.probability_error,
@@ -43,7 +44,7 @@ pub fn solve(model: &InexactMdp, request: Request) -> Result<Gains, Error> {
     let quotient = Quotient::new(&unpaid, &components, |_| true, |_, _| Some(0.0), staying)?;
     let choice = pipeline::optimize(
         &quotient.model,
-        Request::within(tolerance, request.progress, request.name),
+        SearchRequest::within(tolerance, request.progress, request.name),
     )?
     .answer;
 
@@ -65,8 +66,8 @@ fn staying_in(
     model: &InexactMdp,
     components: &EndComponents,
     may_stay: impl Fn(usize) -> bool,
-    request: Request,
-) -> Result<Gains, Error> {
+    request: SearchRequest,
+) -> Result<Gains, SolveError> {
     let (mdp, states) = (&*model.mdp, model.mdp.states());
     let members = Lists::group(
         states,
@@ -98,7 +99,7 @@ fn staying_in(
                 request.tolerance,
                 request.progress,
             );
-            let common = common.ok_or(Error::Unproven)?;
+            let common = common.ok_or(SolveError::Unproven)?;
             for (index, state) in members.iter().map(|&state| state as usize).enumerate() {
                 found.actions[state] =
                     part.mdp.action_id(index, common.actions[index] as usize) as u32;
@@ -107,7 +108,7 @@ fn staying_in(
             common.gain
         };
         if !gain.radius().is_finite() {
-            return Err(Error::Overflow);
+            return Err(SolveError::Overflow);
         }
         members.iter().for_each(|&state| found.gains[state as usize] = gain.middle());
         found.bound = found.bound.max(gain.radius());
@@ -120,9 +121,9 @@ fn best_self_loop(
     model: &InexactMdp,
     state: usize,
     stays: impl Fn(usize, u32) -> bool,
-) -> (u32, Span) {
+) -> (u32, Extremes) {
     let mdp = &*model.mdp;
-    let (mut best, mut gain) = (0, Span::of(f64::NEG_INFINITY));
+    let (mut best, mut gain) = (0, Extremes::of(f64::NEG_INFINITY));
     for (pair, action) in
         mdp.shape().pairs_of(state).zip(0..).filter(|&(_, action)| stays(state, action))
     {

@@ -7,7 +7,7 @@ use mdp_core::graph::{Graph, NONE};
 
 use super::backup::{GainBounds, bound_gain};
 use super::evaluate::{Evaluator, FEW_STATES};
-use super::gains::{Gains, Span};
+use super::gains::{Extremes, Gains};
 use crate::dp::auto::{ActionBounds, Greedy, MANY_ACTIONS, Scope, myopic};
 use crate::dp::guess::Guess;
 use crate::dp::inexact::InexactMdp;
@@ -21,11 +21,11 @@ const ROUGHEST: f64 = 0.1;
 const ROUGH_LEAK: f64 = 0.02;
 /// Relative values that spread this much wider than the rewards point to several recurrent classes.
 const SPLIT: f64 = 1e7;
-const MOST_STEERS: usize = 4;
+const MAX_STEERS: usize = 4;
 /// The most cheap rounds, and the most proofs in a row that do not narrow the bounds.
 const PATIENCE: usize = 100;
 /// Each refinement gains many digits or none, so a few are enough.
-const MOST_REFINEMENTS: usize = 4;
+const MAX_REFINEMENTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Connectivity {
@@ -36,7 +36,7 @@ pub enum Connectivity {
 
 /// Bounds on the gain of every state, and the policy and the values that prove them.
 pub struct CommonGain<'a> {
-    pub gain: Span,
+    pub gain: Extremes,
     pub values: Vec<f64>,
     pub actions: Vec<u32>,
     /// The part of the gain's radius that is owed to rounding.
@@ -58,7 +58,7 @@ pub fn common_gain<'a>(
         return None;
     }
     // Shaping by h changes no gain, and takes the size of h out of the rounding error.
-    for _ in 0..MOST_REFINEMENTS {
+    for _ in 0..MAX_REFINEMENTS {
         if best.gain.radius() <= tolerance {
             break;
         }
@@ -91,14 +91,14 @@ fn iterate<'a>(
     progress: &'a Progress,
 ) -> CommonGain<'a> {
     let (mdp, states) = (&*model.mdp, model.mdp.states());
-    let mut search = Search {
+    let mut search = GainSearch {
         mdp,
         connectivity,
         tolerance,
         evaluator: Evaluator::new(mdp, progress),
         graph: OnceCell::new(),
         rounds: 0,
-        steers_left: MOST_STEERS,
+        steers_left: MAX_STEERS,
         bounds: ActionBounds::default(),
         searches_nearby: mdp.shape().pairs() >= MANY_ACTIONS * states,
     };
@@ -136,7 +136,7 @@ fn iterate<'a>(
     CommonGain { gain, values, actions, rounding, evaluator: search.evaluator }
 }
 
-struct Search<'a> {
+struct GainSearch<'a> {
     mdp: &'a Mdp,
     connectivity: Connectivity,
     tolerance: f64,
@@ -149,7 +149,7 @@ struct Search<'a> {
     searches_nearby: bool,
 }
 
-impl Search<'_> {
+impl GainSearch<'_> {
     /// Returns how many states switched action.
     fn improve(&mut self, values: &[f64], actions: &mut Vec<u32>) -> usize {
         let greedy = Greedy::new(self.mdp, values, 0.25 * self.tolerance);
@@ -189,7 +189,7 @@ impl Search<'_> {
             return Some(());
         }
         let changes = self.evaluator.changes(actions, &rewards, values);
-        let radius = Span::of_all(changes.iter().copied()).radius();
+        let radius = Extremes::of_all(changes.iter().copied()).radius();
         let goal = goal_from(radius);
         if radius <= goal {
             return Some(());
@@ -197,16 +197,16 @@ impl Search<'_> {
         self.rounds += 1;
         // While much of the policy is changing, a short look ahead is as useful, and far cheaper.
         let is_rough = share >= ROUGHEST && mdp.states() > FEW_STATES;
-        let least_leak =
+        let min_exit_chance =
             if is_rough { ROUGH_LEAK / (self.rounds * self.rounds) as f64 } else { 0.0 };
-        self.evaluator.correct(actions, &changes, values, goal, least_leak);
+        self.evaluator.correct(actions, &changes, values, goal, min_exit_chance);
 
-        // Where one recurrent class earns more than another, h differs by about 1 / leak, and greedy
+        // Where one recurrent class earns more than another, h differs by about 1 / (1 − γ), and greedy
         // steps would spread the news by one state a round. So all states head for the best at once
         // (Puterman 1994, chapter 9). That is also tried, ever more seldom, if rounds drag on.
-        let span = Span::of_all(values.iter().copied());
-        let is_split =
-            span.radius() > SPLIT * Span::of_all(rewards.iter().copied()).radius().max(tolerance);
+        let span = Extremes::of_all(values.iter().copied());
+        let is_split = span.radius()
+            > SPLIT * Extremes::of_all(rewards.iter().copied()).radius().max(tolerance);
         if (is_split && self.steers_left > 0)
             || (self.rounds >= 32 && self.rounds.is_power_of_two() && switched > 0)
         {
@@ -235,9 +235,9 @@ impl CommonGain<'_> {
         let goal = (10.0 * tolerance).max(NOISE * largest(values));
         let mut sums = vec![0.0; values.len()];
         let mean = evaluator.sweep(actions, values, &mut sums, |_| goal).or_else(|| {
-            (0..MOST_REFINEMENTS).find_map(|_| {
+            (0..MAX_REFINEMENTS).find_map(|_| {
                 let changes = evaluator.changes(actions, values, &sums);
-                let span = Span::of_all(changes.iter().copied());
+                let span = Extremes::of_all(changes.iter().copied());
                 if span.radius() <= goal.max(1e-9 * largest(values)) {
                     return Some(span);
                 }

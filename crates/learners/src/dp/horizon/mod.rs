@@ -11,16 +11,16 @@ mod stages;
 
 pub use stages::Stages;
 
-use mdp_core::{Mdp, ModelError, PairTable, Policy, bellman};
+use mdp_core::{Mdp, ModelError, PairTable, Policy, Unrolling, bellman};
 use rayon::prelude::*;
 
-use super::error::Error;
+use super::error::SolveError;
 use super::numbers::{chunk_length, largest, reward_size, rounding};
 use super::options::{Options, Question};
-use stages::{Actions, Decisions};
+use stages::{ActionList, Decisions};
 
 /// The most states times steps. The actions and the values of so many take up to 1.2 GB.
-const MOST_STAGE_STATES: usize = 100_000_000;
+const MAX_STAGE_STATES: usize = 100_000_000;
 
 /// V at one stage, and a bound on its error.
 #[derive(Debug, Clone)]
@@ -43,13 +43,13 @@ pub fn induce(
     horizon: usize,
     question: Question,
     options: &Options,
-) -> Result<Induction, Error> {
+) -> Result<Induction, SolveError> {
     let states = mdp.states();
     let mut stages = empty_stages(mdp, horizon, question, options.stage_values)?;
     let values = mdp.terminal_values().map_or_else(|| vec![0.0; states], <[f64]>::to_vec);
     let mut now = StageValues { values, bound: 0.0 };
     let (mut later, mut greedy) = (now.clone(), vec![0; states]);
-    let mut stage = stage::Stage::new(mdp);
+    let mut stage = stage::StageSolver::new(mdp);
     let mut widest: f64 = 0.0;
     for steps_left in 1..=horizon {
         std::mem::swap(&mut now, &mut later);
@@ -64,7 +64,7 @@ pub fn induce(
             error = 2.0 * error + expectation(mdp, chance, &later.values, &mut now.values);
         }
         if !largest(&now.values).is_finite() {
-            return Err(Error::Overflow);
+            return Err(SolveError::Overflow);
         }
         now.bound = (mdp.gamma() * later.bound + error) * (1.0 + 2.0 * f64::EPSILON);
         widest = widest.max(now.bound);
@@ -74,7 +74,7 @@ pub fn induce(
         if let Some(progress) = &options.progress {
             progress.record(states, error);
             if progress.is_cancelled() {
-                return Err(Error::Cancelled);
+                return Err(SolveError::Cancelled);
             }
         }
     }
@@ -96,42 +96,41 @@ fn empty_stages(
     horizon: usize,
     question: Question,
     keep_values: bool,
-) -> Result<Stages, Error> {
+) -> Result<Stages, SolveError> {
     let size = mdp.states().saturating_mul(horizon);
-    if size > MOST_STAGE_STATES {
+    if size > MAX_STAGE_STATES {
         return Err(
-            ModelError::TooLarge { what: "states times steps", limit: MOST_STAGE_STATES }.into()
+            ModelError::TooLarge { what: "states times steps", limit: MAX_STAGE_STATES }.into()
         );
     }
     let greedy = |epsilon| {
-        let actions = match mdp.shape().most_actions() {
-            ..=256 => Actions::Narrow(room_for(size)?),
-            _ => Actions::Wide(room_for(size)?),
+        let actions = match mdp.shape().max_actions() {
+            ..=256 => ActionList::Narrow(room_for(size)?),
+            _ => ActionList::Wide(room_for(size)?),
         };
-        Ok::<_, Error>(Decisions::Greedy { actions, epsilon })
+        Ok::<_, SolveError>(Decisions::Greedy { actions, epsilon })
     };
     let decisions = match question {
         Question::Optimal => greedy(0.0)?,
         Question::EpsilonGreedy(epsilon) => greedy(epsilon)?,
         Question::Given(policy) if fits(mdp, horizon, policy) => Decisions::Given(policy.clone()),
-        Question::Given(_) => return Err(Error::ForeignPolicy),
+        Question::Given(_) => return Err(SolveError::ForeignPolicy),
     };
     let values = room_for(if keep_values { size } else { 0 })?;
     Ok(Stages { shape: mdp.shape().clone(), horizon, decisions, values })
 }
 
-fn room_for<T>(entries: usize) -> Result<Vec<T>, Error> {
+fn room_for<T>(entries: usize) -> Result<Vec<T>, SolveError> {
     let mut list = Vec::new();
-    list.try_reserve_exact(entries).map_err(|_| Error::OutOfMemory { entries })?;
+    list.try_reserve_exact(entries).map_err(|_| SolveError::OutOfMemory { entries })?;
     Ok(list)
 }
 
-/// Whether `policy` is for `mdp`, or for [`Mdp::with_horizon`].
+/// Whether `policy` is for `mdp`, or for the same model unrolled.
 fn fits(mdp: &Mdp, horizon: usize, policy: &Policy) -> bool {
-    let (own, given, states) = (mdp.shape(), policy.shape(), mdp.states());
-    own == given
-        || (given.states() == states * (horizon + 1)
-            && (0..states * horizon).all(|s| given.actions(s) == own.actions(s % states)))
+    let (own, given, unrolling) =
+        (mdp.shape(), policy.shape(), Unrolling { states: mdp.states(), horizon });
+    given == own || (given.states() == unrolling.all_states() && *given == unrolling.shape(own))
 }
 
 /// `values` ← T^π `later`, where `chance(state, action)` is π. Returns a bound on the rounding error.

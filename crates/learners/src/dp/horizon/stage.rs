@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use mdp_core::{Criterion, Mdp, bellman};
+use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
 use crate::dp::numbers::{
@@ -15,25 +15,25 @@ use crate::dp::numbers::{
 
 /// A state watches its own successors if it has no more than this many, and this many for each
 /// action. Otherwise it takes the span over all states.
-const MOST_NEIGHBORS: usize = 64;
+const MAX_NEIGHBORS: usize = 64;
 const NEIGHBORS_BY_ACTION: usize = 4;
 /// Over fewer steps, listing the successors would take longer than it saves.
 const LONG_HORIZON: usize = 32;
 
 /// What one step keeps for the next.
-pub struct Stage<'a> {
+pub struct StageSolver<'a> {
     mdp: &'a Mdp,
     error: BackupError,
     largest_reward: f64,
     /// The values that the last step looked ahead to, and how they have changed since.
     seen: Vec<f64>,
     changes: Vec<f64>,
-    chunks: Vec<Chunk>,
+    chunks: Vec<StateChunk>,
 }
 
 /// Consecutive states.
 #[derive(Default)]
-struct Chunk {
+struct StateChunk {
     leaders: Vec<Leader>,
     /// State after state: its successors under any action, with their chances under the best one.
     neighbors: Vec<u32>,
@@ -53,7 +53,7 @@ struct Leader {
 }
 
 /// What all states share in one step.
-struct Step<'a> {
+struct StageInputs<'a> {
     mdp: &'a Mdp,
     later: &'a [f64],
     changes: &'a [f64],
@@ -63,22 +63,23 @@ struct Step<'a> {
     error: &'a BackupError,
     /// The largest size of a value in `later`, and the error of a backup with the largest reward.
     size: f64,
-    most_error: f64,
+    max_error: f64,
 }
 
-impl Step<'_> {
+impl StageInputs<'_> {
     /// A bound on the rounding error of a backup that came to `q`.
     #[inline]
     fn error_of(&self, q: f64) -> f64 {
-        self.error.at_most(q, self.size).min(self.most_error)
+        self.error.at_most(q, self.size).min(self.max_error)
     }
 }
 
-impl<'a> Stage<'a> {
+impl<'a> StageSolver<'a> {
     pub fn new(mdp: &'a Mdp) -> Self {
         let length = chunk_length(mdp);
-        let chunk =
-            |index: usize| Chunk::new(mdp, index * length..mdp.states().min((index + 1) * length));
+        let chunk = |index: usize| {
+            StateChunk::new(mdp, index * length..mdp.states().min((index + 1) * length))
+        };
         Self {
             mdp,
             error: BackupError::of(mdp),
@@ -99,9 +100,10 @@ impl<'a> Stage<'a> {
         let end = if mdp.is_episodic() { 0.0 } else { f64::NEG_INFINITY };
         let (rise, fall) = (highest(changes, |d| d).max(end), highest(changes, |d| -d).max(end));
         let size = largest(later);
-        let most_error = error.given(*largest_reward, size);
+        let max_error = error.given(*largest_reward, size);
         let slack = 8.0 * f64::EPSILON * (rise.abs() + fall.abs());
-        let step = Step { mdp, later, changes, span: rise + fall, slack, error, size, most_error };
+        let step =
+            StageInputs { mdp, later, changes, span: rise + fall, slack, error, size, max_error };
 
         let length = chunk_length(mdp);
         (values.par_chunks_mut(length), actions.par_chunks_mut(length), chunks)
@@ -115,14 +117,13 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Chunk {
+impl StateChunk {
     fn new(mdp: &Mdp, states: Range<usize>) -> Self {
         let (mut chunk, mut own) = (Self::default(), Vec::new());
-        let is_long =
-            matches!(mdp.criterion(), Criterion::FiniteHorizon { steps: LONG_HORIZON.., .. });
+        let is_long = mdp.criterion().horizon() >= Some(LONG_HORIZON);
         for mut pairs in states.map(|state| mdp.shape().pairs_of(state)) {
             let most =
-                if is_long { MOST_NEIGHBORS.min(NEIGHBORS_BY_ACTION * pairs.len()) } else { 0 };
+                if is_long { MAX_NEIGHBORS.min(NEIGHBORS_BY_ACTION * pairs.len()) } else { 0 };
             own.clear();
             for &next in pairs.clone().flat_map(|pair| mdp.continuing(pair).0) {
                 if own.len() > most {
@@ -139,7 +140,7 @@ impl Chunk {
                 action: u32::MAX,
                 neighbors: own.len() as u16,
                 apart: mdp.gamma() * (1.0 - overlap(mdp, pairs.clone(), &own))
-                    + 2.0 * rounding(mdp.most_outcomes().max(own.len())),
+                    + 2.0 * rounding(mdp.max_outcomes().max(own.len())),
                 can_end: pairs.any(|pair| mdp.can_terminate(pair)),
                 reward: 0.0,
                 lead: f64::NEG_INFINITY,
@@ -149,7 +150,13 @@ impl Chunk {
         chunk
     }
 
-    fn advance(&mut self, step: &Step, first: usize, values: &mut [f64], actions: &mut [u32]) {
+    fn advance(
+        &mut self,
+        step: &StageInputs,
+        first: usize,
+        values: &mut [f64],
+        actions: &mut [u32],
+    ) {
         let (mdp, later, changes) = (step.mdp, step.later, &step.changes[..step.later.len()]);
         let (gamma, mut begin) = (mdp.gamma(), 0);
         let actions = &mut actions[..values.len()];
@@ -192,7 +199,7 @@ impl Leader {
     #[inline(never)]
     fn back_up(
         &mut self,
-        step: &Step,
+        step: &StageInputs,
         state: usize,
         neighbors: &[u32],
         chances: &mut [f64],

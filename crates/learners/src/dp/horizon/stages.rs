@@ -1,6 +1,6 @@
 //! The values and the actions of every stage.
 
-use mdp_core::{Policy, Shape};
+use mdp_core::{Policy, Shape, Unrolling};
 
 /// The solution of a finite horizon at each of its stages, which are named by the steps left.
 #[derive(Debug, Clone)]
@@ -15,19 +15,19 @@ pub struct Stages {
 #[derive(Debug, Clone)]
 pub(super) enum Decisions {
     /// The greedy `actions`, by stage from the last and then by state, but for a chance of `epsilon`.
-    Greedy { actions: Actions, epsilon: f64 },
+    Greedy { actions: ActionList, epsilon: f64 },
     /// A policy for the model itself, or for the model with its deadline unrolled.
     Given(Policy),
 }
 
 /// A long list of actions, in a byte each where that is enough.
 #[derive(Debug, Clone)]
-pub(super) enum Actions {
+pub(super) enum ActionList {
     Narrow(Vec<u8>),
     Wide(Vec<u32>),
 }
 
-impl Actions {
+impl ActionList {
     pub fn extend(&mut self, actions: &[u32]) {
         match self {
             Self::Narrow(list) => list.extend(actions.iter().map(|&action| action as u8)),
@@ -66,7 +66,7 @@ impl Stages {
         match &self.decisions {
             Decisions::Greedy { actions, .. } => (self.shape.actions(state) > 0)
                 .then(|| actions.get((steps_left - 1) * self.shape.states() + state)),
-            Decisions::Given(policy) => policy.action(self.unrolled(steps_left, state)),
+            Decisions::Given(policy) => policy.action(self.state_in(policy, steps_left, state)),
         }
     }
 
@@ -78,7 +78,7 @@ impl Stages {
                 (1.0 - epsilon) * f64::from(is_greedy) + epsilon / self.shape.actions(state) as f64
             }
             Decisions::Given(policy) => {
-                policy.probability(self.unrolled(steps_left, state), action)
+                policy.probability(self.state_in(policy, steps_left, state), action)
             }
         }
     }
@@ -98,9 +98,10 @@ impl Stages {
         chances.filter(|&(_, chance)| chance > 0.0)
     }
 
-    /// The number that a given policy has for `state`.
-    fn unrolled(&self, steps_left: usize, state: usize) -> usize {
-        let is_unrolled = matches!(&self.decisions, Decisions::Given(policy) if policy.shape().states() > self.shape.states());
-        state + if is_unrolled { (self.horizon - steps_left) * self.shape.states() } else { 0 }
+    /// The number that a given `policy` has for `state`. The policy may be for the unrolled model.
+    fn state_in(&self, policy: &Policy, steps_left: usize, state: usize) -> usize {
+        let unrolling = Unrolling { states: self.shape.states(), horizon: self.horizon };
+        let is_unrolled = policy.shape().states() > unrolling.states;
+        if is_unrolled { unrolling.join(state, steps_left) } else { state }
     }
 }

@@ -29,7 +29,7 @@ impl Chain {
             let residual = self.reward[state] + expected(next, weight, values) - values[state];
             let error = rounding * (reward_sizes[state] + 2.0 * size) + f64::MIN_POSITIVE;
             let drop = match weights {
-                None => self.leak[state] * (1.0 - rounding),
+                None => self.exit_chance[state] * (1.0 - rounding),
                 Some(w) => w[state] - expected(next, weight, w) - 2.0 * rounding * heaviest,
             };
             if drop > 0.0 { (residual.abs() + error) / drop } else { f64::INFINITY }

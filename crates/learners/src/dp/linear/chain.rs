@@ -4,20 +4,20 @@ use mdp_core::{Mdp, bellman};
 
 use crate::dp::graph::{Components, NONE};
 
-/// V(s) = reward(s) + Σ weight V(s′), where the weights of a row and its leak sum to 1.
+/// V(s) = reward(s) + Σ weight V(s′), where the weights of a row and its exit chance sum to 1.
 #[derive(Clone)]
 pub struct Chain {
     pub(super) begin: Vec<u32>,
     pub(super) next: Vec<u32>,
     pub(super) weight: Vec<f64>,
     pub(super) reward: Vec<f64>,
-    pub(super) leak: Vec<f64>,
+    pub(super) exit_chance: Vec<f64>,
 }
 
 /// V(s) = `reward` + `discount` Σ weight V(s′)
 pub struct Equation<'a> {
     pub reward: f64,
-    pub leak: f64,
+    pub exit_chance: f64,
     pub next: &'a [u32],
     pub weight: &'a [f64],
     pub discount: f64,
@@ -29,12 +29,12 @@ impl<'a> Equation<'a> {
     pub fn of(mdp: &'a Mdp, state: usize, action: u32) -> Self {
         let discount = mdp.gamma();
         let Some(pair) = mdp.shape().pairs_of(state).nth(action as usize) else {
-            return Self { reward: 0.0, leak: 1.0, next: &[], weight: &[], discount };
+            return Self { reward: 0.0, exit_chance: 1.0, next: &[], weight: &[], discount };
         };
         let (next, weight) = mdp.continuing(pair);
         Self {
             reward: mdp.mean_reward(pair),
-            leak: bellman::leak(mdp, pair),
+            exit_chance: bellman::exit_chance(mdp, pair),
             next,
             weight,
             discount,
@@ -57,8 +57,8 @@ impl Chain {
         let mut begin = Vec::with_capacity(states + 1);
         begin.push(0);
         let (next, weight) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
-        let (reward, leak) = (Vec::with_capacity(states), Vec::with_capacity(states));
-        Self { begin, next, weight, reward, leak }
+        let (reward, exit_chance) = (Vec::with_capacity(states), Vec::with_capacity(states));
+        Self { begin, next, weight, reward, exit_chance }
     }
 
     /// The equations of the policy that takes `actions[s]` in each state, or stops if there is no such action.
@@ -66,10 +66,10 @@ impl Chain {
         let row_length = mdp.outcome_count().div_ceil(mdp.shape().pairs().max(1));
         let mut chain = Self::with_capacity(mdp.states(), mdp.states() * row_length);
         for (state, &action) in actions.iter().enumerate() {
-            let Equation { reward, leak, next, weight, discount } =
+            let Equation { reward, exit_chance, next, weight, discount } =
                 Equation::of(mdp, state, action);
             chain.extend(next.iter().copied(), weight.iter().map(|p| discount * p));
-            chain.end_row(reward, leak);
+            chain.end_row(reward, exit_chance);
         }
         chain
     }
@@ -78,7 +78,7 @@ impl Chain {
     pub fn clear(&mut self) {
         self.begin.truncate(1);
         self.next.clear();
-        for numbers in [&mut self.weight, &mut self.reward, &mut self.leak] {
+        for numbers in [&mut self.weight, &mut self.reward, &mut self.exit_chance] {
             numbers.clear();
         }
     }
@@ -111,10 +111,10 @@ impl Chain {
     }
 
     #[inline]
-    pub fn end_row(&mut self, reward: f64, leak: f64) {
+    pub fn end_row(&mut self, reward: f64, exit_chance: f64) {
         self.begin.push(self.next.len() as u32);
         self.reward.push(reward);
-        self.leak.push(leak);
+        self.exit_chance.push(exit_chance);
     }
 
     pub fn rewards(&self) -> &[f64] {
@@ -145,7 +145,13 @@ impl Chain {
     #[inline]
     pub fn equation(&self, state: usize) -> Equation<'_> {
         let (next, weight) = self.row(state);
-        Equation { reward: self.reward[state], leak: self.leak[state], next, weight, discount: 1.0 }
+        Equation {
+            reward: self.reward[state],
+            exit_chance: self.exit_chance[state],
+            next,
+            weight,
+            discount: 1.0,
+        }
     }
 
     pub(super) fn components(&self) -> Components {
@@ -161,7 +167,8 @@ impl Chain {
         for members in self.components().iter() {
             let members = members.iter().map(|&state| state as usize);
             let stays = |state: usize| {
-                self.leak[state] == 0.0 && self.row(state).0.iter().all(|&n| !seen[n as usize])
+                self.exit_chance[state] == 0.0
+                    && self.row(state).0.iter().all(|&n| !seen[n as usize])
             };
             let is_closed = members.clone().all(stays);
             members.for_each(|state| (seen[state], recurrent[state]) = (true, is_closed));
@@ -180,21 +187,22 @@ impl Chain {
     ) {
         self.clear();
         for state in members.iter().map(|&state| state as usize) {
-            let (mut reward, mut leak, mut moving) = (whole.reward[state], whole.leak[state], 0.0);
+            let (mut reward, mut exit_chance, mut moving) =
+                (whole.reward[state], whole.exit_chance[state], 0.0);
             let first = self.next.len();
             let (next, weight) = whole.row(state);
             for (next, &weight) in next.iter().map(|&next| next as usize).zip(weight) {
                 if place[next] == NONE {
                     reward += weight * values[next];
-                    leak += weight;
+                    exit_chance += weight;
                 } else if next != state {
                     self.push(place[next], weight);
                     moving += weight;
                 }
             }
-            let scale = if leak + moving > 0.0 { 1.0 / (leak + moving) } else { 1.0 };
+            let scale = if exit_chance + moving > 0.0 { 1.0 / (exit_chance + moving) } else { 1.0 };
             self.weight[first..].iter_mut().for_each(|weight| *weight *= scale);
-            self.end_row(reward * scale, leak * scale);
+            self.end_row(reward * scale, exit_chance * scale);
         }
     }
 }

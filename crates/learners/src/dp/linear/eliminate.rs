@@ -58,7 +58,7 @@ impl MinimumDegree {
 /// The rewritten equations. One value serves many components, to reuse its memory.
 #[derive(Default)]
 pub struct Elimination {
-    rows: Vec<Row>,
+    rows: Vec<FactorRow>,
     /// The rows' later states, as runs of consecutive ones.
     runs: Vec<Range<u32>>,
     weights: Vec<f64>,
@@ -67,11 +67,11 @@ pub struct Elimination {
     mentioned: StateSet,
 }
 
-struct Row {
+struct FactorRow {
     runs: Range<usize>,
     first_weight: usize,
     reward: f64,
-    leak: f64,
+    exit_chance: f64,
 }
 
 /// The share of each earlier row that was added to a row, and the factor that then scaled it.
@@ -128,8 +128,8 @@ impl Elimination {
         runs.flat_map(|(later, weights)| later.zip(weights.iter().copied()))
     }
 
-    pub fn leak(&self, own: usize) -> f64 {
-        self.rows[own].leak
+    pub fn exit_chance(&self, own: usize) -> f64 {
+        self.rows[own].exit_chance
     }
 
     fn eliminate(
@@ -152,7 +152,7 @@ impl Elimination {
                 return None;
             }
             let state = order(own);
-            let (mut reward, mut leak) = (chain.reward[state], chain.leak[state]);
+            let (mut reward, mut exit_chance) = (chain.reward[state], chain.exit_chance[state]);
             let (next, weight) = chain.row(state);
             for (next, weight) in next.iter().map(|&next| place(next as usize)).zip(weight) {
                 work[next] += weight;
@@ -164,7 +164,7 @@ impl Elimination {
                 if let Some(earlier) = rows.get(other) {
                     multipliers.iter_mut().for_each(|kept| kept.shares.push((other as u32, share)));
                     reward += share * earlier.reward;
-                    leak += share * earlier.leak;
+                    exit_chance += share * earlier.exit_chance;
                     for (later, weights) in earlier.terms(runs, weights) {
                         mentioned.insert(later.clone());
                         multiplications += later.len();
@@ -178,11 +178,11 @@ impl Elimination {
                     }
                 }
             }
-            let scale = 1.0 / (leak + weights[first_weight..].iter().sum::<f64>());
+            let scale = 1.0 / (exit_chance + weights[first_weight..].iter().sum::<f64>());
             weights[first_weight..].iter_mut().for_each(|weight| *weight *= scale);
             multipliers.iter_mut().for_each(|kept| kept.rows.push((kept.shares.len(), scale)));
-            let (reward, leak) = (reward * scale, leak * scale);
-            rows.push(Row { runs: first_run..runs.len(), first_weight, reward, leak });
+            let (reward, exit_chance) = (reward * scale, exit_chance * scale);
+            rows.push(FactorRow { runs: first_run..runs.len(), first_weight, reward, exit_chance });
         }
         // Each weight is scaled once, and used once to substitute.
         Some(multiplications + 2 * weights.len())
@@ -197,7 +197,7 @@ impl Elimination {
     }
 }
 
-impl Row {
+impl FactorRow {
     /// Each run of later states, with its weights.
     #[inline]
     fn terms<'a>(

@@ -7,8 +7,8 @@ use super::chain::Chain;
 use super::eliminate::{Elimination, MinimumDegree, Multipliers};
 
 /// The most weights and multiplications that are spent on a factorisation.
-const MOST_FILL: usize = 50_000_000;
-const MOST_COST: usize = 20_000_000_000;
+const MAX_FILL: usize = 50_000_000;
+const MAX_COST: usize = 20_000_000_000;
 
 pub struct Factors {
     /// The states, in the order of their elimination.
@@ -19,8 +19,8 @@ pub struct Factors {
 
 impl Chain {
     /// The chain that also stops with this chance at each step, which is lost in a row's rounding.
-    pub fn with_extra_leak(mut self, extra: f64) -> Self {
-        self.leak.iter_mut().for_each(|leak| *leak += extra);
+    pub fn with_extra_exit_chance(mut self, extra: f64) -> Self {
+        self.exit_chance.iter_mut().for_each(|exit_chance| *exit_chance += extra);
         self
     }
 }
@@ -29,7 +29,7 @@ impl Factors {
     /// The factors of a chain that finishes, unless they would be too large.
     pub fn of(chain: &Chain) -> Option<Self> {
         let reordering = MinimumDegree::new(chain);
-        (reordering.fill <= MOST_FILL && reordering.cost <= MOST_COST).then(|| {
+        (reordering.fill <= MAX_FILL && reordering.cost <= MAX_COST).then(|| {
             let (lower, upper) = Elimination::factor(chain, &reordering);
             Self { order: reordering.order, lower, upper }
         })
@@ -42,7 +42,7 @@ impl Factors {
         })
     }
 
-    /// [`Factors::solve`] in any kind of number. `value(reward, leak, row, values)` gives the value
+    /// [`Factors::solve`] in any kind of number. `value(reward, exit_chance, row, values)` gives the value
     /// of one state from its reduced equation, whose `row` is of places in `values` and weights.
     pub fn solve_with<T: Copy + Default>(
         &self,
@@ -59,7 +59,7 @@ impl Factors {
         for own in (0..reduced.len()).rev() {
             row.clear();
             row.extend(self.upper.terms(own));
-            values[own] = value(reduced[own], self.upper.leak(own), &row, &values);
+            values[own] = value(reduced[own], self.upper.exit_chance(own), &row, &values);
         }
         self.by_state(values)
     }

@@ -11,7 +11,7 @@ use crate::dp::Progress;
 use crate::dp::numbers::{NOISE, largest};
 
 /// It gives up after this many restarts that fail to halve the residual.
-const MOST_SETBACKS: usize = 3;
+const MAX_SETBACKS: usize = 3;
 
 /// The equations V = r + P V, as A x = b for the correction x to a guess of V.
 pub trait System {
@@ -20,7 +20,7 @@ pub trait System {
     /// Writes A `input`.
     fn product(&self, input: &[f64], output: &mut [f64], spare: &mut [f64]);
     /// By state: 1 − Σ P, which is (I − P) z.
-    fn leaks(&self) -> Vec<f64>;
+    fn exit_chances(&self) -> Vec<f64>;
     /// Turns residuals into b, if A is preconditioned.
     fn precondition(&self, _residuals: &mut [f64]) {}
     /// Turns x into a change of V, if A is preconditioned.
@@ -39,7 +39,7 @@ pub fn solve(
     if !largest(values).is_finite() {
         values.fill(0.0);
     }
-    let mut image = system.leaks();
+    let mut image = system.exit_chances();
     system.precondition(&mut image);
     let (mut trial, mut gaps) = (values.to_vec(), vec![0.0; values.len()]);
     let (mut least, mut setbacks) = (f64::INFINITY, 0);
@@ -54,7 +54,7 @@ pub fn solve(
         if least <= residual.max(NOISE * largest(values)) {
             return true;
         }
-        if *products == 0 || setbacks == MOST_SETBACKS || !size.is_finite() {
+        if *products == 0 || setbacks == MAX_SETBACKS || !size.is_finite() {
             return least <= 4.0 * NOISE * largest(values);
         }
         // In units of `size`, no inner product overflows or underflows.

@@ -35,9 +35,9 @@ const FEW_PRODUCTS: usize = 20;
 /// The products to try before paying for a good order of elimination.
 const TRIAL_PRODUCTS: usize = 150;
 /// The most products, where elimination does not fit in memory.
-const MOST_PRODUCTS: usize = 40_000;
+const MAX_PRODUCTS: usize = 40_000;
 /// The most weights that elimination may keep: 4 GB of them.
-const MOST_FILL: usize = 500_000_000;
+const MAX_FILL: usize = 500_000_000;
 
 /// How a chain was solved, from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,8 +136,8 @@ impl<'a> LinearSolver<'a> {
         }
         let reordering = (own_order > 2 * TRIAL_PRODUCTS).then(|| MinimumDegree::new(chain));
         if let Some(order) = &reordering {
-            let fits = order.fill <= MOST_FILL;
-            let products = if fits { products_for(order.cost) / 2 } else { MOST_PRODUCTS };
+            let fits = order.fill <= MAX_FILL;
+            let products = if fits { products_for(order.cost) / 2 } else { MAX_PRODUCTS };
             let is_hopeless = has_lost && products < 4 * TRIAL_PRODUCTS;
             if !is_hopeless && self.converges(chain, values, residual, products) {
                 return Solved::Roughly;
@@ -170,7 +170,7 @@ impl Chain {
     #[inline]
     fn solve_alone(&self, state: usize, values: &[f64]) -> Option<f64> {
         let (next, weight) = self.row(state);
-        let (mut total, mut leaving) = (self.reward[state], self.leak[state]);
+        let (mut total, mut leaving) = (self.reward[state], self.exit_chance[state]);
         for (&next, weight) in next.iter().zip(weight).filter(|(next, _)| **next as usize != state)
         {
             total += weight * values[next as usize];
@@ -180,7 +180,7 @@ impl Chain {
     }
 
     fn is_closed(&self) -> bool {
-        self.leak.iter().all(|&leak| leak == 0.0)
+        self.exit_chance.iter().all(|&exit_chance| exit_chance == 0.0)
     }
 
     /// The value of every state of a component that never finishes, or leads to an infinity.

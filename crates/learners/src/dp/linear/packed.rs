@@ -9,7 +9,7 @@ use mdp_core::bellman::{dot, expected};
 pub const RAGGED: usize = 0;
 
 /// Half of what a span can address.
-const MOST_RAGGED_WEIGHTS: usize = 1 << 31;
+const MAX_RAGGED_WEIGHTS: usize = 1 << 31;
 
 /// Evaluates `$body` with the constant `$width` set to the width of `$rows`.
 macro_rules! with_width {
@@ -29,13 +29,13 @@ pub(in crate::dp) use with_width;
 pub struct PackedRows {
     width: usize,
     /// By row, if they are ragged.
-    spans: Vec<Span>,
+    spans: Vec<PackedRow>,
     next: Vec<u32>,
     weight: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
-struct Span {
+struct PackedRow {
     first_weight: u32,
     length: u32,
     successors: Successors,
@@ -109,12 +109,12 @@ impl PackedRows {
 
     fn end_ragged(&mut self, row: usize, first_weight: usize, successors: Successors) -> bool {
         let length = (self.weight.len() - first_weight) as u32;
-        let span = Span { first_weight: first_weight as u32, length, successors };
+        let span = PackedRow { first_weight: first_weight as u32, length, successors };
         match self.spans.get_mut(row) {
             Some(old) => *old = span,
             None => self.spans.push(span),
         }
-        self.weight.len() <= MOST_RAGGED_WEIGHTS
+        self.weight.len() <= MAX_RAGGED_WEIGHTS
     }
 
     /// Makes `row` a copy of the row `source` of `other`. Both must be padded to `WIDTH`.
@@ -133,8 +133,8 @@ impl PackedRows {
     /// The terms of `row`, with its padding.
     pub fn terms(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
         let padded = (row * self.width) as u32;
-        let Span { first_weight, length, successors } =
-            self.spans.get(row).copied().unwrap_or(Span {
+        let PackedRow { first_weight, length, successors } =
+            self.spans.get(row).copied().unwrap_or(PackedRow {
                 first_weight: padded,
                 length: self.width as u32,
                 successors: Successors::ListedAt(padded),
@@ -155,7 +155,7 @@ impl PackedRows {
             let term = |i: usize| weight[i] * values[next[i] as usize];
             return (1..WIDTH).fold(term(0), |sum, i| sum + term(i));
         }
-        let Span { first_weight, length, successors } = self.spans[row];
+        let PackedRow { first_weight, length, successors } = self.spans[row];
         let from = |first: u32| first as usize..first as usize + length as usize;
         let weight = &self.weight[from(first_weight)];
         match successors {

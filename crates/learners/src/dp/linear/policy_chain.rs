@@ -83,11 +83,11 @@ impl<'a> PolicyChain<'a> {
         }
         self.states.iter().zip(0..).for_each(|(&state, row)| self.rows[state as usize] = row);
 
-        let mut most_choices = 0;
+        let mut max_choices = 0;
         while let Some(&state) = self.states.get(self.chain.states()) {
-            most_choices = self.add_row(policy, state as usize, keeps_order).max(most_choices);
+            max_choices = self.add_row(policy, state as usize, keeps_order).max(max_choices);
         }
-        self.rounding = rounding(most_choices * mdp.most_outcomes());
+        self.rounding = rounding(max_choices * mdp.max_outcomes());
     }
 
     /// Adds the row of `state`. Returns the number of actions that `policy` may take there.
@@ -115,7 +115,7 @@ impl<'a> PolicyChain<'a> {
                 chain.extend(terms(only).0.iter().map(|&n| row_of(n)), terms(only).1)
             }
             // Actions that tie often lead to the same states.
-            (_, true) if mdp.states() <= 8 * mdp.most_outcomes() => {
+            (_, true) if mdp.states() <= 8 * mdp.max_outcomes() => {
                 for (next, weights) in choices.iter().map(terms) {
                     match bellman::consecutive(mdp, next) {
                         Some(span) => {
@@ -134,16 +134,16 @@ impl<'a> PolicyChain<'a> {
             }
         }
 
-        let (mut reward, mut size, mut leak) = (0.0, 0.0, f64::from(choices.is_empty()));
+        let (mut reward, mut size, mut exit_chance) = (0.0, 0.0, f64::from(choices.is_empty()));
         for &(pair, chance) in &*choices {
             if known_sizes.get(pair).is_some_and(|size| size.is_nan()) {
                 known_sizes[pair] = reward_size(mdp, pair);
             }
             size += chance * known_sizes.get(pair).unwrap_or(&mdp.mean_reward(pair)).abs();
             reward += chance * mdp.mean_reward(pair);
-            leak += chance * bellman::leak(mdp, pair);
+            exit_chance += chance * bellman::exit_chance(mdp, pair);
         }
-        chain.end_row(reward, leak);
+        chain.end_row(reward, exit_chance);
         self.reward_sizes.push(size);
         choices.len()
     }

@@ -11,25 +11,25 @@ pub const LONG: u32 = 48;
 
 #[derive(Default)]
 pub struct PolicyRows {
-    pub chunks: Vec<Chunk>,
+    pub chunks: Vec<RowChunk>,
     /// The states in a chunk.
     pub length: usize,
 }
 
 #[derive(Default)]
-pub struct Chunk {
-    pub rows: Vec<Row>,
+pub struct RowChunk {
+    pub rows: Vec<PolicyRow>,
     next: Vec<u32>,
     probability: Vec<f64>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct PolicyRow {
     pair: u32,
     pub length: u32,
     pub reward: f64,
     /// 0 for a state that depends on no other. It is exact after one sweep, and takes no shift.
-    pub leak: f64,
+    pub exit_chance: f64,
 }
 
 impl PolicyRows {
@@ -37,20 +37,20 @@ impl PolicyRows {
     pub fn pack(&mut self, mdp: &Mdp, actions: &[u32]) {
         let length = chunk_length(mdp) * mdp.shape().pairs().div_ceil(2 * mdp.states()).max(1);
         self.length = length;
-        self.chunks.resize_with(mdp.states().div_ceil(length), Chunk::default);
+        self.chunks.resize_with(mdp.states().div_ceil(length), RowChunk::default);
         let parts = self.chunks.par_iter_mut().zip(actions.par_chunks(length)).enumerate();
         parts.for_each(|(index, (chunk, actions))| chunk.pack(mdp, index * length, actions));
     }
 }
 
-impl Row {
+impl PolicyRow {
     fn new(mdp: &Mdp, pair: u32) -> Self {
         if pair == NONE {
-            return Self { pair, length: 0, reward: 0.0, leak: 0.0 };
+            return Self { pair, length: 0, reward: 0.0, exit_chance: 0.0 };
         }
         let length = mdp.continuing(pair as usize).0.len() as u32;
-        let leak = if length == 0 { 0.0 } else { bellman::leak(mdp, pair as usize) };
-        Self { pair, length, reward: mdp.mean_reward(pair as usize), leak }
+        let exit_chance = if length == 0 { 0.0 } else { bellman::exit_chance(mdp, pair as usize) };
+        Self { pair, length, reward: mdp.mean_reward(pair as usize), exit_chance }
     }
 
     /// The room that it takes in its chunk.
@@ -59,16 +59,16 @@ impl Row {
     }
 }
 
-impl Chunk {
+impl RowChunk {
     /// Copies the rows that have changed, and any that must move to make room.
     fn pack(&mut self, mdp: &Mdp, first: usize, actions: &[u32]) {
-        self.rows.resize(actions.len(), Row::new(mdp, NONE));
+        self.rows.resize(actions.len(), PolicyRow::new(mdp, NONE));
         let (mut begin, mut moved) = (0, false);
         for ((state, &action), row) in (first..).zip(actions).zip(&mut self.rows) {
             let pair = mdp.shape().pairs_of(state).nth(action as usize).map_or(NONE, |p| p as u32);
             let changed = pair != row.pair;
             if changed {
-                let old = std::mem::replace(row, Row::new(mdp, pair));
+                let old = std::mem::replace(row, PolicyRow::new(mdp, pair));
                 if !moved && old.packed() != row.packed() {
                     moved = true;
                     self.next.truncate(begin);
@@ -89,7 +89,12 @@ impl Chunk {
 
     /// Calls `visit` with the index of each row, the row, and its γ Σ p V(s′).
     #[inline(always)]
-    pub fn for_each_row(&self, mdp: &Mdp, values: &[f64], mut visit: impl FnMut(usize, &Row, f64)) {
+    pub fn for_each_row(
+        &self,
+        mdp: &Mdp,
+        values: &[f64],
+        mut visit: impl FnMut(usize, &PolicyRow, f64),
+    ) {
         let mut span = 0..0;
         for (index, row) in self.rows.iter().enumerate() {
             span = span.end..span.end + row.packed();

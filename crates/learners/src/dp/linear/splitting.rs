@@ -21,7 +21,7 @@ pub struct Splitting {
     lower: PackedRows,
     upper: PackedRows,
     reward: Vec<f64>,
-    leak: Vec<f64>,
+    exit_chance: Vec<f64>,
     /// The equations replaced since they were all loaded.
     replaced: usize,
 }
@@ -42,7 +42,7 @@ impl Splitting {
         self.lower.reset(states, earlier);
         self.upper.reset(states, later);
         self.reward.resize(states, 0.0);
-        self.leak.resize(states, 0.0);
+        self.exit_chance.resize(states, 0.0);
         self.replaced = 0;
         for state in 0..states {
             self.set(state, equation(state));
@@ -65,7 +65,7 @@ impl Splitting {
     fn set(
         &mut self,
         state: usize,
-        Equation { reward, leak, next, weight, discount }: Equation,
+        Equation { reward, exit_chance, next, weight, discount }: Equation,
     ) -> bool {
         let own = state as u32;
         let is_consecutive = next.len() >= LONG
@@ -74,7 +74,7 @@ impl Splitting {
         if is_consecutive {
             let up_to = |state: u32| (state.saturating_sub(next[0]) as usize).min(next.len());
             let (before, after) = (&weight[..up_to(own)], &weight[up_to(own + 1)..]);
-            scale = 1.0 / (leak + discount * (total(before) + total(after)));
+            scale = 1.0 / (exit_chance + discount * (total(before) + total(after)));
             let scaled = |weight: &f64| weight * (discount * scale);
             fits = self.lower.set_consecutive(state, own, next[0], before.iter().map(scaled))
                 & self.upper.set_consecutive(
@@ -86,12 +86,12 @@ impl Splitting {
         } else {
             let terms = next.iter().copied().zip(weight.iter().copied());
             let moving: f64 = terms.clone().filter(|term| term.0 != own).map(|term| term.1).sum();
-            scale = 1.0 / (leak + discount * moving);
+            scale = 1.0 / (exit_chance + discount * moving);
             let terms = terms.map(|(next, weight)| (next, weight * (discount * scale)));
             fits = self.lower.set(state, own, terms.clone().filter(|term| term.0 < own))
                 & self.upper.set(state, own, terms.filter(|term| term.0 > own));
         }
-        (self.reward[state], self.leak[state]) = (reward * scale, leak * scale);
+        (self.reward[state], self.exit_chance[state]) = (reward * scale, exit_chance * scale);
         fits
     }
 }
@@ -118,8 +118,8 @@ impl System for Splitting {
         output.iter_mut().zip(t).for_each(|(output, t)| *output += *t);
     }
 
-    fn leaks(&self) -> Vec<f64> {
-        self.leak.clone()
+    fn exit_chances(&self) -> Vec<f64> {
+        self.exit_chance.clone()
     }
 
     fn precondition(&self, x: &mut [f64]) {

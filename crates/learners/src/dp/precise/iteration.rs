@@ -16,14 +16,14 @@ use crate::dp::numbers::largest;
 /// The longest expected episode whose values the precision can resolve.
 pub const LONGEST: f64 = 1e95;
 /// Each refinement gains about 14 digits, and floats span 600.
-const MOST_REFINEMENTS: usize = 60;
+const MAX_REFINEMENTS: usize = 60;
 /// The refinements to try with the ordinary linear solver, which is quicker where it works.
 const ORDINARY_REFINEMENTS: usize = 5;
 /// No margin is smaller, so that underflow decides nothing.
-const LEAST_MARGIN: f64 = 1e-305;
+const MIN_MARGIN: f64 = 1e-305;
 
 #[derive(Clone)]
-pub struct PolicyIteration<'a> {
+pub struct PreciseIteration<'a> {
     model: &'a InexactMdp<'a>,
     /// By state. One that has no such action stops, and is worth 0.
     pub actions: Vec<u32>,
@@ -32,13 +32,13 @@ pub struct PolicyIteration<'a> {
 
 /// How an evaluation ended.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Evaluation {
+pub enum EvaluationOutcome {
     Converged,
     Overflowed,
     Stalled,
 }
 
-impl<'a> PolicyIteration<'a> {
+impl<'a> PreciseIteration<'a> {
     pub fn new(model: &'a InexactMdp<'a>, actions: Vec<u32>) -> Self {
         Self { model, values: vec![Expansion::default(); actions.len()], actions }
     }
@@ -52,10 +52,10 @@ impl<'a> PolicyIteration<'a> {
         Chain::of(&self.model.mdp, &self.actions)
     }
 
-    /// The factors of the policy's chain. A leak far too small to matter to an episode of
+    /// The factors of the policy's chain. An exit chance far too small to matter to an episode of
     /// [`LONGEST`] steps keeps them finite for longer ones.
     pub fn factors(&self) -> Option<Factors> {
-        Factors::of(&self.chain().with_extra_leak(1e-25 / LONGEST))
+        Factors::of(&self.chain().with_extra_exit_chance(1e-25 / LONGEST))
     }
 
     /// V(s′) after an outcome, which is 0 if it terminates.
@@ -68,10 +68,7 @@ impl<'a> PolicyIteration<'a> {
         let own = &self.values[state];
         let Advantage { value, error } =
             advantage(self.model, pair, |outcome| self.value_after(outcome).minus_precisely(own));
-        Advantage {
-            value,
-            error: error + Expansion::RESOLUTION * own.rounded().abs() + LEAST_MARGIN,
-        }
+        Advantage { value, error: error + Expansion::RESOLUTION * own.rounded().abs() + MIN_MARGIN }
     }
 
     /// V ← V^π, to within an eighth of each `margin(state, pair, error)`. The policy must finish.
@@ -81,11 +78,11 @@ impl<'a> PolicyIteration<'a> {
         &mut self,
         factors: Option<&Factors>,
         margin: impl Fn(&Self, usize, usize, f64) -> f64,
-    ) -> Evaluation {
+    ) -> EvaluationOutcome {
         let chain = self.chain();
         let own_factors = std::cell::OnceCell::new();
         let mut factors = factors;
-        for refinement in 0..MOST_REFINEMENTS {
+        for refinement in 0..MAX_REFINEMENTS {
             let mut converged = true;
             let residual = |state| {
                 self.taken(state).map_or(0.0, |pair| {
@@ -99,9 +96,9 @@ impl<'a> PolicyIteration<'a> {
             };
             let residuals: Vec<f64> = (0..self.values.len()).map(residual).collect();
             if !largest(&residuals).is_finite() {
-                return Evaluation::Overflowed;
+                return EvaluationOutcome::Overflowed;
             } else if converged {
-                return Evaluation::Converged;
+                return EvaluationOutcome::Converged;
             }
             if factors.is_none() && refinement >= ORDINARY_REFINEMENTS {
                 factors = own_factors.get_or_init(|| self.factors()).as_ref();
@@ -118,7 +115,7 @@ impl<'a> PolicyIteration<'a> {
                 }
             }
         }
-        Evaluation::Stalled
+        EvaluationOutcome::Stalled
     }
 
     /// Takes any `allowed` pair that gains more than half its margin, forwards and then backwards.
@@ -154,11 +151,12 @@ impl<'a> PolicyIteration<'a> {
 
 /// The chain's values for these `rewards`, each found as a step from its likeliest successor's.
 fn solve(factors: &Factors, rewards: &[f64]) -> Vec<Expansion> {
-    factors.solve_with(rewards, |reward, leak, row, values: &[Expansion]| {
-        let likeliest = row.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|step| step.1 > leak);
+    factors.solve_with(rewards, |reward, exit_chance, row, values: &[Expansion]| {
+        let likeliest =
+            row.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|step| step.1 > exit_chance);
         let anchor = likeliest.map_or(Expansion::default(), |&(next, _)| values[next]);
         let steps: f64 =
             row.iter().map(|&(next, weight)| weight * values[next].minus(&anchor)).sum();
-        anchor.plus([reward - leak * anchor.rounded() + steps])
+        anchor.plus([reward - exit_chance * anchor.rounded() + steps])
     })
 }

@@ -6,4 +6,4 @@ mod iteration;
 
 pub(super) use advantage::advantage;
 pub(super) use expansion::Expansion;
-pub(super) use iteration::{Evaluation, LONGEST, PolicyIteration};
+pub(super) use iteration::{EvaluationOutcome, LONGEST, PreciseIteration};

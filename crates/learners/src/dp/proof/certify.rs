@@ -54,15 +54,15 @@ pub fn certify(
     let mdp = &*problem.mdp;
     let (size, longest) = (largest(&guess.values), weights.map_or(1.0, largest));
     let claim = Claim::new(problem, &guess, weights);
-    let Limits { lower, upper, upper_at_most } = match weights {
+    let Constraints { lower, upper, upper_at_most } = match weights {
         // D > 0, so any u ≥ 0 covers a pair with A ≤ 0.
-        None => claim.limits(0.0, Limits { upper: 0.0, ..Limits::NONE }),
+        None => claim.limits(0.0, Constraints { upper: 0.0, ..Constraints::NONE }),
         // |D| ≤ 2 max |W|, so a small enough u covers a pair with A ≤ −gap.
         Some(_) => {
             let gap = 8.0 * tolerance + CLEAR_LOSS * size;
-            let limits = claim.limits(gap, Limits::NONE);
+            let limits = claim.limits(gap, Constraints::NONE);
             let holds = limits.has_failed() || 4.0 * limits.upper.abs() * longest <= gap;
-            if holds { limits } else { claim.limits(f64::INFINITY, Limits::NONE) }
+            if holds { limits } else { claim.limits(f64::INFINITY, Constraints::NONE) }
         }
     };
 
@@ -116,7 +116,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Narrows `start` by the pairs of π, and by every other that may have A > −`gap`.
-    fn limits(&self, gap: f64, start: Limits) -> Limits {
+    fn limits(&self, gap: f64, start: Constraints) -> Constraints {
         let (mdp, length) = (&*self.problem.mdp, chunk_length(&self.problem.mdp));
         let scan = |chunk: usize| {
             let states = chunk * length..mdp.states().min((chunk + 1) * length);
@@ -124,10 +124,10 @@ impl<'a> Claim<'a> {
             (!limits.has_failed()).then_some(limits)
         };
         let chunks = (0..mdp.states().div_ceil(length)).into_par_iter().map(scan);
-        chunks.try_reduce(|| start, |a, b| Some(a.and(b))).unwrap_or(Limits::FAILED)
+        chunks.try_reduce(|| start, |a, b| Some(a.and(b))).unwrap_or(Constraints::FAILED)
     }
 
-    fn scan(&self, states: Range<usize>, gap: f64, mut limits: Limits) -> Limits {
+    fn scan(&self, states: Range<usize>, gap: f64, mut limits: Constraints) -> Constraints {
         let (mdp, Guess { values, actions }) = (&*self.problem.mdp, self.guess);
         if !Shortlist::suits(mdp) {
             for state in states.filter(|&state| !mdp.is_terminal(state)) {
@@ -168,12 +168,13 @@ impl<'a> Claim<'a> {
     #[inline(always)]
     fn advantage_and_drop(&self, state: usize, pair: usize) -> [[f64; 2]; 2] {
         let mdp = &*self.problem.mdp;
-        let (leak, error) = (bellman::leak(mdp, pair), rounding(mdp.outcomes(pair).len()));
+        let (exit_chance, error) =
+            (bellman::exit_chance(mdp, pair), rounding(mdp.outcomes(pair).len()));
         let reward = Sum { value: mdp.mean_reward(pair), size: reward_size(mdp, pair) };
-        let change = drift(mdp, state, pair, leak, &self.guess.values);
+        let change = drift(mdp, state, pair, exit_chance, &self.guess.values);
         let drop = match self.weights {
-            None => Sum::of(leak),
-            Some(steps) => drift(mdp, state, pair, leak, steps).negated(),
+            None => Sum::of(exit_chance),
+            Some(steps) => drift(mdp, state, pair, exit_chance, steps).negated(),
         };
         [
             reward.plus(change).interval(error, self.problem.reward_error(pair)),
@@ -190,14 +191,14 @@ fn is_covered(advantage: f64, [least, most]: [f64; 2], upper: f64) -> bool {
 
 /// What the pairs seen so far ask of l and u.
 #[derive(Clone, Copy)]
-struct Limits {
+struct Constraints {
     lower: f64,
     upper: f64,
     /// Pairs that raise W put a ceiling on u.
     upper_at_most: f64,
 }
 
-impl Limits {
+impl Constraints {
     const NONE: Self =
         Self { lower: f64::INFINITY, upper: f64::NEG_INFINITY, upper_at_most: f64::INFINITY };
     const FAILED: Self = Self { upper: f64::INFINITY, ..Self::NONE };
@@ -221,11 +222,11 @@ impl Limits {
         if !is_covered(high, drop, self.upper) {
             drop.into_iter().for_each(|drop| self.cover(high, drop));
         }
-        let [least_drop, most_drop] = drop;
-        if taken & !((least_drop > 0.0) & (low <= high)) {
+        let [min_drop, max_drop] = drop;
+        if taken & !((min_drop > 0.0) & (low <= high)) {
             *self = Self::FAILED;
         }
-        let asked = (low / least_drop).min(low / most_drop);
+        let asked = (low / min_drop).min(low / max_drop);
         self.lower =
             std::hint::select_unpredictable(taken & (asked < self.lower), asked, self.lower);
     }
@@ -252,15 +253,15 @@ impl Limits {
 
 /// Σ p γ (1 − d) X(s′) − X(s), for X = V or W.
 ///
-/// It is summed as γ Σ p (1 − d) [X(s′) − X(s)] − leak X(s). That reads the row as summing to exactly
+/// It is summed as γ Σ p (1 − d) [X(s′) − X(s)] − exit_chance X(s). That reads the row as summing to exactly
 /// 1, and its rounding error follows the differences between neighbours, not the values themselves.
 #[inline(always)]
-fn drift(mdp: &Mdp, state: usize, pair: usize, leak: f64, x: &[f64]) -> Sum {
+fn drift(mdp: &Mdp, state: usize, pair: usize, exit_chance: f64, x: &[f64]) -> Sum {
     let (next, probability) = mdp.continuing(pair);
     let own = x[state];
     let term = |next: u32, p: f64| Sum::of(p * (x[next as usize] - own));
     let Sum { value, size } = bellman::sum_over(next, probability, Sum::of(0.0), term, Sum::plus);
-    Sum { value: mdp.gamma() * value, size: mdp.gamma() * size }.plus(Sum::of(-leak * own))
+    Sum { value: mdp.gamma() * value, size: mdp.gamma() * size }.plus(Sum::of(-exit_chance * own))
 }
 
 /// A computed sum, and the total size of its terms, which its rounding error is relative to.

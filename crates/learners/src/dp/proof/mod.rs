@@ -26,7 +26,7 @@ use weights::{cost_to_go, steps_to_go};
 /// Up to this effective horizon, W = 1 is tight enough.
 const SHORT_HORIZON: f64 = 1e5;
 /// Each refinement gains many digits or none, so a few are enough.
-const MOST_REFINEMENTS: usize = 6;
+const MAX_REFINEMENTS: usize = 6;
 
 /// Proves a bound for `guess` as it stands, trying the cheap weights first.
 pub(super) fn prove(
@@ -80,7 +80,7 @@ fn by_shaping(
     tolerance: f64,
     progress: &Progress,
 ) -> Certified {
-    for refinement in 0..MOST_REFINEMENTS {
+    for refinement in 0..MAX_REFINEMENTS {
         if best.is_within(tolerance) || progress.is_cancelled() {
             break;
         }

@@ -10,13 +10,13 @@ use mdp_core::Outcome;
 use rayon::prelude::*;
 
 use crate::dp::double::Double;
-use crate::dp::error::Error;
+use crate::dp::error::SolveError;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::chunk_length;
 use crate::dp::precise::advantage;
 
 /// The model whose optimal values are those of `model` less `values`.
-pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>, Error> {
+pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>, SolveError> {
     let mdp = &*model.mdp;
     let (rewards, reward_errors) = (0..mdp.states())
         .into_par_iter()
@@ -32,6 +32,6 @@ pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>,
             advantages.map(|advantage| (advantage.value, advantage.error))
         })
         .unzip();
-    let mdp = Cow::Owned(mdp.clone().with_rewards(rewards).ok_or(Error::Overflow)?);
+    let mdp = Cow::Owned(mdp.clone().with_rewards(rewards).ok_or(SolveError::Overflow)?);
     Ok(InexactMdp { mdp, probability_error: model.probability_error, reward_errors })
 }

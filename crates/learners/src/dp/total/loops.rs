@@ -6,7 +6,7 @@ use mdp_core::graph::{EndComponents, Graph};
 
 use super::sign::net_reward;
 use super::stopping::{EvenLoops, Stopping};
-use crate::dp::error::Error;
+use crate::dp::error::SolveError;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::options::Progress;
 
@@ -30,7 +30,7 @@ impl Loops {
         graph: &Graph,
         actions: &mut [u32],
         progress: &Progress,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, SolveError> {
         let (mdp, shape) = (graph.mdp, graph.mdp.shape());
         let net = |pair| net_reward(mdp, pair, model.probability_error);
         let pays = |pair| net(pair).0 > 0.0;

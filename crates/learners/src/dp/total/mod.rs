@@ -21,7 +21,7 @@ mod stopping;
 use mdp_core::bellman;
 use mdp_core::graph::{Graph, NONE};
 
-use super::error::Error;
+use super::error::SolveError;
 use super::guess::Guess;
 use super::inexact::InexactMdp;
 use super::numbers::rounding;
@@ -50,7 +50,7 @@ impl<'a> Reduction<'a> {
     pub fn of(
         model: &'a InexactMdp,
         name: &dyn Fn(usize) -> String,
-    ) -> Result<Option<Self>, Error> {
+    ) -> Result<Option<Self>, SolveError> {
         Self::watched(model, name, &Progress::default())
     }
 
@@ -59,7 +59,7 @@ impl<'a> Reduction<'a> {
         model: &'a InexactMdp,
         name: &dyn Fn(usize) -> String,
         progress: &Progress,
-    ) -> Result<Option<Self>, Error> {
+    ) -> Result<Option<Self>, SolveError> {
         let mdp = &*model.mdp;
         if mdp.gamma() < 1.0 || is_plainly_proper(mdp) {
             return Ok(None);
@@ -82,7 +82,7 @@ impl<'a> Reduction<'a> {
             if steps_without_risk[state] != NONE {
                 *base = f64::INFINITY;
             } else if !safe[state] && loops.oscillating[state] {
-                return Err(Error::NeverSettles { state: name(state) });
+                return Err(SolveError::NeverSettles { state: name(state) });
             } else if !safe[state] {
                 *base = f64::NEG_INFINITY;
             }
@@ -91,7 +91,7 @@ impl<'a> Reduction<'a> {
         let must_gamble =
             |&state: &usize| steps_at_any_risk[state] != NONE && base[state] < f64::INFINITY;
         if let Some(state) = (0..mdp.states()).find(must_gamble) {
-            return Err(Error::BothInfinities { state: name(state) });
+            return Err(SolveError::BothInfinities { state: name(state) });
         }
         let quotient = merge(model, &loops, &base, &safe_pair)?;
         Ok(Some(Self { graph, loops, base, actions, quotient }))
@@ -141,7 +141,7 @@ impl<'a> Reduction<'a> {
         &self,
         answer: &Certified,
         name: &dyn Fn(usize) -> String,
-    ) -> Result<Certified, Error> {
+    ) -> Result<Certified, SolveError> {
         let values = self.lift_values(&answer.guess.values);
         let oscillating = || (0..values.len()).filter(|&state| self.loops.oscillating[state]);
         let slack =
@@ -152,7 +152,7 @@ impl<'a> Reduction<'a> {
             slack.map_or(answer.bound, |slack| (answer.bound + slack) * (1.0 + rounding(0)));
         // Going round from s to t has paid V(s) − V(t), which beats leaving if V(t) < 0.
         if let Some(state) = oscillating().find(|&state| values[state] < -bound) {
-            return Err(Error::NeverSettles { state: name(state) });
+            return Err(SolveError::NeverSettles { state: name(state) });
         }
         Ok(Certified {
             guess: Guess { values, actions: self.lift_actions(&answer.guess.actions) },
@@ -192,7 +192,7 @@ fn merge(
     loops: &Loops,
     base: &[f64],
     safe: &[bool],
-) -> Result<Quotient, Error> {
+) -> Result<Quotient, SolveError> {
     let EvenLoops { components, potential, slack } = &loops.even;
     // Shaped by the potential, the steps of an oscillating loop pay 0 like those of a free one.
     let levelled =

@@ -10,22 +10,22 @@ use mdp_core::bellman;
 use mdp_core::graph::{EndComponents, Graph, NONE};
 
 use super::sign::input_error;
-use crate::dp::error::Error;
+use crate::dp::error::SolveError;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::reward_size;
 use crate::dp::options::Progress;
-use crate::dp::precise::{Evaluation, Expansion, PolicyIteration};
+use crate::dp::precise::{EvaluationOutcome, Expansion, PreciseIteration};
 
 /// Every margin is at least this share of the smallest reward, or digits would be sought for ever.
-const LEAST_MARGIN: f64 = 1e-40;
+const MIN_MARGIN: f64 = 1e-40;
 
 pub struct Stopping<'a> {
     model: &'a InexactMdp<'a>,
     components: &'a EndComponents,
     /// By state: whether the gain of its end component is in question.
     open: Vec<bool>,
-    iteration: PolicyIteration<'a>,
-    least_margin: f64,
+    iteration: PreciseIteration<'a>,
+    min_margin: f64,
 }
 
 /// The loops that break even, and a potential under which each of their steps pays 0.
@@ -40,9 +40,9 @@ pub struct EvenLoops {
 impl<'a> Stopping<'a> {
     pub fn new(model: &'a InexactMdp<'a>, components: &'a EndComponents, open: Vec<bool>) -> Self {
         let sizes = (0..model.mdp.shape().pairs()).map(|pair| reward_size(&model.mdp, pair));
-        let least_margin = LEAST_MARGIN * sizes.filter(|&size| size > 0.0).fold(f64::MAX, f64::min);
-        let iteration = PolicyIteration::new(model, vec![NONE; open.len()]);
-        Self { model, components, open, iteration, least_margin }
+        let min_margin = MIN_MARGIN * sizes.filter(|&size| size > 0.0).fold(f64::MAX, f64::min);
+        let iteration = PreciseIteration::new(model, vec![NONE; open.len()]);
+        Self { model, components, open, iteration, min_margin }
     }
 
     /// Goes on, without the `earning` states, until no action is better than the present one.
@@ -51,14 +51,14 @@ impl<'a> Stopping<'a> {
         &mut self,
         earning: &[bool],
         progress: &Progress,
-    ) -> Result<Vec<(usize, u32)>, Error> {
+    ) -> Result<Vec<(usize, u32)>, SolveError> {
         for state in (0..earning.len()).filter(|&state| earning[state]) {
             self.open[state] = false;
             (self.iteration.actions[state], self.iteration.values[state]) =
                 (NONE, Expansion::default());
         }
-        let (model, least) = (self.model, self.least_margin);
-        let charge = |at: &PolicyIteration, state, pair, error| {
+        let (model, least) = (self.model, self.min_margin);
+        let charge = |at: &PreciseIteration, state, pair, error| {
             -margin(model, at, state, pair, error) - least
         };
         while !progress.is_cancelled() {
@@ -77,7 +77,7 @@ impl<'a> Stopping<'a> {
                 return if looping.iter().all(earns) {
                     Ok(found.collect())
                 } else {
-                    Err(Error::Unproven)
+                    Err(SolveError::Unproven)
                 };
             }
             converged(self.iteration.evaluate(None, charge))?;
@@ -89,15 +89,15 @@ impl<'a> Stopping<'a> {
                 return Ok(Vec::new());
             }
         }
-        Err(Error::Cancelled)
+        Err(SolveError::Cancelled)
     }
 
     /// Once the search is over: the loops of `free` pairs, and of pairs that cost no more than the
     /// margins of the steps around them.
-    pub fn even_loops(&self, graph: &Graph, free: &[bool]) -> Result<EvenLoops, Error> {
+    pub fn even_loops(&self, graph: &Graph, free: &[bool]) -> Result<EvenLoops, SolveError> {
         let (model, charged, mut paid) = (self.model, &self.iteration, self.iteration.clone());
-        let margin = |at: &PolicyIteration, state, pair, error| {
-            margin(model, at, state, pair, error) + self.least_margin
+        let margin = |at: &PreciseIteration, state, pair, error| {
+            margin(model, at, state, pair, error) + self.min_margin
         };
         converged(
             paid.evaluate(None, |at, state, pair, error| 2.0 * margin(at, state, pair, error)),
@@ -144,15 +144,15 @@ impl<'a> Stopping<'a> {
         components: EndComponents,
         free: &[bool],
         margins: &[f64],
-        paid: &PolicyIteration,
-    ) -> Result<EvenLoops, Error> {
+        paid: &PreciseIteration,
+    ) -> Result<EvenLoops, SolveError> {
         let charged = &self.iteration;
         let mut widest = vec![0.0f64; self.open.len()];
         for pair in (0..free.len()).filter(|&pair| components.inside[pair] && !free[pair]) {
             let (state, size) = (graph.state_of(pair), reward_size(&self.model.mdp, pair));
             let resolution = Expansion::RESOLUTION * charged.values[state].rounded().abs();
             if size > 0.0 && resolution > f64::EPSILON * size {
-                return Err(Error::Unproven);
+                return Err(SolveError::Unproven);
             }
             let leader = components.leader[state] as usize;
             widest[leader] = widest[leader].max(margins[pair]);
@@ -170,7 +170,7 @@ impl<'a> Stopping<'a> {
 }
 
 /// How far the advantage of `pair` may be moved by the rounding of its own numbers, and by `error`.
-fn margin(model: &InexactMdp, at: &PolicyIteration, state: usize, pair: usize, error: f64) -> f64 {
+fn margin(model: &InexactMdp, at: &PreciseIteration, state: usize, pair: usize, error: f64) -> f64 {
     let rounded = model.mdp.outcomes(pair).map(|outcome| {
         let term = outcome.reward + at.value_after(outcome).minus(&at.values[state]);
         let from_reward = input_error(outcome.reward) * outcome.reward.abs();
@@ -179,10 +179,10 @@ fn margin(model: &InexactMdp, at: &PolicyIteration, state: usize, pair: usize, e
     rounded.sum::<f64>().max(1.25 * error)
 }
 
-fn converged(evaluation: Evaluation) -> Result<(), Error> {
+fn converged(evaluation: EvaluationOutcome) -> Result<(), SolveError> {
     match evaluation {
-        Evaluation::Converged => Ok(()),
-        Evaluation::Overflowed => Err(Error::Overflow),
-        Evaluation::Stalled => Err(Error::Unproven),
+        EvaluationOutcome::Converged => Ok(()),
+        EvaluationOutcome::Overflowed => Err(SolveError::Overflow),
+        EvaluationOutcome::Stalled => Err(SolveError::Unproven),
     }
 }

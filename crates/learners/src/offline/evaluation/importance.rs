@@ -18,13 +18,13 @@ use serde::ser::{SerializeMap, Serializer};
 
 use super::weights::Ratios;
 use crate::offline::estimate::SamplingError;
-use crate::offline::sample::{Sample, target};
+use crate::offline::sample::{LogSample, target};
 use crate::offline::starts::times;
 use crate::offline::valuation::Valuation;
-use crate::offline::{Estimate, NoInterval, StartSource, THIN};
+use crate::offline::{NoInterval, StartSource, THIN, ValueEstimate};
 
 /// An interval needs an effective sample size of this, in the sample and in the empirical model.
-const FEWEST_EPISODES: f64 = 100.0;
+const MIN_EPISODES: f64 = 100.0;
 /// A bias of this many standard errors costs an interval about one point of its coverage.
 const HARMLESS_BIAS: f64 = 0.3;
 /// With estimated probabilities, the share of the policy's path that may take thin pairs.
@@ -34,11 +34,11 @@ const HARMLESS_THIN_SHARE: f64 = 0.01;
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ImportanceSampling {
     /// The per-decision estimate.
-    pub per_decision: Estimate,
+    pub per_decision: ValueEstimate,
     /// The weighted estimate, unless the policy could have made none of the episodes.
-    pub weighted: Option<Estimate>,
+    pub weighted: Option<ValueEstimate>,
     /// The weighted doubly robust estimate, which values what follows a cut by the empirical model.
-    pub weighted_doubly_robust: Estimate,
+    pub weighted_doubly_robust: ValueEstimate,
     /// How many episodes of the policy itself the log is worth.
     pub effective_sample_size: f64,
     /// Whether some episodes were cut, so that the first two estimate only the value up to the cut.
@@ -120,7 +120,7 @@ pub fn estimate(
     let squared_weight = mean(&|episode| episode.weight * episode.weight);
     let effective_sample_size = if squared_weight > 0.0 { count / squared_weight } else { 0.0 };
 
-    let fewest = FEWEST_EPISODES;
+    let fewest = MIN_EPISODES;
     let unfit = if effective_sample_size < fewest || ratios.second_moment_exceeds(count / fewest) {
         Some(NoInterval::FewEpisodes)
     } else {
@@ -136,7 +136,7 @@ pub fn estimate(
             (harmless <= 1e-9 * value.abs(), NoInterval::SameReturns),
         ];
         let fault = faults.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason);
-        Estimate::new(value, error).unless(unfit.or(fault))
+        ValueEstimate::new(value, error).unless(unfit.or(fault))
     };
 
     let lost = mean(&|e| e.cut.map_or(0.0, |(weight, value)| weight * value)).abs();
@@ -158,7 +158,7 @@ pub fn estimate(
 fn episodes(ratios: &Ratios, model: &Valuation) -> Vec<Episode> {
     let (log, gamma, values) = (ratios.log, model.gamma, &model.values);
     let pairs = 0..log.shape().pairs();
-    let q: Vec<f64> = pairs.map(|p| Sample::whole(log).mean(p, gamma, values)).collect();
+    let q: Vec<f64> = pairs.map(|p| LogSample::whole(log).mean(p, gamma, values)).collect();
     let mean_ratios = mean_ratios(ratios);
     let normalised = |ratio: f64, t: usize| if ratio > 0.0 { ratio / mean_ratios[t] } else { 0.0 };
 

@@ -5,5 +5,5 @@ mod policy_value;
 mod weights;
 
 pub use importance::{ImportanceSampling, NoSampling};
-pub use policy_value::{Evaluation, evaluate};
+pub use policy_value::{PolicyEvaluation, evaluate};
 pub(super) use policy_value::{evaluate_behavior, evaluate_with};

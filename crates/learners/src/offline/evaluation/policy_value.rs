@@ -5,27 +5,28 @@ use serde::Serialize;
 
 use super::importance::{self, ImportanceSampling, NoSampling};
 use super::weights::Ratios;
-use crate::offline::chain::Chain;
+use crate::offline::chain::SampledChain;
 use crate::offline::fitting::Fitter;
 use crate::offline::held_out::CrossFit;
-use crate::offline::sample::Sample;
+use crate::offline::sample::LogSample;
 use crate::offline::smoothing::{Smoothing, prior_visits};
 use crate::offline::valuation::Valuation;
 use crate::offline::{
-    Comparison, Error, Estimate, Fit, FitOptions, Log, Method, PathCoverage, TargetPolicy,
+    Fit, FitError, FitMethod, FitOptions, HeldOutComparison, Log, PathCoverage, TargetPolicy,
+    ValueEstimate,
 };
 
 /// A policy that agrees with a fit in this share of the choices may owe much to the same luck.
-const KINDRED: f64 = 0.75;
+const MIN_AGREEMENT: f64 = 0.75;
 
 /// Estimates of a policy's value of the start.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Evaluation {
+pub struct PolicyEvaluation {
     /// Its value in the empirical model, or the held-out figure if this log chose it.
     ///
     /// An action that the log does not show counts as the logger's choice there, and the interval
     /// allows for anything from the unseen value to the highest return.
-    pub model_based: Estimate,
+    pub model_based: ValueEstimate,
     /// Whether fitting this log gives this very policy.
     pub chosen_by_this_log: bool,
     /// The lowest that the interval assumes past the data, if the policy can leave it.
@@ -38,7 +39,7 @@ pub struct Evaluation {
     pub path: PathCoverage,
 }
 
-impl Evaluation {
+impl PolicyEvaluation {
     /// The same estimates with the user's sign.
     pub(in crate::offline) fn reported(self, sense: Sense) -> Self {
         Self {
@@ -55,15 +56,15 @@ pub fn evaluate(
     log: &Log,
     policy: &TargetPolicy,
     options: &FitOptions,
-) -> Result<Evaluation, Error> {
+) -> Result<PolicyEvaluation, FitError> {
     evaluate_with(&Fitter::new(log, options)?, policy, options, None)
 }
 
 /// The estimates of the logger's own value, for which every importance ratio is 1.
-pub fn evaluate_behavior(fitter: &Fitter) -> Result<Evaluation, Error> {
+pub fn evaluate_behavior(fitter: &Fitter) -> Result<PolicyEvaluation, FitError> {
     let (log, logger) = (fitter.log, &fitter.logger);
     let policy = TargetPolicy::behavior(log);
-    Ok(Evaluation {
+    Ok(PolicyEvaluation {
         model_based: logger.estimate(),
         chosen_by_this_log: false,
         unseen_value: fitter.unseen_value,
@@ -77,16 +78,16 @@ pub fn evaluate_with(
     fitter: &Fitter,
     policy: &TargetPolicy,
     options: &FitOptions,
-    known: Option<(&Fit, Comparison)>,
-) -> Result<Evaluation, Error> {
+    known: Option<(&Fit, HeldOutComparison)>,
+) -> Result<PolicyEvaluation, FitError> {
     let (log, gamma) = (fitter.log, fitter.gamma);
-    let strict = Chain::of_policy(log, policy).reachable();
+    let strict = SampledChain::of_policy(log, policy).reachable();
     let reached = strict.reached();
     let exit = (0..reached.len()).find(|&state| reached[state] && strict.leaves(state) > 0.0);
     let unseen_value =
         exit.map(|state| log.unseen_value(state, options.unseen_value, gamma)).transpose()?;
     let strict = Valuation::new(strict, gamma, unseen_value.unwrap_or(0.0))?;
-    let whole = Sample::whole(log);
+    let whole = LogSample::whole(log);
     let prior_visits = prior_visits(&fitter.logger);
     let smoothing = Smoothing { main: whole, spare: whole, prior_visits };
     let smoothed =
@@ -110,16 +111,22 @@ pub fn evaluate_with(
         };
     }
     let path = PathCoverage::new(log, policy, gamma)?;
-    Ok(Evaluation { model_based, chosen_by_this_log, unseen_value, importance_sampling, path })
+    Ok(PolicyEvaluation {
+        model_based,
+        chosen_by_this_log,
+        unseen_value,
+        importance_sampling,
+        path,
+    })
 }
 
-/// The fit of this log that `policy` is most like, if it is kindred to one, with their agreement.
+/// The fit of this log that `policy` is most like, if it agrees closely enough with one, with their agreement.
 fn nearest_fit(
     fitter: &Fitter,
     policy: &TargetPolicy,
     options: &FitOptions,
-    known: Option<(&Fit, Comparison)>,
-) -> Result<Option<(f64, Comparison)>, Error> {
+    known: Option<(&Fit, HeldOutComparison)>,
+) -> Result<Option<(f64, HeldOutComparison)>, FitError> {
     let log = fitter.log;
     let choices: Vec<usize> =
         (0..log.shape().states()).filter(|&s| log.shape().actions(s) > 1).collect();
@@ -127,7 +134,7 @@ fn nearest_fit(
         choices.iter().map(|&state| of(state)).sum::<f64>() / choices.len() as f64
     };
     let likeliest = |state| policy.logged(state).map(|(_, p)| p).fold(0.0, f64::max);
-    if choices.is_empty() || share(&likeliest) < KINDRED {
+    if choices.is_empty() || share(&likeliest) < MIN_AGREEMENT {
         return Ok(None);
     }
     let always_logged = (0..log.shape().states())
@@ -144,7 +151,7 @@ fn nearest_fit(
         seed: options.seed,
         ..FitOptions::new(options.gamma)
     };
-    let others = [usual, FitOptions { method: Method::Empirical, ..usual }];
+    let others = [usual, FitOptions { method: FitMethod::Empirical, ..usual }];
     let first = match known {
         Some((fit, comparison)) if agreement(fit) == 1.0 => return Ok(Some((1.0, comparison))),
         Some((fit, _)) => fit.clone(),
@@ -158,7 +165,7 @@ fn nearest_fit(
         }
     }
     let (agreement, fit, its_options) = nearest;
-    if agreement < KINDRED {
+    if agreement < MIN_AGREEMENT {
         return Ok(None);
     }
     let comparison = match known.filter(|_| its_options == *options) {

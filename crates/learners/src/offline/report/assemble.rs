@@ -3,25 +3,25 @@
 use std::borrow::Cow;
 use std::time::Instant;
 
-use mdp_core::formats::{LoggedEpisodes, Notice, PolicyTable, read_policy_with_notices};
+use mdp_core::formats::{LoggedEpisodes, Notice, PolicyTable};
 use mdp_core::{Mdp, Policy, Sense};
 
-use super::findings::{PolicyReport, Report, Truth, Verdict};
-use super::options::{PolicySource, ReportOptions};
-use crate::dp;
+use super::findings::{FitReport, PolicyReport, Truth, Verdict};
+use super::options::ReportOptions;
 use crate::offline::evaluation::{evaluate_behavior, evaluate_with};
 use crate::offline::fitting::Fitter;
 use crate::offline::held_out::CrossFit;
-use crate::offline::{Alignment, Coverage, Error, Fit, Log, TargetPolicy};
+use crate::offline::{Alignment, Coverage, Fit, FitError, Log, TargetPolicy};
+use crate::{PolicySource, dp};
 
 /// Fits a policy to `episodes`, and says how it compares with the logger.
-pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report, Error> {
+pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<FitReport, FitError> {
     let began = Instant::now();
     let log = asked.log(episodes)?;
     let sense = log.sense();
     let options = asked.fit_options(sense)?;
     let model = asked.model.map(|mdp| posed_alike(mdp, options.gamma, sense)).transpose()?;
-    let world = model.as_deref().map(|mdp| World::new(&log, mdp)).transpose()?;
+    let world = model.as_deref().map(|mdp| TrueModel::new(&log, mdp)).transpose()?;
     let mut notices = Vec::new();
     let given = asked.policy.as_ref().map(|p| resolve(p, &log, world.as_ref(), &mut notices));
     let given = given.transpose()?;
@@ -30,7 +30,7 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
     let fit_and_cover = || {
         let fit = fitter.fit(&options)?;
         let policy = TargetPolicy::taking(&log, &fit.actions);
-        Ok::<_, Error>((fit, Coverage::new(&log, &policy, options.gamma)?))
+        Ok::<_, FitError>((fit, Coverage::new(&log, &policy, options.gamma)?))
     };
     let (fit, cross_fit) = rayon::join(fit_and_cover, || CrossFit::new(&fitter, &options));
     let (fit, coverage) = fit?;
@@ -43,9 +43,9 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
         };
         let exact = world.as_ref().zip(policy).map(|(world, policy)| world.start_value(&policy));
         let (policy, estimates) = (source.name(), estimates.reported(sense));
-        Ok::<_, Error>(PolicyReport { policy, estimates, exact: exact.transpose()? })
+        Ok::<_, FitError>(PolicyReport { policy, estimates, exact: exact.transpose()? })
     };
-    Ok(Report {
+    Ok(FitReport {
         verdict: Verdict::of(comparison.improvement),
         held_out: comparison.held_out.reported(sense),
         behavior: comparison.behavior.reported(sense),
@@ -70,63 +70,60 @@ pub fn report(episodes: LoggedEpisodes, asked: &ReportOptions) -> Result<Report,
 }
 
 /// The model with the log's discount and sign.
-fn posed_alike(mdp: &Mdp, gamma: f64, sense: Sense) -> Result<Cow<'_, Mdp>, Error> {
+fn posed_alike(mdp: &Mdp, gamma: f64, sense: Sense) -> Result<Cow<'_, Mdp>, FitError> {
     let mut mdp = Cow::Borrowed(mdp);
     if mdp.gamma() != gamma {
         mdp = Cow::Owned(mdp.into_owned().with_gamma(gamma)?);
     }
-    Ok(if mdp.sense() == sense { mdp } else { Cow::Owned(mdp.into_owned().negated()) })
+    Ok(if mdp.sense() == sense { mdp } else { Cow::Owned(mdp.into_owned().with_sense(sense)) })
 }
 
 /// A policy as the log sees it and, with a model, as the model does.
 fn resolve(
     source: &PolicySource,
     log: &Log,
-    world: Option<&World>,
+    world: Option<&TrueModel>,
     notices: &mut Vec<Notice>,
-) -> Result<(TargetPolicy, Option<Policy>), Error> {
-    let Some(World { mdp, alignment }) = world else {
+) -> Result<(TargetPolicy, Option<Policy>), FitError> {
+    let Some(TrueModel { mdp, alignment }) = world else {
         let target = match source {
             PolicySource::Behavior => TargetPolicy::behavior(log),
             PolicySource::Uniform => TargetPolicy::uniform(log),
             PolicySource::File(path) => {
                 let table = PolicyTable::new(path.as_path(), log.state_labels())?;
-                notices.extend_from_slice(table.notices());
-                TargetPolicy::from_table(log, &table)?
+                return resolve(&PolicySource::Table(table), log, None, notices);
             }
-            PolicySource::Table(table) => TargetPolicy::from_table(log, table)?,
-            PolicySource::Optimal | PolicySource::OfModel(_) => return Err(Error::NoModel),
+            PolicySource::Table(table) => {
+                notices.extend_from_slice(table.notices());
+                TargetPolicy::from_table(log, table)?
+            }
+            PolicySource::Optimal | PolicySource::OfModel(_) => return Err(FitError::NoModel),
         };
         return Ok((target, None));
     };
     let policy = match source {
         PolicySource::Behavior => alignment.policy(&TargetPolicy::behavior(log)),
-        PolicySource::Uniform => Policy::uniform(mdp.shape()),
-        PolicySource::Optimal => dp::solve(mdp, &dp::Options::default())?.policy().clone(),
-        PolicySource::File(path) => {
-            let (policy, said) = read_policy_with_notices(path, mdp)?;
+        _ => {
+            let (policy, said) = source.read(mdp)?;
             notices.extend(said);
             policy
         }
-        PolicySource::Table(table) => table.policy(mdp)?,
-        PolicySource::OfModel(policy) if policy.shape() == mdp.shape() => policy.clone(),
-        PolicySource::OfModel(_) => return Err(dp::Error::ForeignPolicy.into()),
     };
     Ok((alignment.target(&policy), Some(policy)))
 }
 
 /// The true model, and where the log's states and actions lie in it.
-struct World<'a> {
+struct TrueModel<'a> {
     mdp: &'a Mdp,
     alignment: Alignment<'a>,
 }
 
-impl<'a> World<'a> {
-    fn new(log: &'a Log, mdp: &'a Mdp) -> Result<Self, Error> {
+impl<'a> TrueModel<'a> {
+    fn new(log: &'a Log, mdp: &'a Mdp) -> Result<Self, FitError> {
         Ok(Self { mdp, alignment: Alignment::new(log, mdp)? })
     }
 
-    fn start_value(&self, policy: &Policy) -> Result<f64, Error> {
+    fn start_value(&self, policy: &Policy) -> Result<f64, FitError> {
         Ok(self.start_of(&dp::evaluate(self.mdp, policy, &dp::Options::default())?))
     }
 
@@ -134,7 +131,7 @@ impl<'a> World<'a> {
         self.mdp.sense().report(self.alignment.start_value(solution.values()))
     }
 
-    fn truth(&self, fit: &Fit) -> Result<Truth, Error> {
+    fn truth(&self, fit: &Fit) -> Result<Truth, FitError> {
         let (mdp, options) = (self.mdp, dp::Options::default());
         let earned = dp::evaluate(mdp, &self.alignment.policy_of(fit), &options)?;
         let value =

@@ -6,21 +6,21 @@ use mdp_core::formats::Notice;
 use mdp_core::{Labels, Sense};
 use serde::Serialize;
 
-use crate::offline::{Coverage, Estimate, Evaluation, Log, Method, StartSource};
+use crate::offline::{Coverage, FitMethod, Log, PolicyEvaluation, StartSource, ValueEstimate};
 
 /// A policy fitted to a log, and how it compares with the logger.
 ///
 /// It is serialised as `tabrl fit --json` prints it.
 #[derive(Debug, Clone)]
-pub struct Report {
+pub struct FitReport {
     /// Whether the log shows a gain.
     pub verdict: Verdict,
     /// The fitted policy's value of the start, on data that did not choose it.
-    pub held_out: Estimate,
+    pub held_out: ValueEstimate,
     /// The logger's value of the start.
-    pub behavior: Estimate,
+    pub behavior: ValueEstimate,
     /// How much better the first is than the second. For costs, that is the saving.
-    pub improvement: Estimate,
+    pub improvement: ValueEstimate,
     /// By state: the fitted policy's value in the empirical model.
     pub values: Vec<f64>,
     /// The same for the start. The data that chose the policy flatters it.
@@ -34,7 +34,7 @@ pub struct Report {
     /// The discount γ.
     pub gamma: f64,
     /// The method.
-    pub method: Method,
+    pub method: FitMethod,
     /// Whether the values are costs.
     pub sense: Sense,
     /// Where the start distribution came from.
@@ -82,13 +82,13 @@ pub struct PolicyReport {
     /// The policy's name.
     pub policy: String,
     /// The estimates of its value.
-    pub estimates: Evaluation,
+    pub estimates: PolicyEvaluation,
     /// Its exact value, if a model was given.
     pub exact: Option<f64>,
 }
 
 impl Verdict {
-    pub(super) fn of(improvement: Estimate) -> Self {
+    pub(super) fn of(improvement: ValueEstimate) -> Self {
         match improvement.interval {
             Ok(interval) if interval.low > 0.0 => Self::Gain,
             Ok(interval) if interval.high < 0.0 => Self::Loss,
@@ -97,7 +97,7 @@ impl Verdict {
     }
 }
 
-impl Report {
+impl FitReport {
     /// The verdict, in a sentence.
     pub fn summary(&self) -> String {
         match (self.verdict, self.improvement.interval) {

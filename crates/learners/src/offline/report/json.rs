@@ -3,15 +3,15 @@
 use mdp_core::json::{List, Number, States};
 use serde::{Serialize, Serializer};
 
-use super::findings::{PolicyReport, Report, Verdict};
-use crate::offline::{Coverage, Estimate, Evaluation, Method, StartSource};
+use super::findings::{FitReport, PolicyReport, Verdict};
+use crate::offline::{Coverage, FitMethod, PolicyEvaluation, StartSource, ValueEstimate};
 
 #[derive(Serialize)]
-struct Object<'a, Lists> {
+struct ReportJson<'a, Lists> {
     verdict: Verdict,
-    held_out: Estimate,
-    behavior: Estimate,
-    improvement: Estimate,
+    held_out: ValueEstimate,
+    behavior: ValueEstimate,
+    improvement: ValueEstimate,
     #[serde(flatten)]
     lists: Option<Lists>,
     start_value: Number,
@@ -20,7 +20,7 @@ struct Object<'a, Lists> {
     error_bound: Number,
     error_bound_concerns: &'static str,
     gamma: f64,
-    method: Method,
+    method: FitMethod,
     start_from: StartSource,
     coverage: &'a Coverage,
     #[serde(flatten)]
@@ -52,11 +52,11 @@ struct TruthObject {
 struct PolicyObject<'a> {
     policy: &'a str,
     #[serde(flatten)]
-    estimates: &'a Evaluation,
+    estimates: &'a PolicyEvaluation,
     exact: Option<Number>,
 }
 
-impl Serialize for Report {
+impl Serialize for FitReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let lists = ByState {
             states: States(self.state_labels(), self.states()),
@@ -70,18 +70,18 @@ impl Serialize for Report {
     }
 }
 
-impl Report {
+impl FitReport {
     /// The report's JSON, but for the lists that have an entry for each state.
     pub fn without_lists(&self) -> impl Serialize {
         self.object(None::<()>)
     }
 
-    fn object<Lists>(&self, lists: Option<Lists>) -> Object<'_, Lists> {
+    fn object<Lists>(&self, lists: Option<Lists>) -> ReportJson<'_, Lists> {
         let truth = self.truth.as_ref().map(|truth| TruthObject {
             true_start_value: Number(truth.start_value),
             optimal_start_value: Number(truth.optimal_start_value),
         });
-        Object {
+        ReportJson {
             verdict: self.verdict,
             held_out: self.held_out,
             behavior: self.behavior,

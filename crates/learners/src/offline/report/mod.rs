@@ -7,5 +7,5 @@ mod options;
 mod tables;
 
 pub use assemble::report;
-pub use findings::{PolicyReport, Report, Truth, Verdict};
-pub use options::{PolicySource, ReportOptions};
+pub use findings::{FitReport, PolicyReport, Truth, Verdict};
+pub use options::ReportOptions;

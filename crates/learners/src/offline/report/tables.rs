@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use mdp_core::formats::{ANY, CsvWriter};
 
-use super::findings::Report;
+use super::findings::FitReport;
 
-impl Report {
+impl FitReport {
     /// Writes the value of each state.
     pub fn write_values(&self, out: impl Write) -> io::Result<()> {
         let labels = self.state_labels();

@@ -1,8 +1,9 @@
 //! Logs whose answers can be worked by hand.
 
+use learners::PolicySource;
 use learners::offline::{
-    self, Coverage, Error, Estimate, Fit, FitOptions, Length, Log, Method, NoInterval,
-    PolicySource, Report, ReportOptions, Rollout, StartSource, TargetPolicy, Verdict,
+    self, Coverage, Fit, FitError, FitMethod, FitOptions, FitReport, Length, Log, NoInterval,
+    ReportOptions, Rollout, StartSource, TargetPolicy, ValueEstimate, Verdict,
 };
 use mdp_core::formats::{LoggedEpisodes, read_episodes};
 use mdp_core::random::Seed;
@@ -23,15 +24,15 @@ fn read(text: &str) -> Log {
     Log::new(episodes(text)).unwrap()
 }
 
-fn report(text: &str, options: ReportOptions) -> Report {
+fn report(text: &str, options: ReportOptions) -> FitReport {
     offline::report(episodes(text), &ReportOptions { gamma: Some(0.5), ..options }).unwrap()
 }
 
-fn limits(estimate: Estimate) -> [f64; 2] {
+fn limits(estimate: ValueEstimate) -> [f64; 2] {
     estimate.interval.unwrap().into()
 }
 
-fn fit(log: &Log, method: Method) -> Fit {
+fn fit(log: &Log, method: FitMethod) -> Fit {
     offline::fit(log, &FitOptions { method, updates: Some(300_000), ..FitOptions::new(0.9) })
         .unwrap()
 }
@@ -43,7 +44,7 @@ fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
     let rollout =
         Rollout { time_limit: Some(4), ..Rollout::new(&mdp, &uniform, Length::Steps(5000)) };
     let log = Log::new(rollout.episodes().unwrap()).unwrap();
-    for method in Method::ALL {
+    for method in FitMethod::ALL {
         assert_near(
             &fit(&log, method).values,
             &[-1.9, -1.0, 0.0, -1.0, 0.0, 0.0],
@@ -57,7 +58,7 @@ fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
 fn neither_an_untried_action_nor_a_state_without_data_is_worth_zero() {
     let rows = "a,pay,-2,x,true\na,leap,-1,unknown,false\nb,other,3,x,true\n".repeat(20);
     let log = read(&format!("{HEADER}{rows}"));
-    for method in Method::ALL {
+    for method in FitMethod::ALL {
         let fit = fit(&log, method);
         assert_eq!(log.action_label(0, fit.actions[0].unwrap()), "pay");
         // The lowest return is −2 for ever.
@@ -74,10 +75,10 @@ fn neither_an_untried_action_nor_a_state_without_data_is_worth_zero() {
 fn it_asks_where_no_safe_assumption_exists() {
     let unflagged = read("s,a,r,sp\n1,go,1,2\n");
     let error = offline::fit(&unflagged, &FitOptions::new(0.9)).unwrap_err();
-    assert!(matches!(error, Error::MayBeTerminal { state } if state == "2"));
+    assert!(matches!(error, FitError::MayBeTerminal { state } if state == "2"));
     let flagged = read(&format!("{HEADER}1,go,1,2,false\n"));
     let error = offline::fit(&flagged, &FitOptions::new(1.0)).unwrap_err();
-    assert!(matches!(error, Error::NoLowestReturn { state } if state == "2"));
+    assert!(matches!(error, FitError::NoLowestReturn { state } if state == "2"));
     let told = FitOptions { unseen_value: Some(-4.0), ..FitOptions::new(1.0) };
     assert_eq!(offline::fit(&flagged, &told).unwrap().values[0], -3.0);
 }
@@ -87,9 +88,9 @@ fn one_lucky_sample_does_not_outrank_a_well_measured_action() {
     for steady in ["s,steady,1,x,true\n", "s,steady,0,x,true\ns,steady,2,x,true\n"] {
         let log = read(&format!("{HEADER}{}s,lucky,50,x,true\n", steady.repeat(200)));
         let choice = |method| log.action_label(0, fit(&log, method).actions[0].unwrap());
-        assert_eq!([Method::Empirical, Method::Pessimistic].map(choice), ["lucky", "steady"]);
+        assert_eq!([FitMethod::Empirical, FitMethod::Pessimistic].map(choice), ["lucky", "steady"]);
         assert_near(
-            &fit(&log, Method::Pessimistic).values[..1],
+            &fit(&log, FitMethod::Pessimistic).values[..1],
             &[1.0],
             1e-9,
             "no penalty is reported",
@@ -179,7 +180,7 @@ fn a_sure_idle_loop_does_not_outrank_a_doubtful_gain() {
 #[test]
 fn with_nothing_to_tell_actions_apart_the_policy_follows_the_logger() {
     let log = read(&format!("{HEADER}s,rare,0,x,true\n{}", "s,usual,0,x,true\n".repeat(50)));
-    let fit = fit(&log, Method::Pessimistic);
+    let fit = fit(&log, FitMethod::Pessimistic);
     assert_eq!(log.action_label(0, fit.actions[0].unwrap()), "usual");
     let found = offline::held_out(&log, &fit, &FitOptions::new(0.9)).unwrap();
     assert_eq!(found.held_out.interval, Err(NoInterval::NoReward));
@@ -241,7 +242,7 @@ fn rows_with_no_episodes_start_alike_in_any_order() {
 fn a_policy_that_leaves_the_data_may_be_worth_anything_there() {
     let mdp = model(0.5, &[&[end(4.0), end(7.0)], &[end(10.0)], &[end(0.0)]]);
     let text = format!("{HEADER}{}1,0,10,1,true\n2,0,0,2,true\n", "0,0,4,0,true\n".repeat(40));
-    let (start, policy) = (Some("0".into()), Some(PolicySource::Uniform));
+    let (start, policy) = (vec![("0".into(), 1.0)], Some(PolicySource::Uniform));
     let found =
         report(&text, ReportOptions { model: Some(&mdp), start, policy, ..Default::default() });
     let found = found.evaluation.unwrap();
@@ -275,8 +276,8 @@ fn the_truth_is_from_the_logs_start() {
 #[test]
 fn every_step_is_evidence_at_every_stage_of_a_horizon() {
     let text = format!("{HEADER}{}", "s,stay,2,s,false\ns,sell,3,x,true\n".repeat(20));
-    for method in Method::ALL {
-        let updates = (method == Method::QReplay).then_some(100_000);
+    for method in FitMethod::ALL {
+        let updates = (method == FitMethod::QReplay).then_some(100_000);
         let found = report(
             &text,
             ReportOptions { horizon: Some(2), method, updates, ..Default::default() },
@@ -293,7 +294,7 @@ fn the_noise_of_replay_is_no_verdict() {
         HEADER.replace('\n', ",count\n") + "s,a,1,x,true,1000000000\ns,a,0,x,true,1000000000\n";
     let found = report(
         &text,
-        ReportOptions { method: Method::QReplay, updates: Some(1000), ..Default::default() },
+        ReportOptions { method: FitMethod::QReplay, updates: Some(1000), ..Default::default() },
     );
     assert_eq!(found.verdict, Verdict::Unclear);
     assert_near(&[found.held_out.value], &[0.5], 1e-4, "held out");

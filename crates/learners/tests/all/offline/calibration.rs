@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use learners::offline::{self, Estimate, FitOptions, Method, NoSampling, TargetPolicy};
+use learners::offline::{self, FitMethod, FitOptions, NoSampling, TargetPolicy, ValueEstimate};
 use rayon::prelude::*;
 
 use super::worlds::Case;
@@ -28,7 +28,7 @@ impl Record {
 struct Records(BTreeMap<&'static str, Record>);
 
 impl Records {
-    fn add(&mut self, name: &'static str, estimate: Estimate, exact: f64, scale: f64) {
+    fn add(&mut self, name: &'static str, estimate: ValueEstimate, exact: f64, scale: f64) {
         let record = self.0.entry(name).or_default();
         record.estimates += 1.0;
         record.intervals += f64::from(estimate.interval.is_ok());
@@ -102,7 +102,7 @@ fn the_headline_allows_for_states_that_the_log_does_not_show() {
 }
 
 #[test]
-fn luck_does_not_leak_where_most_pairs_are_tried_once_or_twice() {
+fn luck_does_not_exit_chance_where_most_pairs_are_tried_once_or_twice() {
     let mut records = Records::default();
     (0..12).for_each(|seed| records.add_headline(&Case::new("gambler", 1.0, 5000, seed)));
     // The claim is about twice the optimum.
@@ -130,7 +130,7 @@ fn the_interval_allows_for_a_prize_that_only_the_whole_log_can_find() {
 fn luck_is_claimed_but_not_held_out() {
     let (mut records, mut claimed, mut refused) = (Records::default(), 0.0, 0);
     for case in (0..200).map(|seed| Case::new("fair-coins", 1.0, 200, seed)) {
-        let naive = FitOptions { method: Method::Empirical, ..case.options };
+        let naive = FitOptions { method: FitMethod::Empirical, ..case.options };
         let fit = offline::fit(&case.log, &naive).unwrap();
         // The policy is known for what it is, though it is evaluated under the default method.
         let chosen = TargetPolicy::taking(&case.log, &fit.actions);

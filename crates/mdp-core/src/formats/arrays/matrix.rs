@@ -6,8 +6,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::array::{Array, zeroed};
-use super::operand::{Grid, Layout, Operand, Sparse, SparseIndex};
-use crate::mdp::Rows;
+use super::operand::{Dimensions, Layout, Operand, Sparse, SparseIndex};
+use crate::mdp::OutcomeRows;
 use crate::{FileProblem, MdpBuilder, ModelError};
 
 /// About how many entries one thread copies at a time.
@@ -37,11 +37,11 @@ pub struct Matrix<'a> {
 }
 
 /// The entries of one row, and their columns unless it is dense.
-type Row<'a> = (Option<&'a [u32]>, &'a [f64]);
+type MatrixRow<'a> = (Option<&'a [u32]>, &'a [f64]);
 
 impl<'a> Matrix<'a> {
     /// The rows of `operand`, whose shape is known to be sound. One of three axes needs its `grid`.
-    pub fn new(operand: &Operand<'a>, grid: Option<Grid>) -> Result<Self, FileProblem> {
+    pub fn new(operand: &Operand<'a>, grid: Option<Dimensions>) -> Result<Self, FileProblem> {
         let (rows_each, width, part) = match (operand, &operand.shape()[..], grid) {
             (Operand::ByAction(list), &[_, rows_each, width], _) => {
                 let mut parts = Vec::new();
@@ -78,7 +78,7 @@ impl<'a> Matrix<'a> {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> Row<'_> {
+    fn row(&self, row: usize) -> MatrixRow<'_> {
         let (part, row) = match &self.parts[..] {
             [only] => (only, row),
             parts => (&parts[row / self.rows_each], row % self.rows_each),
@@ -112,7 +112,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// The `chosen` rows in their order, as the `begin`, `next` and `probability` of a model.
-    pub fn gather(mut self, chosen: &[u32]) -> Result<Rows, ModelError> {
+    pub fn gather(mut self, chosen: &[u32]) -> Result<OutcomeRows, ModelError> {
         let length = |&row: &u32| match &self.parts[..] {
             [Part::Sparse(csr)] => csr.begin[row as usize + 1] - csr.begin[row as usize],
             _ => match self.row(row as usize) {
@@ -139,7 +139,7 @@ impl<'a> Matrix<'a> {
             && chosen.is_sorted()
         {
             let (next, probability) = (std::mem::take(next), std::mem::take(probability));
-            return Ok(Rows { begin, next, probability, ..Rows::default() });
+            return Ok(OutcomeRows { begin, next, probability, ..OutcomeRows::default() });
         }
 
         let (mut next, mut probability) = (zeroed(outcomes)?, zeroed(outcomes)?);
@@ -159,7 +159,7 @@ impl<'a> Matrix<'a> {
         blocks
             .into_par_iter()
             .for_each(|(rows, next, probability)| self.copy(rows, next, probability));
-        Ok(Rows { begin, next, probability, ..Rows::default() })
+        Ok(OutcomeRows { begin, next, probability, ..OutcomeRows::default() })
     }
 
     fn copy(&self, rows: &[u32], next: &mut [u32], probability: &mut [f64]) {
@@ -199,7 +199,7 @@ impl<'a> Matrix<'a> {
 }
 
 /// Whether each row of an array of three axes is stored in one piece, in the order of `grid`.
-pub fn has_whole_rows(array: &Array, grid: Grid) -> bool {
+pub fn has_whole_rows(array: &Array, grid: Dimensions) -> bool {
     !array.column_major && grid.layout != Layout::Ssa
 }
 

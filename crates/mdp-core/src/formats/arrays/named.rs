@@ -105,8 +105,8 @@ impl<'a> Arrays<'a> {
 
     pub(super) fn content(&mut self, ours: &str) -> Result<Content<'a>, FileProblem> {
         let content = self.position(ours).and_then(|position| self.entries[position].1.take());
-        let cure = format!("say which to use with `arrays=\"{ours}=NAME\"`");
-        content.ok_or_else(|| self.lacks(self.renames.get(ours).unwrap_or(ours), &cure))
+        let remedy = format!("say which to use with `arrays=\"{ours}=NAME\"`");
+        content.ok_or_else(|| self.lacks(self.renames.get(ours).unwrap_or(ours), &remedy))
     }
 
     pub(super) fn operand(&mut self, ours: &str) -> Result<Operand<'a>, FileProblem> {
@@ -130,9 +130,9 @@ impl<'a> Arrays<'a> {
         self.has(ours).then(|| self.array(ours)).transpose()
     }
 
-    pub(super) fn lacks(&self, name: &str, cure: &str) -> FileProblem {
+    pub(super) fn lacks(&self, name: &str, remedy: &str) -> FileProblem {
         let held: Vec<&str> = self.entries.iter().map(|(name, _)| name.as_str()).collect();
-        format!("there is no array `{name}` among {}; {cure}", quoted_list(&held)).into()
+        format!("there is no array `{name}` among {}; {remedy}", quoted_list(&held)).into()
     }
 
     /// Names the arrays that have not been used. It is an error if the user asked for one of them.

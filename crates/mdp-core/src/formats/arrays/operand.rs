@@ -1,15 +1,12 @@
 //! The forms in which other packages hold transition probabilities, and the order of their axes.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
 use super::array::Array;
 use crate::FileProblem;
-use crate::settings::SettingError;
 
 /// The order of the axes of `P`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Layout {
     /// Action, state, next state, as in pymdptoolbox. Row a·S + s of a matrix is (s, a).
@@ -27,19 +24,6 @@ impl Layout {
             Self::Ass => [1, 0, 2],
             Self::Sas => [0, 1, 2],
             Self::Ssa => [0, 2, 1],
-        }
-    }
-}
-
-impl FromStr for Layout {
-    type Err = SettingError;
-
-    fn from_str(text: &str) -> Result<Self, SettingError> {
-        match text.to_lowercase().as_str() {
-            "ass" => Ok(Self::Ass),
-            "sas" => Ok(Self::Sas),
-            "ssa" => Ok(Self::Ssa),
-            _ => Err(SettingError::unknown("layout", text, ["ass", "sas", "ssa"])),
         }
     }
 }
@@ -98,13 +82,13 @@ impl<'a> From<Vec<Operand<'a>>> for Operand<'a> {
 
 /// The sizes of a `P`, and the order in which its rows are numbered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Grid {
+pub(super) struct Dimensions {
     pub states: usize,
     pub actions: usize,
     pub layout: Layout,
 }
 
-impl Grid {
+impl Dimensions {
     #[inline]
     pub fn row(&self, state: usize, action: usize) -> usize {
         match self.layout {
@@ -163,7 +147,7 @@ impl Operand<'_> {
         &self,
         given: Option<Layout>,
         usual: Option<Layout>,
-    ) -> Result<Grid, FileProblem> {
+    ) -> Result<Dimensions, FileProblem> {
         let shape = self.shape();
         let fit = |layout: Layout| {
             let (states, actions) = match (self, &shape[..]) {
@@ -182,9 +166,9 @@ impl Operand<'_> {
                 }
                 _ => return None,
             };
-            (states > 0 && actions > 0).then_some(Grid { states, actions, layout })
+            (states > 0 && actions > 0).then_some(Dimensions { states, actions, layout })
         };
-        let fitting: Vec<Grid> =
+        let fitting: Vec<Dimensions> =
             [Layout::Sas, Layout::Ass, Layout::Ssa].into_iter().filter_map(fit).collect();
         let is_cube = fitting.len() == 3 && shape[0] > 1;
         let chosen = match given.or(usual.filter(|_| is_cube)) {

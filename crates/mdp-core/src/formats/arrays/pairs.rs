@@ -2,8 +2,8 @@
 
 use super::array::Array;
 use super::matrix::{Matrix, has_whole_rows};
-use super::operand::{Grid, Layout, Operand};
-use crate::mdp::Rows;
+use super::operand::{Dimensions, Layout, Operand};
+use crate::mdp::OutcomeRows;
 use crate::{FileProblem, MdpBuilder};
 
 /// With fewer pairs than this, a second thread costs more than it saves.
@@ -27,7 +27,7 @@ impl Illegal {
 pub struct Pairs {
     /// By state.
     pub action_counts: Vec<u32>,
-    pub rows: Rows,
+    pub rows: OutcomeRows,
 }
 
 /// Legal pairs that have yet to be given their outcomes.
@@ -49,7 +49,7 @@ impl Chosen {
 
     /// Every pair of `grid` whose reward is not illegal.
     fn in_grid(
-        grid: Grid,
+        grid: Dimensions,
         illegal: Illegal,
         reward: impl Fn(usize, usize) -> f64,
     ) -> Result<Self, FileProblem> {
@@ -76,8 +76,11 @@ impl Chosen {
     }
 
     fn with_outcomes(self, matrix: Matrix) -> Result<Pairs, FileProblem> {
-        let rows =
-            Rows { action: self.action, mean_reward: self.reward, ..matrix.gather(&self.row)? };
+        let rows = OutcomeRows {
+            action: self.action,
+            mean_reward: self.reward,
+            ..matrix.gather(&self.row)?
+        };
         Ok(Pairs { action_counts: self.action_counts, rows })
     }
 }
@@ -85,11 +88,11 @@ impl Chosen {
 /// From a `P` that has a row for every state and action, whether legal or not.
 pub fn in_grid(
     p: &Operand,
-    grid: Grid,
+    grid: Dimensions,
     rewards: &Operand,
     illegal: Illegal,
 ) -> Result<Pairs, FileProblem> {
-    let Grid { states, actions, .. } = grid;
+    let Dimensions { states, actions, .. } = grid;
     MdpBuilder::check_size(states, states.saturating_mul(actions))?;
     let is_by_transition = !matches!(rewards, Operand::Dense(r) if r.shape == [states, actions])
         && rewards.shape() == p.shape()
@@ -112,11 +115,11 @@ pub fn in_grid(
 /// The legal pairs, by a reward for each pair or each state. If P `is_matrix`, it may be by row.
 fn by_pair(
     array: &Array,
-    grid: Grid,
+    grid: Dimensions,
     is_matrix: bool,
     illegal: Illegal,
 ) -> Result<Chosen, FileProblem> {
-    let Grid { states, actions, .. } = grid;
+    let Dimensions { states, actions, .. } = grid;
     let strides = array.strides();
     let (state_stride, action_stride) = match array.shape[..] {
         [rows, columns] if [rows, columns] == [states, actions] => (strides[0], strides[1]),
@@ -138,8 +141,8 @@ fn by_pair(
 
 /// Gives each outcome of `all` pairs the reward at its place in `rewards`, which has P's shape.
 fn by_transition(
-    all: Rows,
-    grid: Grid,
+    all: OutcomeRows,
+    grid: Dimensions,
     rewards: &Operand,
     illegal: Illegal,
 ) -> Result<Pairs, FileProblem> {
@@ -172,7 +175,7 @@ fn by_transition(
 
     let mut pairs = Pairs {
         action_counts: vec![0; grid.states],
-        rows: Rows { begin: vec![0], ..Rows::default() },
+        rows: OutcomeRows { begin: vec![0], ..OutcomeRows::default() },
     };
     let mut varies = false;
     for pair in (0..is_legal.len()).filter(|&pair| is_legal[pair]) {

@@ -61,9 +61,9 @@ pub fn write_json(mut out: impl Write, mdp: &Mdp) -> io::Result<()> {
 }
 
 fn serialize_table<S: Serializer>(mdp: &Mdp, serializer: S) -> Result<S::Ok, S::Error> {
-    struct Actions<'a>(&'a Mdp, usize);
+    struct ActionsOfState<'a>(&'a Mdp, usize);
 
-    impl Serialize for Actions<'_> {
+    impl Serialize for ActionsOfState<'_> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let Self(mdp, state) = *self;
             serializer.collect_map(mdp.shape().pairs_of(state).enumerate().map(|(action, pair)| {
@@ -74,5 +74,5 @@ fn serialize_table<S: Serializer>(mdp: &Mdp, serializer: S) -> Result<S::Ok, S::
             }))
         }
     }
-    serializer.collect_map((0..mdp.states()).map(|state| (state, Actions(mdp, state))))
+    serializer.collect_map((0..mdp.states()).map(|state| (state, ActionsOfState(mdp, state))))
 }

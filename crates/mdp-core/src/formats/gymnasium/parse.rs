@@ -44,14 +44,15 @@ enum Level {
 pub fn parse(text: impl Read) -> Result<GymnasiumTable, FileProblem> {
     let mut document = Document::default();
     let mut json = serde_json::Deserializer::from_reader(text);
-    let parsed = Node(&mut document, Level::Top).deserialize(&mut json).and_then(|()| json.end());
+    let parsed =
+        NodeReader(&mut document, Level::Top).deserialize(&mut json).and_then(|()| json.end());
     let Err(cause) = parsed else { return Ok(document.table) };
     let place = document.trail.iter().map(|(level, key)| match level {
         Level::Actions => format!("action {}", excerpt(key)),
         _ => format!("state {}", excerpt(key)),
     });
     let place = place.collect::<Vec<_>>().join(", ") + ": ";
-    let cure = match cause.classify() {
+    let remedy = match cause.classify() {
         serde_json::error::Category::Io => return Err(FileProblem::Io(cause.into())),
         serde_json::error::Category::Syntax => {
             "; JSON needs double quotes, true and false in lower case, and finite numbers"
@@ -59,16 +60,16 @@ pub fn parse(text: impl Read) -> Result<GymnasiumTable, FileProblem> {
         serde_json::error::Category::Eof => "; the file is cut short",
         serde_json::error::Category::Data => "",
     };
-    Err(format!("{}{cause}{cure}", place.trim_start_matches(": ")).into())
+    Err(format!("{}{cause}{remedy}", place.trim_start_matches(": ")).into())
 }
 
 /// Reads one list or object. The entries of a list are keyed by their places.
-struct Node<'a>(&'a mut Document, Level);
+struct NodeReader<'a>(&'a mut Document, Level);
 
 /// Reads the value of one state or action.
-struct Entry<'a>(&'a mut Document, Level, String);
+struct EntryReader<'a>(&'a mut Document, Level, String);
 
-impl<'de> DeserializeSeed<'de> for Node<'_> {
+impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -76,7 +77,7 @@ impl<'de> DeserializeSeed<'de> for Node<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Entry<'_> {
+impl<'de> DeserializeSeed<'de> for EntryReader<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -91,13 +92,13 @@ impl<'de> DeserializeSeed<'de> for Entry<'_> {
             return Err(Error::custom(problem));
         }
         document.trail.push((level, key));
-        Node(document, inner).deserialize(json)?;
+        NodeReader(document, inner).deserialize(json)?;
         document.trail.pop();
         Ok(())
     }
 }
 
-impl<'de> Visitor<'de> for Node<'_> {
+impl<'de> Visitor<'de> for NodeReader<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -115,7 +116,7 @@ impl<'de> Visitor<'de> for Node<'_> {
             return Ok(());
         }
         let mut place = 0u64;
-        while list.next_element_seed(Entry(document, level, place.to_string()))?.is_some() {
+        while list.next_element_seed(EntryReader(document, level, place.to_string()))?.is_some() {
             place += 1;
         }
         Ok(())
@@ -136,7 +137,7 @@ impl<'de> Visitor<'de> for Node<'_> {
             seen.extend(field);
             let fields = &mut document.table.fields;
             match field {
-                Some("P") => map.next_value_seed(Node(document, Level::States))?,
+                Some("P") => map.next_value_seed(NodeReader(document, Level::States))?,
                 Some("start") => fields.start = map.next_value()?,
                 Some("gamma") => fields.gamma = map.next_value()?,
                 Some("time_limit") => {
@@ -150,7 +151,7 @@ impl<'de> Visitor<'de> for Node<'_> {
                 Some(_) => fields.layout = map.next_value()?,
                 None if !seen.is_empty() => return Err(Error::custom(unknown_field(&key))),
                 None => {
-                    let read = map.next_value_seed(Entry(document, level, key.clone()));
+                    let read = map.next_value_seed(EntryReader(document, level, key.clone()));
                     // What fails at once as a state of a bare table is more likely a mistyped field.
                     let is_word = level == Level::Top && key.parse::<f64>().is_err();
                     if read.is_err() && is_word && document.trail.len() == 1 {

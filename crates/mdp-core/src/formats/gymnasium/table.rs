@@ -123,9 +123,9 @@ impl GymnasiumTable {
         let listed = list.listed();
         if let Some(row) = list.rows_to_nowhere(&listed).next() {
             let next = excerpt(&list.states.labels.get(list.rows.next[row] as usize));
-            let cure = format!("add it, as \"{next}\": {{}} if it is terminal");
+            let remedy = format!("add it, as \"{next}\": {{}} if it is terminal");
             return Err(
-                format!("an outcome leads to state {next}, which has no entry; {cure}").into()
+                format!("an outcome leads to state {next}, which has no entry; {remedy}").into()
             );
         }
 

@@ -2,7 +2,7 @@
 
 use crate::FileError;
 use crate::formats::renames::key;
-use crate::formats::table::Kind::{Flag, Label, Number, Time};
+use crate::formats::table::ColumnKind::{Flag, Label, Number, Time};
 use crate::formats::table::{Column, Table};
 
 pub const EPISODE: usize = 0;

@@ -48,8 +48,9 @@ fn read(table: Table, time_format: Option<&str>) -> Result<LoggedEpisodes, FileE
     let (mut log, censored) = follow(&mut rows)?;
     let table = &rows.table;
     if log.steps.is_empty() {
-        let cure = "give each row a `next_state`, or each episode a further row or an ending flag";
-        return Err(table.origin.fault(format!("the log has no whole step; {cure}")));
+        let remedy =
+            "give each row a `next_state`, or each episode a further row or an ending flag";
+        return Err(table.origin.fault(format!("the log has no whole step; {remedy}")));
     }
     settle_counts(&mut log, table)?;
 
@@ -164,8 +165,8 @@ fn settle_counts(log: &mut LoggedEpisodes, table: &Table) -> Result<(), FileErro
         (log.aggregated, log.gaps) = (true, 0);
         log.episode_ends = (1..=log.steps.len() as u32).collect();
     } else if !repeats_whole {
-        let cure = "give each row a `next_state`, or all rows of an episode one count";
-        return Err(table.origin.fault(format!("the counts differ within an episode; {cure}")));
+        let remedy = "give each row a `next_state`, or all rows of an episode one count";
+        return Err(table.origin.fault(format!("the counts differ within an episode; {remedy}")));
     }
     Ok(())
 }

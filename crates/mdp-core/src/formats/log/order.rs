@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::columns::{COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
-use super::time::{self, CLOCK, NUMBER, Reading};
+use super::time::{self, CLOCK, NUMBER, ParsedTimes};
 use crate::FileError;
 use crate::formats::interner::MISSING;
 use crate::formats::numbering::number_episodes;
@@ -13,7 +13,7 @@ use crate::graph::Lists;
 
 /// What sorting has found out about the rows, which are now in its order.
 #[derive(Debug, Default)]
-pub struct Order {
+pub struct RowOrder {
     /// By row: its episode's number. Empty if the log does not tell episodes apart.
     pub episodes: Vec<u32>,
     /// The column of times, if there is one.
@@ -27,7 +27,7 @@ pub struct Order {
     pub remarks: Vec<String>,
 }
 
-impl Order {
+impl RowOrder {
     /// Sorts `table`, from which no column may have been taken.
     pub fn impose(table: &mut Table, time_format: Option<&str>) -> Result<Self, FileError> {
         let mut order =
@@ -85,7 +85,7 @@ impl Order {
     ) -> Result<Vec<Moment>, FileError> {
         let name = self.clock_name(table);
         let (mut readings, is_padded) = self.read_times(table, column, time_format)?;
-        let Reading { spelling, moments } = readings.remove(0);
+        let ParsedTimes { spelling, moments } = readings.remove(0);
         if self.episodes.is_empty() && spelling == NUMBER {
             self.episodes = restarts(&moments);
         }
@@ -140,7 +140,7 @@ impl Order {
         table: &mut Table,
         column: usize,
         mut time_format: Option<&'a str>,
-    ) -> Result<(Vec<Reading<'a>>, bool), FileError> {
+    ) -> Result<(Vec<ParsedTimes<'a>>, bool), FileError> {
         let (parts, ours) = (table.times(column), table.header.columns[column].name);
         let is_padded = parts[0].has_leading_zeros();
         let read = |part| time::readings(part, time_format.take(), &mut table.marks);

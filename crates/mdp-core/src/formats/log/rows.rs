@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::columns::{
     self, ACTION, COST, COUNT, NEXT, PROBABILITY, REWARD, STATE, STEP, TERMINATED, TRUNCATED,
 };
-use super::order::Order;
+use super::order::RowOrder;
 use crate::formats::interner::MISSING;
 use crate::formats::numbering::Numbering;
 use crate::formats::table::{Moment, Table};
@@ -15,7 +15,7 @@ use crate::{Ending, FileError};
 #[derive(Debug)]
 pub struct LogRows {
     pub table: Table,
-    pub order: Order,
+    pub order: RowOrder,
     pub states: Numbering,
     pub actions: Numbering,
     pub state: Vec<u32>,
@@ -30,7 +30,7 @@ pub struct LogRows {
 
 impl LogRows {
     pub fn new(mut table: Table, time_format: Option<&str>) -> Result<Self, FileError> {
-        let order = Order::impose(&mut table, time_format)?;
+        let order = RowOrder::impose(&mut table, time_format)?;
         let [state, action, next] = [STATE, ACTION, NEXT].map(|column| table.labels(column));
         let (states, actions) = rayon::join(
             || Numbering::of("state", [state, next]),
@@ -101,7 +101,7 @@ impl LogRows {
         };
         let ties = || order.ties.iter().copied().filter(|&row| !is_boundary(row));
         if let Some(row) = ties().find(|&row| !self.leads_to(row - 1, row)) {
-            let cure = match order.episodes.is_empty() {
+            let remedy = match order.episodes.is_empty() {
                 true => format!(
                     "name the episodes' column with {}",
                     table.header.renames.advice("episode", "NAME")
@@ -113,7 +113,7 @@ impl LogRows {
             };
             let (other, or_else) = (origin.place(row - 1), order.how_to_keep_order(table));
             let problem = format!(
-                "this row ties with {other} in `{clock}`, so their order is unknown; {cure}, or {or_else}"
+                "this row ties with {other} in `{clock}`, so their order is unknown; {remedy}, or {or_else}"
             );
             return Err(origin.fault_at(row, problem));
         }
@@ -145,13 +145,13 @@ impl LogRows {
         let Some(first) = first_break else { return Ok(remarks) };
         if !order.episodes.is_empty() {
             columns::ask_about_order(table)?;
-            let cure = if order.clock.is_none() {
+            let remedy = if order.clock.is_none() {
                 "; if they are out of order, add a column `step`"
             } else {
                 ""
             };
             remarks.push(format!(
-                "{} of the rows do not go on from the row before them in their episode, such as {}{cure}",
+                "{} of the rows do not go on from the row before them in their episode, such as {}{remedy}",
                 breaks().count(),
                 origin.place(first),
             ));

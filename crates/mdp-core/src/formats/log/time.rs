@@ -30,7 +30,7 @@ const EPOCH: Date = Date::constant(1970, 1, 1);
 
 /// A whole column, as one spelling reads it.
 #[derive(Debug)]
-pub struct Reading<'a> {
+pub struct ParsedTimes<'a> {
     pub spelling: &'a str,
     pub moments: Vec<Moment>,
 }
@@ -41,9 +41,9 @@ pub fn readings<'a>(
     column: TimeColumn,
     given: Option<&'a str>,
     marks: &mut DecimalMarks,
-) -> Result<Vec<Reading<'a>>, (usize, String)> {
+) -> Result<Vec<ParsedTimes<'a>>, (usize, String)> {
     let texts = match column {
-        TimeColumn::Moments(moments) => return Ok(vec![Reading { spelling: ISO, moments }]),
+        TimeColumn::Moments(moments) => return Ok(vec![ParsedTimes { spelling: ISO, moments }]),
         TimeColumn::Texts(texts) => texts,
     };
     let (mut readings, mut farthest) = (Vec::new(), 0);
@@ -59,7 +59,8 @@ pub fn readings<'a>(
             all.unwrap_or_else(|| (0..).map_while(alike).collect())
         };
         farthest = farthest.max(moments.len());
-        readings.extend((moments.len() == texts.len()).then_some(Reading { spelling, moments }));
+        readings
+            .extend((moments.len() == texts.len()).then_some(ParsedTimes { spelling, moments }));
     }
     if !readings.is_empty() {
         return Ok(readings);

@@ -6,7 +6,7 @@ use crate::formats::renames::key;
 
 /// What the cells of a column hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ColumnKind {
     Label,
     Number,
     Flag,
@@ -18,7 +18,7 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub struct Column {
     pub name: &'static str,
-    pub kind: Kind,
+    pub kind: ColumnKind,
     required: bool,
     aliases: &'static [&'static str],
     doubtful: &'static [&'static str],
@@ -27,11 +27,11 @@ pub struct Column {
 }
 
 impl Column {
-    pub const fn required(name: &'static str, kind: Kind) -> Self {
+    pub const fn required(name: &'static str, kind: ColumnKind) -> Self {
         Self { required: true, ..Self::optional(name, kind) }
     }
 
-    pub const fn optional(name: &'static str, kind: Kind) -> Self {
+    pub const fn optional(name: &'static str, kind: ColumnKind) -> Self {
         let (stands_in_for, follows) = (None, None);
         Self { name, kind, required: false, aliases: &[], doubtful: &[], stands_in_for, follows }
     }
@@ -186,7 +186,7 @@ impl Header {
                 return Err(format!("two columns are named `{}`; keep one", self.names[at]));
             }
             let leading = column.follows.map_or(places.len(), |earlier| self.places[earlier].len());
-            if places.len() > 1 && matches!(column.kind, Kind::Number | Kind::Flag) {
+            if places.len() > 1 && matches!(column.kind, ColumnKind::Number | ColumnKind::Flag) {
                 return Err(format!("the {ours} cannot span several columns; give one"));
             } else if !places.is_empty() && places.len() != leading {
                 return Err(format!("the {ours} must span as many columns as what it follows"));
@@ -224,13 +224,13 @@ impl Header {
         let has_next = |name: &&String| self.find(&format!("next_{name}")).is_some();
         let parts: Vec<&str> =
             self.names.iter().take(100).filter(has_next).map(String::as_str).collect();
-        let cure = match self.missing.iter().any(|name| name == "state") && !parts.is_empty() {
+        let remedy = match self.missing.iter().any(|name| name == "state") && !parts.is_empty() {
             true => format!("Perhaps you mean {}", self.renames.advice("state", &parts.join("+"))),
             false => "Add the columns or name them with `columns=`, and separate them by commas, \
                       semicolons or tabs"
                 .to_owned(),
         };
         let (missing, found) = (quoted_list(&self.missing), quoted_list(&self.names));
-        format!("the header has no column {missing}; it holds {found}. {cure}")
+        format!("the header has no column {missing}; it holds {found}. {remedy}")
     }
 }

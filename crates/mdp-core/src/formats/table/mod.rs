@@ -1,6 +1,6 @@
 //! The one reader of tables, as people and spreadsheets really save them, or as frames hold them.
 //!
-//! A format lists the [`Column`]s that it needs, and gets each back as a vector of its [`Kind`].
+//! A format lists the [`Column`]s that it needs, and gets each back as a vector of its [`ColumnKind`].
 
 mod column;
 mod dialect;
@@ -14,13 +14,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub(super) use self::column::{Column, Header, Kind};
-pub use self::frame::{Frame, Series};
+pub(super) use self::column::{Column, ColumnKind, Header};
+pub use self::frame::{Frame, FrameColumn};
 pub(super) use self::number::{DecimalMarks, parse_number};
-use self::text::Lines;
+use self::text::LineNumbers;
 pub(super) use self::times::{Moment, TimeColumn};
-pub(super) use self::values::Truth;
-use self::values::{Cell, Values, refusal};
+pub(super) use self::values::TruthValue;
+use self::values::{TableCell, Values, refusal};
 use super::input::{MAX_UNPACKED_BYTES, not_used, open_text};
 use super::interner::LabelColumn;
 use super::{Notice, Renames};
@@ -52,7 +52,7 @@ impl<'a> From<&'a Frame<'a>> for TableInput<'a> {
 pub(super) struct Origin {
     path: PathBuf,
     /// A frame has none.
-    lines: Lines,
+    lines: LineNumbers,
     /// By row: where it stood before the table was sorted. Empty if it was not.
     unsorted: Vec<u32>,
 }
@@ -108,7 +108,7 @@ impl Table {
     ) -> Result<Self, FileError> {
         let path = if let TableInput::File(path) = input { path } else { Path::new("the table") };
         let mut origin =
-            Origin { path: path.into(), lines: Lines::default(), unsorted: Vec::new() };
+            Origin { path: path.into(), lines: LineNumbers::default(), unsorted: Vec::new() };
         let ours: Vec<&str> = columns.iter().map(|column| column.name).collect();
         renames.check("column to rename", &ours).map_err(|problem| origin.fault(problem))?;
         let (header, values, rows, marks) = match input {
@@ -199,11 +199,11 @@ impl Table {
     }
 
     /// A truth value for each row, which is empty if there is no such column.
-    pub fn flags(&mut self, column: usize) -> Vec<Truth> {
+    pub fn flags(&mut self, column: usize) -> Vec<TruthValue> {
         let values = self.take(column).next();
         match values {
             Some(Values::Flags(flags)) => self.sorted(flags),
-            _ => vec![Truth::Empty; self.rows],
+            _ => vec![TruthValue::Empty; self.rows],
         }
     }
 
@@ -233,9 +233,9 @@ impl Table {
         self.refuse(row, column, f64::NAN, "fill it in")
     }
 
-    /// An error that quotes the `number` in a cell, and gives the `cure`.
-    pub fn refuse(&self, row: usize, column: usize, number: f64, cure: &str) -> FileError {
-        let cell = if number.is_nan() { Cell::Empty } else { Cell::Float(number) };
-        self.origin.fault_at(row, refusal(self.header.columns[column].name, cell, cure))
+    /// An error that quotes the `number` in a cell, and gives the `remedy`.
+    pub fn refuse(&self, row: usize, column: usize, number: f64, remedy: &str) -> FileError {
+        let cell = if number.is_nan() { TableCell::Empty } else { TableCell::Float(number) };
+        self.origin.fault_at(row, refusal(self.header.columns[column].name, cell, remedy))
     }
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 use csv_core::ReadRecordResult;
 use rayon::prelude::*;
 
-use super::column::{Column, Header, Kind};
+use super::column::{Column, ColumnKind, Header};
 use super::dialect::{Dialect, tidy};
 use super::number::DecimalMarks;
-use super::values::{Cell, Values, refusal};
+use super::values::{TableCell, Values, refusal};
 use crate::formats::Renames;
 use crate::formats::input::NOT_UTF8;
 use crate::{FileProblem, MAX_OUTCOMES, ModelError};
@@ -27,9 +27,9 @@ pub type Fault = (Option<u64>, FileProblem);
 
 /// The line of each row, held only where it does not follow from that of the row before.
 #[derive(Debug, Default)]
-pub struct Lines(Vec<(usize, u64)>);
+pub struct LineNumbers(Vec<(usize, u64)>);
 
-impl Lines {
+impl LineNumbers {
     pub fn of(&self, row: usize) -> Option<u64> {
         let (first, line) = self.0[..self.0.partition_point(|&(first, _)| first <= row)].last()?;
         Some(line + (row - first) as u64)
@@ -45,10 +45,10 @@ impl Lines {
 
 /// Rows that follow one another, column by column.
 #[derive(Debug)]
-pub struct Rows {
+pub struct RowBlock {
     pub values: Vec<Values>,
     pub count: usize,
-    pub lines: Lines,
+    pub lines: LineNumbers,
     /// How many lines lie before the next row.
     lines_read: u64,
     pub marks: DecimalMarks,
@@ -59,7 +59,7 @@ pub fn read(
     text: impl Read + Send,
     columns: &'static [Column],
     renames: &Renames,
-) -> Result<(Header, Rows), Fault> {
+) -> Result<(Header, RowBlock), Fault> {
     let unreadable = |cause: io::Error| (None, cause.into());
     let mut blocks = Blocks::new(text).map_err(unreadable)?;
     let dialect =
@@ -67,7 +67,7 @@ pub fn read(
     blocks.rest.drain(..dialect.end);
 
     let mut table =
-        Rows { lines_read: dialect.line, ..Rows::new(&dialect.header, Values::for_table) };
+        RowBlock { lines_read: dialect.line, ..RowBlock::new(&dialect.header, Values::for_table) };
     let mut batch = blocks.batch().map_err(unreadable)?;
     // The start of a row whose quotes run on past the end of its block.
     let mut unfinished = Vec::new();
@@ -75,7 +75,7 @@ pub fn read(
     while !batch.is_empty() {
         // One batch is parsed while the one before is appended and the one after is read.
         let parse_all =
-            || batch.par_iter().map(|block| Rows::parse(block, &dialect)).collect::<Vec<_>>();
+            || batch.par_iter().map(|block| RowBlock::parse(block, &dialect)).collect::<Vec<_>>();
         let (appended, (next_batch, parsed)) = rayon::join(
             || table.append(&std::mem::take(&mut runs)),
             || rayon::join(|| blocks.batch(), parse_all),
@@ -84,7 +84,7 @@ pub fn read(
         for (mut block, mut parsed) in batch.into_iter().zip(parsed) {
             if !unfinished.is_empty() {
                 block = [unfinished, block].concat();
-                parsed = Rows::parse(&block, &dialect);
+                parsed = RowBlock::parse(&block, &dialect);
             }
             let (run, end) = parsed.map_err(|(line, p)| (Some(lines_read + line), p.into()))?;
             lines_read += run.lines_read;
@@ -105,14 +105,14 @@ pub fn read(
     Ok((dialect.header, table))
 }
 
-impl Rows {
-    fn new(header: &Header, room: fn(Option<Kind>) -> Values) -> Self {
+impl RowBlock {
+    fn new(header: &Header, room: fn(Option<ColumnKind>) -> Values) -> Self {
         let kind = |place| header.column_at(place).map(|column| column.kind);
         let values = (0..header.names.len()).map(kind).map(room).collect();
         Self {
             values,
             count: 0,
-            lines: Lines::default(),
+            lines: LineNumbers::default(),
             lines_read: 0,
             marks: DecimalMarks::default(),
         }
@@ -163,9 +163,9 @@ impl Rows {
         }
         for (place, values) in self.values.iter_mut().enumerate() {
             let text = record.cell(place);
-            let cell = if text.is_empty() { Cell::Empty } else { Cell::Text(text) };
-            if let Err(cure) = values.push(cell, self.count, &mut self.marks) {
-                return Err(refusal(header.column_at(place).map_or("", |c| c.name), cell, cure));
+            let cell = if text.is_empty() { TableCell::Empty } else { TableCell::Text(text) };
+            if let Err(remedy) = values.push(cell, self.count, &mut self.marks) {
+                return Err(refusal(header.column_at(place).map_or("", |c| c.name), cell, remedy));
             }
         }
         self.lines.note(self.count, line);

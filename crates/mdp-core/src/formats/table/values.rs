@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::column::Kind;
+use super::column::ColumnKind;
 use super::number::DecimalMarks;
 use super::times::{Moment, Texts, TimeColumn};
 use crate::Label;
@@ -19,7 +19,7 @@ const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 
 /// A cell of a text table, or of a frame.
 #[derive(Debug, Clone, Copy)]
-pub enum Cell<'a> {
+pub enum TableCell<'a> {
     Empty,
     Text(&'a str),
     Integer(i64),
@@ -28,7 +28,7 @@ pub enum Cell<'a> {
     Time(Moment),
 }
 
-impl Cell<'_> {
+impl TableCell<'_> {
     /// As a file would spell it.
     fn text(&self) -> Cow<'_, str> {
         match *self {
@@ -44,7 +44,7 @@ impl Cell<'_> {
 
 /// A cell in a column of truth values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Truth {
+pub enum TruthValue {
     True,
     False,
     /// It counts as false, unless something else in its row says otherwise.
@@ -53,7 +53,7 @@ pub enum Truth {
     Unknown,
 }
 
-impl Truth {
+impl TruthValue {
     #[inline]
     pub fn known(self) -> Option<bool> {
         (self != Self::Unknown).then_some(self == Self::True)
@@ -71,7 +71,7 @@ pub enum Values {
     Labels(LabelColumn),
     /// NaN where one is missing. Those that are missing at the end take no room.
     Numbers(Vec<f64>),
-    Flags(Vec<Truth>),
+    Flags(Vec<TruthValue>),
     Times(TimeColumn),
     /// Of a column that nobody asked for, only whether it could be a flag.
     Unused {
@@ -83,9 +83,9 @@ pub enum Values {
 
 impl Values {
     /// Room for a run of rows.
-    pub fn for_run(kind: Option<Kind>) -> Self {
+    pub fn for_run(kind: Option<ColumnKind>) -> Self {
         match kind {
-            Some(Kind::Label) => {
+            Some(ColumnKind::Label) => {
                 Self::RunOfLabels { codes: Vec::new(), others: Interner::default() }
             }
             _ => Self::for_table(kind),
@@ -93,12 +93,12 @@ impl Values {
     }
 
     /// Room for all the runs.
-    pub fn for_table(kind: Option<Kind>) -> Self {
+    pub fn for_table(kind: Option<ColumnKind>) -> Self {
         match kind {
-            Some(Kind::Label) => Self::Labels(LabelColumn::default()),
-            Some(Kind::Number) => Self::Numbers(Vec::new()),
-            Some(Kind::Flag) => Self::Flags(Vec::new()),
-            Some(Kind::Time) => Self::Times(TimeColumn::Texts(Texts::default())),
+            Some(ColumnKind::Label) => Self::Labels(LabelColumn::default()),
+            Some(ColumnKind::Number) => Self::Numbers(Vec::new()),
+            Some(ColumnKind::Flag) => Self::Flags(Vec::new()),
+            Some(ColumnKind::Time) => Self::Times(TimeColumn::Texts(Texts::default())),
             None => Self::Unused { has_true: false, has_false: false, has_other: false },
         }
     }
@@ -107,7 +107,7 @@ impl Values {
     #[inline(always)]
     pub fn push(
         &mut self,
-        cell: Cell,
+        cell: TableCell,
         row: usize,
         marks: &mut DecimalMarks,
     ) -> Result<(), &'static str> {
@@ -119,7 +119,7 @@ impl Values {
                     Some(other) => others.intern(other) | LOOKED_UP,
                 }))
             }
-            Self::Labels(_) if matches!(cell, Cell::Float(id) if id.abs() >= FIRST_INEXACT) => {
+            Self::Labels(_) if matches!(cell, TableCell::Float(id) if id.abs() >= FIRST_INEXACT) => {
                 return Err(
                     "a float this large has lost digits, so give the column an integer type",
                 );
@@ -137,10 +137,10 @@ impl Values {
             }
             Self::Flags(flags) => flags.push(flag(cell).ok_or("give true or false, or 1 or 0")?),
             Self::Times(times) => match (&mut *times, cell) {
-                (_, Cell::Empty) => return Err("fill it in"),
-                (TimeColumn::Moments(moments), Cell::Time(moment)) => moments.push(moment),
-                (_, Cell::Time(first)) => *times = TimeColumn::Moments(vec![first]),
-                (TimeColumn::Texts(texts), Cell::Integer(whole)) => {
+                (_, TableCell::Empty) => return Err("fill it in"),
+                (TimeColumn::Moments(moments), TableCell::Time(moment)) => moments.push(moment),
+                (_, TableCell::Time(first)) => *times = TimeColumn::Moments(vec![first]),
+                (TimeColumn::Texts(texts), TableCell::Integer(whole)) => {
                     texts.push(itoa::Buffer::new().format(whole))
                 }
                 (TimeColumn::Texts(texts), _) => texts.push(&cell.text()),
@@ -148,7 +148,7 @@ impl Values {
             },
             Self::Unused { has_other: true, .. } => {}
             Self::Unused { has_true, has_false, has_other } => match flag(cell) {
-                Some(Truth::True) => *has_true = true,
+                Some(TruthValue::True) => *has_true = true,
                 Some(_) => *has_false = true,
                 None => *has_other = true,
             },
@@ -191,13 +191,13 @@ impl Values {
 }
 
 #[inline(always)]
-fn with_label<T>(cell: Cell, take: impl FnOnce(Option<Label>) -> T) -> T {
+fn with_label<T>(cell: TableCell, take: impl FnOnce(Option<Label>) -> T) -> T {
     let text;
     take(match cell {
-        Cell::Empty => None,
-        Cell::Text(text) => Some(unguard_label(text).into()),
-        Cell::Integer(id) => Some(Label::Whole(id)),
-        Cell::Float(id) if id.fract() == 0.0 => Some(Label::Whole(id as i64)),
+        TableCell::Empty => None,
+        TableCell::Text(text) => Some(unguard_label(text).into()),
+        TableCell::Integer(id) => Some(Label::Whole(id)),
+        TableCell::Float(id) if id.fract() == 0.0 => Some(Label::Whole(id as i64)),
         _ => {
             text = cell.text();
             Some(Label::Text(&text))
@@ -207,48 +207,52 @@ fn with_label<T>(cell: Cell, take: impl FnOnce(Option<Label>) -> T) -> T {
 
 /// NaN if it is missing.
 #[inline(always)]
-fn number(cell: Cell, row: usize, marks: &mut DecimalMarks) -> Option<f64> {
+fn number(cell: TableCell, row: usize, marks: &mut DecimalMarks) -> Option<f64> {
     match cell {
-        Cell::Empty => Some(f64::NAN),
-        Cell::Text(text) => {
+        TableCell::Empty => Some(f64::NAN),
+        TableCell::Text(text) => {
             marks.parse(text, row).or_else(|| means_missing(text).then_some(f64::NAN))
         }
-        Cell::Integer(integer) => Some(integer as f64),
-        Cell::Float(number) => Some(number),
-        Cell::Flag(flag) => Some(flag.into()),
-        Cell::Time(_) => None,
+        TableCell::Integer(integer) => Some(integer as f64),
+        TableCell::Float(number) => Some(number),
+        TableCell::Flag(flag) => Some(flag.into()),
+        TableCell::Time(_) => None,
     }
 }
 
 #[inline(always)]
-fn flag(cell: Cell) -> Option<Truth> {
+fn flag(cell: TableCell) -> Option<TruthValue> {
     match cell {
-        Cell::Empty => Some(Truth::Empty),
-        Cell::Flag(false) | Cell::Integer(0) | Cell::Float(0.0) => Some(Truth::False),
-        Cell::Text("0" | "false" | "False" | "FALSE") => Some(Truth::False),
-        Cell::Flag(true) | Cell::Integer(1) | Cell::Float(1.0) => Some(Truth::True),
-        Cell::Text("1" | "true") => Some(Truth::True),
-        Cell::Text(text) => unusual_flag(text),
+        TableCell::Empty => Some(TruthValue::Empty),
+        TableCell::Flag(false) | TableCell::Integer(0) | TableCell::Float(0.0) => {
+            Some(TruthValue::False)
+        }
+        TableCell::Text("0" | "false" | "False" | "FALSE") => Some(TruthValue::False),
+        TableCell::Flag(true) | TableCell::Integer(1) | TableCell::Float(1.0) => {
+            Some(TruthValue::True)
+        }
+        TableCell::Text("1" | "true") => Some(TruthValue::True),
+        TableCell::Text(text) => unusual_flag(text),
         _ => None,
     }
 }
 
-fn unusual_flag(text: &str) -> Option<Truth> {
+fn unusual_flag(text: &str) -> Option<TruthValue> {
     let among = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
     match text.replace(',', ".").parse() {
-        _ if means_missing(text) => Some(Truth::Unknown),
-        _ if among(&["true", "yes", "t", "y"]) => Some(Truth::True),
-        _ if among(&["false", "no", "f", "n"]) => Some(Truth::False),
-        Ok(number) => flag(Cell::Float(number)),
+        _ if means_missing(text) => Some(TruthValue::Unknown),
+        _ if among(&["true", "yes", "t", "y"]) => Some(TruthValue::True),
+        _ if among(&["false", "no", "f", "n"]) => Some(TruthValue::False),
+        Ok(number) => flag(TableCell::Float(number)),
         Err(_) => None,
     }
 }
 
 /// Says what is wrong with a cell of the column `name`.
 #[cold]
-pub fn refusal(name: &str, cell: Cell, cure: &str) -> String {
+pub fn refusal(name: &str, cell: TableCell, remedy: &str) -> String {
     match cell {
-        Cell::Empty => format!("the {name} is missing (empty, NA or NaN); {cure}"),
-        _ => format!("the {name} is `{}`; {cure}", excerpt(&cell.text())),
+        TableCell::Empty => format!("the {name} is missing (empty, NA or NaN); {remedy}"),
+        _ => format!("the {name} is `{}`; {remedy}", excerpt(&cell.text())),
     }
 }

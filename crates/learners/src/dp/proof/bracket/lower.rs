@@ -8,12 +8,12 @@ use crate::dp::guess::Guess;
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::largest;
 use crate::dp::options::Progress;
-use crate::dp::precise::{Evaluation, LONGEST, PolicyIteration};
+use crate::dp::precise::{EvaluationOutcome, LONGEST, PreciseIteration};
 
 /// The step costs to try, as shares of the goal.
 const STEP_COSTS: [f64; 4] = [1e-15, 1e-30, 1e-50, 1e-80];
 /// The search at one cost is given up after this many rounds.
-const MOST_ROUNDS: usize = 500;
+const MAX_ROUNDS: usize = 500;
 
 /// A policy that finishes, and a proven lower bound on its values, rounded down. The search ends
 /// once that is within five times `goal` of `upper`.
@@ -24,22 +24,22 @@ pub fn subsolution(
     goal: f64,
     progress: &Progress,
 ) -> Option<Guess> {
-    let (mut iteration, mut best) = (PolicyIteration::new(model, actions.to_vec()), None);
+    let (mut iteration, mut best) = (PreciseIteration::new(model, actions.to_vec()), None);
     let ones = vec![1.0; actions.len()];
     for step_cost in STEP_COSTS.map(|share| share * goal) {
-        let margin = |_: &PolicyIteration, _, _, error| -step_cost - 2.0 * error;
-        for _ in (0..MOST_ROUNDS).take_while(|_| !progress.is_cancelled()) {
+        let margin = |_: &PreciseIteration, _, _, error| -step_cost - 2.0 * error;
+        for _ in (0..MAX_ROUNDS).take_while(|_| !progress.is_cancelled()) {
             let Some(factors) = iteration.factors() else { return best };
             let steps = factors.solve(&ones);
             if largest(&steps) > LONGEST {
-                // Only the first policy can dawdle so, since it was not chosen with a cost.
+                // Only the first policy can take so long, since it was not chosen with a cost.
                 let is_quick = |state: usize| steps[state] <= LONGEST;
                 if best.is_some() || !head_for_exits(model, is_quick, &mut iteration.actions) {
                     return best;
                 }
                 continue;
             }
-            if iteration.evaluate(Some(&factors), margin) != Evaluation::Converged {
+            if iteration.evaluate(Some(&factors), margin) != EvaluationOutcome::Converged {
                 return best;
             }
             let Some(lower) = verified(&iteration) else { return best };
@@ -73,7 +73,7 @@ fn head_for_exits(
 }
 
 /// The values, rounded down, if the policy finishes and each of its pairs has an advantage under them.
-fn verified(iteration: &PolicyIteration) -> Option<Guess> {
+fn verified(iteration: &PreciseIteration) -> Option<Guess> {
     let holds = (0..iteration.values.len()).all(|state| {
         let advantage = iteration.taken(state).map(|pair| iteration.advantage(state, pair));
         advantage.is_none_or(|advantage| advantage.value >= advantage.error)

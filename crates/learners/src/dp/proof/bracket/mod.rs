@@ -32,13 +32,13 @@ impl Bracket {
         let mdp = &*model.mdp;
         let mut actions = actions.to_vec();
         make_finish(mdp, &mut actions);
-        // The least constant c for which `side` r ≤ c leak.
+        // The least constant c for which `side` r ≤ c exit_chance.
         let prize = |pair, side: f64| {
             let relative = rounding(mdp.outcomes(pair).len());
             let error = relative * reward_size(mdp, pair) + 2.0 * model.reward_error(pair);
-            match (side * mdp.mean_reward(pair) + error, bellman::leak(mdp, pair)) {
+            match (side * mdp.mean_reward(pair) + error, bellman::exit_chance(mdp, pair)) {
                 (..=0.0, 0.0) => f64::NEG_INFINITY,
-                (reward, leak) => (reward + relative * reward.abs()) / leak,
+                (reward, exit_chance) => (reward + relative * reward.abs()) / exit_chance,
             }
         };
         let constant = |pairs: &mut dyn Iterator<Item = usize>, side: f64| {

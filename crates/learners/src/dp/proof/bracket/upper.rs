@@ -9,11 +9,11 @@ use mdp_core::graph::{Components, EndComponents, NONE};
 use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::largest;
 use crate::dp::options::Progress;
-use crate::dp::precise::{Evaluation, Expansion, LONGEST, PolicyIteration};
+use crate::dp::precise::{EvaluationOutcome, Expansion, LONGEST, PreciseIteration};
 use crate::dp::quotient::{Merged, Quotient};
 
 /// The search is given up after this many rounds.
-const MOST_ROUNDS: usize = 2000;
+const MAX_ROUNDS: usize = 2000;
 /// The step reward is cut this far below what the present policy needs, so that it is seldom cut.
 const HEADROOM: f64 = 1e-6;
 
@@ -25,13 +25,13 @@ pub fn supersolution(
     progress: &Progress,
 ) -> Option<Vec<f64>> {
     let mut search =
-        Search { goal, step_reward: goal * HEADROOM, rounds_left: MOST_ROUNDS, progress };
+        BoundSearch { goal, step_reward: goal * HEADROOM, rounds_left: MAX_ROUNDS, progress };
     let (mut relaxed, mut actions) = (None::<InexactMdp>, actions.to_vec());
     // By state: the one of `relaxed` that it has been merged into.
     let mut node: Vec<usize> = (0..actions.len()).collect();
     loop {
         let present = relaxed.as_ref().unwrap_or(model);
-        let mut iteration = PolicyIteration::new(present, actions);
+        let mut iteration = PreciseIteration::new(present, actions);
         let Some(trapped) = search.run(&mut iteration)? else {
             let values = node.iter().map(|&node| iteration.values[node]).collect();
             return verified(model, values, &node);
@@ -48,16 +48,16 @@ pub fn supersolution(
     }
 }
 
-struct Search<'a> {
+struct BoundSearch<'a> {
     goal: f64,
     step_reward: f64,
     rounds_left: usize,
     progress: &'a Progress,
 }
 
-impl Search<'_> {
+impl BoundSearch<'_> {
     /// Iterates to the best policy, or to one that is trapped, and then says by state if it is so.
-    fn run(&mut self, iteration: &mut PolicyIteration) -> Option<Option<Vec<bool>>> {
+    fn run(&mut self, iteration: &mut PreciseIteration) -> Option<Option<Vec<bool>>> {
         let ones = vec![1.0; iteration.values.len()];
         while self.rounds_left > 0 && !self.progress.is_cancelled() {
             self.rounds_left -= 1;
@@ -74,8 +74,8 @@ impl Search<'_> {
             } else if self.step_reward * steps > self.goal {
                 self.step_reward = HEADROOM * self.goal / steps;
             }
-            let margin = |_: &PolicyIteration, _, _, error| self.step_reward + 2.0 * error;
-            if iteration.evaluate(Some(&factors), margin) != Evaluation::Converged {
+            let margin = |_: &PreciseIteration, _, _, error| self.step_reward + 2.0 * error;
+            if iteration.evaluate(Some(&factors), margin) != EvaluationOutcome::Converged {
                 break;
             }
             self.progress.record(ones.len(), self.step_reward * steps);
@@ -88,7 +88,11 @@ impl Search<'_> {
 }
 
 /// The sets of `trapped` states among which the policy goes round, with the unpaid pairs that stay in each.
-fn traps_among(model: &InexactMdp, iteration: &PolicyIteration, trapped: &[bool]) -> EndComponents {
+fn traps_among(
+    model: &InexactMdp,
+    iteration: &PreciseIteration,
+    trapped: &[bool],
+) -> EndComponents {
     let (mdp, chain) = (&*model.mdp, iteration.chain());
     let is_trapped = |&state: &u32| trapped[state as usize];
     let successors = |state| chain.row(state).0.iter().copied().filter(is_trapped);
@@ -116,7 +120,7 @@ fn stays_unpaid(model: &InexactMdp, pair: usize, is_level: impl Fn(usize) -> boo
 
 /// `values`, rounded up, if no pair has an advantage under them. States of one `node` have one value.
 fn verified(model: &InexactMdp, values: Vec<Expansion>, node: &[usize]) -> Option<Vec<f64>> {
-    let mut claim = PolicyIteration::new(model, vec![0; values.len()]);
+    let mut claim = PreciseIteration::new(model, vec![0; values.len()]);
     claim.values = values;
     let has_no_advantage = |state: usize, pair| {
         let advantage = claim.advantage(state, pair);

@@ -68,7 +68,7 @@ impl Learner for CutAsEnd<Box<dyn Learner>> {
 /// Logs a random policy, and fits the log whenever it is asked what it has learned.
 #[derive(Clone, Copy)]
 struct Offline {
-    method: offline::Method,
+    method: offline::FitMethod,
     unseen_value: f64,
     /// Whether its estimate of the start is the held-out one, and not the claim.
     held_out: bool,
@@ -76,7 +76,7 @@ struct Offline {
 
 impl Offline {
     fn read(settings: &mut Settings) -> Result<Self, SettingError> {
-        use offline::Method::{Empirical, Pessimistic};
+        use offline::FitMethod::{Empirical, Pessimistic};
         let method = settings.choice("method", &[Pessimistic, Empirical].map(|m| (m.name(), m)))?;
         let unseen_value = settings.number("unseen_value", 0.0, -1e9..=1e9)?;
         let held_out = settings.choice("estimate", &[("claimed", false), ("held-out", true)])?;
@@ -91,18 +91,18 @@ impl Algorithm for Offline {
 
     fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
         let stream = seed.stream(Role::Agent);
-        Box::new(Logger { settings: *self, task: task.clone(), stream, steps: Vec::new() })
+        Box::new(OfflineRun { settings: *self, task: task.clone(), stream, steps: Vec::new() })
     }
 }
 
-struct Logger {
+struct OfflineRun {
     settings: Offline,
     task: Task,
     stream: Stream,
     steps: Vec<LoggedStep>,
 }
 
-impl Learner for Logger {
+impl Learner for OfflineRun {
     fn act(&mut self, state: usize) -> usize {
         self.stream.word().second().below(self.task.shape.actions(state))
     }
@@ -127,13 +127,13 @@ impl Learner for Logger {
     }
 }
 
-impl Logger {
+impl OfflineRun {
     /// Q in the empirical model, with every action kept below the one that the fit chose.
-    fn fit(&self) -> Result<ActionValues, offline::Error> {
+    fn fit(&self) -> Result<ActionValues, offline::FitError> {
         let Self { settings: Offline { method, unseen_value, held_out }, task, .. } = self;
         let log = Log::new(LoggedEpisodes {
             states: task.shape.states(),
-            actions: task.shape.most_actions(),
+            actions: task.shape.max_actions(),
             names_episodes: true,
             marks_termination: true,
             episode_ends: self.episode_ends(),

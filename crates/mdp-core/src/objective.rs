@@ -2,7 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
+/// What is to be optimised, and in which direction.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Objective {
+    /// How the rewards of all steps become one number.
+    #[serde(flatten)]
+    pub criterion: Criterion,
+    /// Whether that number is maximised or minimised.
+    pub sense: Sense,
+}
+
+impl Objective {
+    /// To maximise the return with discount `gamma`.
+    pub fn discounted(gamma: f64) -> Self {
+        Self { criterion: Criterion::with_discount(gamma), sense: Sense::Maximize }
+    }
+}
+
 /// How the rewards of all steps are summed up in one number (Puterman 1994, chapters 4 to 9).
+///
+/// Code that depends on the criterion calls one of its methods, or has a `match` that names every
+/// variant. So the compiler lists every place that a new criterion affects.
 ///
 /// ```
 /// use mdp_core::{Criterion, formats::ModelSource};
@@ -12,7 +32,8 @@ use serde::{Deserialize, Serialize};
 /// assert_eq!(mdp.with_criterion(Criterion::Average)?.gamma(), 1.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "criterion", rename_all = "snake_case")]
 pub enum Criterion {
     /// E Σ γᵗ rₜ, with γ below 1.
     Discounted {
@@ -23,7 +44,7 @@ pub enum Criterion {
     Total,
     /// E Σ γᵗ rₜ over so many steps, and then the terminal value of the state reached.
     ///
-    /// Only solvers heed it. To simulate a deadline, see [`Mdp::with_horizon`](crate::Mdp::with_horizon).
+    /// Solvers take it as it is. Learners need the model to be [unrolled](crate::Mdp::unrolled).
     FiniteHorizon {
         /// The number of steps.
         steps: usize,
@@ -50,7 +71,34 @@ impl Criterion {
 
     /// The number of steps, if there is a deadline.
     pub fn horizon(self) -> Option<usize> {
-        if let Self::FiniteHorizon { steps, .. } = self { Some(steps) } else { None }
+        match self {
+            Self::FiniteHorizon { steps, .. } => Some(steps),
+            Self::Discounted { .. } | Self::Total | Self::Average => None,
+        }
+    }
+
+    /// Whether a policy is judged by its gain, and not by its return. Values are then relative.
+    pub fn has_gain(self) -> bool {
+        match self {
+            Self::Average => true,
+            Self::Discounted { .. } | Self::Total | Self::FiniteHorizon { .. } => false,
+        }
+    }
+
+    /// Whether rewards are added up for ever with no discount, so that a value may be infinite.
+    pub fn may_be_infinite(self) -> bool {
+        match self {
+            Self::Total => true,
+            Self::Discounted { .. } | Self::FiniteHorizon { .. } | Self::Average => false,
+        }
+    }
+
+    /// The same with another discount. Only a deadline is kept.
+    pub(crate) fn with_gamma(self, gamma: f64) -> Self {
+        match self {
+            Self::FiniteHorizon { steps, .. } => Self::FiniteHorizon { steps, gamma },
+            Self::Discounted { .. } | Self::Total | Self::Average => Self::with_discount(gamma),
+        }
     }
 }
 

@@ -3,18 +3,19 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use learners::{Algorithm, Aliased, Hints, StepSize, Target, Task};
+use learners::{Algorithm, Aliased, Hints, Schedule, StepSize, Target, Task};
+use mdp_core::Criterion;
 use mdp_core::settings::Spec;
 
 use super::exact::Exact;
 use super::model::SolvedModel;
 use crate::experiment::describe;
-use crate::store::{Arm, Reference, TARGET_SHARE, slug};
+use crate::store::{LearnerConfig, Reference, TARGET_SHARE, slug};
 use crate::{Catalog, Error, Experiment, LearnerEntry, Result};
 
-/// An [`Arm`] that can be run.
-pub struct PreparedArm {
-    pub arm: Arm,
+/// A [`LearnerConfig`] that can be run.
+pub struct PreparedConfig {
+    pub config: LearnerConfig,
     /// The position of its model.
     pub model: usize,
     pub algorithm: Box<dyn Algorithm>,
@@ -27,14 +28,14 @@ pub fn on(
     model: &SolvedModel,
     experiment: &Experiment,
     catalog: &Catalog,
-) -> Result<Vec<PreparedArm>> {
+) -> Result<Vec<PreparedConfig>> {
     let label = &model.facts.label;
     let runs_here =
         |(_, entry): &(_, &LearnerEntry)| entry.only.as_ref().is_none_or(|only| only == label);
     let entries = || experiment.learners.iter().enumerate().filter(runs_here);
     check_distinct("learners", entries().map(|(_, entry)| entry.shown_as()))?;
     let mut solved: Vec<(Target, Arc<Exact>)> = Vec::new();
-    let mut arms = Vec::new();
+    let mut configs = Vec::new();
     for (position, entry) in entries() {
         for swept in entry.candidates() {
             let (algorithm, spec) = build(&entry.spec(&swept), model, catalog)?;
@@ -51,17 +52,21 @@ pub fn on(
                     describe(&swept)
                 ),
             };
-            let mut arm =
-                Arm { learner, entry: position, swept, ..arm(&spec, &target, &exact, model) };
-            arm.target_error = experiment.target_error.unwrap_or(arm.target_error);
-            arms.push(PreparedArm { arm, model: index, algorithm, exact });
+            let mut config = LearnerConfig {
+                learner,
+                entry: position,
+                swept,
+                ..config(&spec, &target, &exact, model)
+            };
+            config.target_error = experiment.target_error.unwrap_or(config.target_error);
+            configs.push(PreparedConfig { config, model: index, algorithm, exact });
         }
     }
-    check_distinct("learners", arms.iter().map(|prepared| prepared.arm.learner.as_str()))?;
-    if arms.is_empty() {
+    check_distinct("learners", configs.iter().map(|prepared| prepared.config.learner.as_str()))?;
+    if configs.is_empty() {
         return Err(Error::invalid("learners", format!("none runs on {label}; add one")));
     }
-    Ok(arms)
+    Ok(configs)
 }
 
 /// The learner of `spec` as it meets `model`, and `spec` with every setting written out.
@@ -70,15 +75,20 @@ fn build(
     model: &SolvedModel,
     catalog: &Catalog,
 ) -> Result<(Box<dyn Algorithm>, Spec)> {
-    let spec = learners::catalog::scaled(spec, model.facts.time_limit, || model.horizon());
-    let (algorithm, spec) = catalog.learner(&spec, &model.policy)?;
-    let (criteria, label) = (algorithm.criteria(), &model.facts.label);
-    if !(if model.facts.average { criteria.average } else { criteria.discounted }) {
-        let problem = match model.facts.average {
-            true => {
+    let (mut algorithm, mut spec) = catalog.learner(spec, &model.policy)?;
+    if let Some(alpha) = scaled_step_size(&*algorithm, &spec, model) {
+        spec.settings.insert("alpha".to_owned(), alpha.to_string());
+        (algorithm, spec) = catalog.learner(&spec, &model.policy)?;
+    }
+    let (criterion, label) = (model.mdp.criterion(), &model.facts.label);
+    if !algorithm.criteria().contains(criterion) {
+        let problem = match criterion {
+            Criterion::Average => {
                 "needs a discount; use differential-q, or give a `gamma=` in place of `average=true`"
             }
-            false => "learns the average reward; give `average=true`, or use q-learning",
+            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
+                "learns the average reward; give `average=true`, or use q-learning"
+            }
         };
         return Err(Error::model(label, format!("{} {problem}", spec.name)));
     }
@@ -87,8 +97,24 @@ fn build(
     Ok((Box::new(aliased.map_err(|error| Error::model(label, error))?), spec))
 }
 
+/// The step size that `alpha=scaled` stands for on `model`, if `algorithm` predicts and asks for it.
+fn scaled_step_size(
+    algorithm: &dyn Algorithm,
+    spec: &Spec,
+    model: &SolvedModel,
+) -> Option<Schedule> {
+    let written = spec.settings.get("alpha")?.parse().ok();
+    match (algorithm.target(), algorithm.step_size().or(written)?) {
+        (Target::PolicyValues(_), StepSize::Scaled { lookahead, accumulates }) => {
+            let (time_limit, horizon) = (model.facts.time_limit, model.horizon()?);
+            Some(StepSize::for_lookahead(lookahead, accumulates, time_limit, horizon))
+        }
+        _ => None,
+    }
+}
+
 /// All that follows from a learner's settings and its target.
-fn arm(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> Arm {
+fn config(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> LearnerConfig {
     let (reference, start_values) = match *target {
         Target::PolicyValues(_) => (Reference::Policy, &exact.v),
         Target::Optimal => (Reference::Optimal, &exact.v),
@@ -107,7 +133,7 @@ fn arm(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> Arm 
         Ok(StepSize::Scaled { .. }) | Err(_) => alpha.clone(),
         Ok(alpha) => alpha.schedule(&Task::of(&model.world), &Hints::of(&model.world)).to_string(),
     };
-    Arm {
+    LearnerConfig {
         learner: spec.name.clone(),
         model: model.facts.label.clone(),
         entry: 0,
@@ -143,23 +169,25 @@ pub fn check_distinct<'a>(
 }
 
 /// Gives each control learner a file of its own. Candidates in tuning share theirs: one is chosen.
-pub fn name_policy_files(arms: &mut [PreparedArm], experiment: &Experiment) {
+pub fn name_policy_files(configs: &mut [PreparedConfig], experiment: &Experiment) {
     let (mut taken, mut last) = (HashSet::new(), None);
-    for PreparedArm { arm, model, .. } in arms.iter_mut().filter(|c| !c.arm.predicts()) {
+    for PreparedConfig { config, model, .. } in configs.iter_mut().filter(|c| !c.config.predicts())
+    {
         let tuned = experiment.tuning.is_some();
-        let family = (*model, arm.entry);
+        let family = (*model, config.entry);
         if let Some((_, name)) = last.as_ref().filter(|(other, _)| tuned && *other == family) {
-            arm.policy_file = Some(String::clone(name));
+            config.policy_file = Some(String::clone(name));
             continue;
         }
-        let learner = if tuned { experiment.learners[arm.entry].shown_as() } else { &arm.learner };
-        let model = if experiment.models.len() > 1 { &arm.model } else { "" };
+        let learner =
+            if tuned { experiment.learners[config.entry].shown_as() } else { &config.learner };
+        let model = if experiment.models.len() > 1 { &config.model } else { "" };
         let stem = slug(&format!("policy {model} {learner}"));
         let mut names = (1..).map(|n| match n {
             1 if stem != "policy" => format!("{stem}.csv"),
             _ => format!("{stem}-{n}.csv"),
         });
-        arm.policy_file = names.find(|name| taken.insert(name.clone()));
-        last = arm.policy_file.clone().map(|name| (family, name));
+        config.policy_file = names.find(|name| taken.insert(name.clone()));
+        last = config.policy_file.clone().map(|name| (family, name));
     }
 }

@@ -1,0 +1,86 @@
+//! What a user asks of `solve`, `evaluate` and `fit`, by flags or from Python.
+
+use std::path::PathBuf;
+
+use learners::dp;
+use learners::offline::{self, ReportOptions};
+use mdp_core::Mdp;
+use mdp_core::settings::Whole;
+use serde::Deserialize;
+
+use crate::{Error, Result};
+
+/// The options that `solve` and `evaluate` share.
+#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
+#[serde(default)]
+pub struct SolveRequest {
+    /// The largest error allowed. The default is 1e-9, or the best that can be proven.
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    pub tol: Option<f64>,
+    /// How to search. With a horizon, every method is backward induction.
+    #[arg(long, value_enum, default_value_t)]
+    pub method: dp::SolveMethod,
+    /// Also show where the policy spends its time: the expected discounted visits to each state,
+    /// or under the average reward its long-run share.
+    #[arg(long)]
+    pub occupancy: bool,
+    /// With a horizon, also show the values of every stage.
+    #[arg(long)]
+    pub stages: bool,
+    /// Save values.csv, q.csv, policy.csv and, with a horizon, stages.csv in this folder, and a
+    /// picture if the states are a grid or numbers.
+    #[arg(long, short, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+impl SolveRequest {
+    /// What to ask of the solver on `mdp`.
+    pub fn solver_options(&self, mdp: &Mdp) -> Result<dp::Options> {
+        if self.stages && mdp.criterion().horizon().is_none() {
+            return Err(Error::invalid("stages", "only a finite horizon has any; give `horizon=`"));
+        }
+        let (tolerance, stage_values) = (self.tol, self.stages || self.out.is_some());
+        Ok(dp::Options { tolerance, method: self.method, stage_values, ..dp::Options::default() })
+    }
+}
+
+/// The options of `fit`.
+#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
+#[serde(default)]
+pub struct FitRequest {
+    /// How the log spells its times, in strftime's notation, such as %d/%m/%y. %s is a plain number.
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
+    /// How the policy is chosen.
+    #[arg(long, value_enum, default_value_t)]
+    pub method: offline::FitMethod,
+    /// The value of a state that is not terminal and has no data. The default is the lowest return.
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    pub unseen_value: Option<f64>,
+    /// The size of the pessimistic penalty, in standard errors. The default is 1.
+    #[arg(long, value_name = "X")]
+    pub caution: Option<f64>,
+    /// The steps that q-replay replays. The default is 100 for each row, from 2 to 50 million.
+    #[arg(long, value_name = "N")]
+    pub updates: Option<Whole<u64>>,
+    /// The master seed of replay, and of splitting the log in two. The default is 0.
+    #[arg(long, value_name = "N")]
+    pub seed: Option<Whole<u64>>,
+    /// Save values.csv, policy.csv and visits.csv in this folder.
+    #[arg(long, short, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+impl FitRequest {
+    /// What to ask of the log.
+    pub fn report_options<'a>(&self) -> ReportOptions<'a> {
+        ReportOptions {
+            method: self.method,
+            unseen_value: self.unseen_value,
+            caution: self.caution,
+            updates: self.updates.map(|Whole(updates)| updates),
+            seed: self.seed.map_or(0, |Whole(seed)| seed),
+            ..ReportOptions::default()
+        }
+    }
+}
