@@ -1,4 +1,4 @@
-//! Adds a learner, and gets the same vector lanes, sweeps, statistics and plots as a built-in one.
+//! Adds a learner, and gets the same engine, sweeps, statistics and plots as a built-in one.
 //!
 //! `cargo run --release --example own_learner`
 

@@ -17,10 +17,12 @@ fn simulate(position: usize, action: usize) -> (usize, f64) {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // A learner needs only the number of legal actions in each state.
+    // A learner is told the number of legal actions in each state, γ, the range of the rewards
+    // and the time limit.
     let shape = Shape::new((0..=GOAL).map(|position| if position == GOAL { 0 } else { 2 }));
     let (algorithm, _) = catalog::build(&"q-lambda".parse()?, &Arc::new(Policy::uniform(&shape)))?;
-    let mut learner = algorithm.learner(&Task { shape, gamma: 1.0 }, Seed::new(0, 0));
+    let task = Task::new(shape, 1.0, -1.0..=-1.0, TIME_LIMIT);
+    let mut learner = algorithm.learner(&task, Seed::new(0, 0));
 
     for _ in 0..1000 {
         let mut state = 0;

@@ -3,44 +3,37 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use mdp_core::counts::Counts;
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Criterion, Policy, Shape, Simulator};
 
-use crate::agent::{Agent, AgentSettings, Control};
-use crate::algorithm::Algorithm;
-use crate::method::Method;
+use crate::engine::{Algorithm, OneStep, Tabular};
+use crate::learner::{
+    Agent, AgentSettings, Aim, Clock, Control, FrozenTable, PrioritizedMemory, Rate, Replay, Rule,
+    Schedule, StepSize, SweepQueue, Traces, UniformMemory,
+};
 use crate::methods::certainty_equivalence::CertaintyEquivalence;
 use crate::methods::differential_q::DifferentialQ;
-use crate::methods::double_q::{self, DoubleQ, DoubleQLanes};
-use crate::methods::dyna::Dyna;
-use crate::methods::lambda::{OnPolicyLambda, WatkinsLambda};
-use crate::methods::monte_carlo::{MonteCarlo, Visits};
-use crate::methods::n_step::{NStep, NStepLanes};
+use crate::methods::double_q::DoubleQ;
+use crate::methods::dyna::DynaQ;
+use crate::methods::lambda::WithTraces;
+use crate::methods::model_based::Replanning;
+use crate::methods::monte_carlo::MonteCarlo;
+use crate::methods::n_step::NStep;
 use crate::methods::off_policy_mc::OffPolicyMonteCarlo;
-use crate::methods::planning::QPlanning;
 use crate::methods::psrl::Psrl;
 use crate::methods::q_learning::QLearning;
 use crate::methods::r_max::RMax;
-use crate::methods::replay::{FrozenReplay, Priorities, PrioritizedReplay, Replay, ReplayBuffer};
+use crate::methods::replay::{FrozenReplay, PrioritizedReplay, UniformReplay};
 use crate::methods::sarsa::{ExpectedSarsa, Sarsa};
 use crate::methods::sweeping::PrioritizedSweeping;
 use crate::methods::td::Td0;
-use crate::methods::traces::{Revisit, Traces};
 use crate::methods::ucbvi::{Bonus, Ucbvi};
 use crate::methods::ucrl2::Ucrl2;
-use crate::model_based::Replanning;
-use crate::rule::Rule;
-use crate::schedule::{Clock, Schedule};
-use crate::step_size::StepSize;
-use crate::tabular::{OneStep, Tabular};
-use crate::target::Aim;
 
 /// A whole return carries little of the table's own error, so its step size ignores the discount.
 /// In control, it must still forget the returns of earlier policies, which 1/n never does.
 const FOR_RETURNS: StepSize = StepSize::Given(Schedule::harmonic(10.0, Clock::Visits));
-
-/// The step size of differential Q-learning's gain, as a share of that of its values.
-const DEFAULT_ETA: f64 = 0.1;
 
 type Built = Result<Box<dyn Algorithm>, SettingError>;
 
@@ -86,7 +79,7 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "q-lambda",
         description: "Watkins's Q-learning with eligibility traces",
-        build: |s, _| with_traces(traced_control(s)?, s, Aim::OffPolicy, WatkinsLambda),
+        build: |s, _| with_traces(traced_control(s)?, s, QLearning),
     },
     BuiltinLearner {
         name: "sarsa",
@@ -106,7 +99,7 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "sarsa-lambda",
         description: "SARSA with eligibility traces",
-        build: |s, _| with_traces(traced_control(s)?, s, Aim::OnPolicy, OnPolicyLambda),
+        build: |s, _| with_traces(traced_control(s)?, s, Sarsa),
     },
     BuiltinLearner {
         name: "mc",
@@ -171,7 +164,7 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "td-lambda",
         description: "Prediction with eligibility traces",
-        build: |s, policy| with_traces(prediction(s, policy)?, s, Aim::OnPolicy, OnPolicyLambda),
+        build: |s, policy| with_traces(prediction(s, policy)?, s, Td0),
     },
     BuiltinLearner {
         name: "mc-prediction",
@@ -245,7 +238,7 @@ fn one_step(s: &mut Settings, rule: impl Rule) -> Built {
 }
 
 fn differential_q(s: &mut Settings) -> Built {
-    let eta = s.number("eta", DEFAULT_ETA, 1e-9..=1e9)?;
+    let eta = s.number("eta", DifferentialQ::default().eta, 1e-9..=1e9)?;
     one_step(s, DifferentialQ { eta, gain: 0.0 })
 }
 
@@ -255,15 +248,16 @@ fn td0(agent: AgentSettings) -> Built {
 
 fn double_q(s: &mut Settings) -> Built {
     let control = Control::read_with(s, StepSize::Gentle)?;
-    let algorithm =
-        Tabular::new(control, Aim::OffPolicy, DoubleQ::new).with_tables(double_q::TABLES);
-    Ok(Box::new(algorithm.in_lanes(DoubleQLanes::advance)))
+    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, DoubleQ::new).keeping(bytes(32, 0))))
 }
 
 fn monte_carlo(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
-    let visits = s.choice("visits", &[("first", Visits::First), ("every", Visits::Every)])?;
-    let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| MonteCarlo::new(visits));
-    Ok(Box::new(algorithm.keeping(bytes(0, 24))))
+    let first_visit = s.choice("visits", &[("first", true), ("every", false)])?;
+    let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| MonteCarlo {
+        first_visit,
+        episode: Vec::new(),
+    });
+    Ok(Box::new(algorithm.keeping(bytes(0, 32))))
 }
 
 fn off_policy_monte_carlo(s: &mut Settings) -> Built {
@@ -275,31 +269,29 @@ fn off_policy_monte_carlo(s: &mut Settings) -> Built {
 fn n_step(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
     let n = s.number("n", 4, 1..=100_000)?;
     let agent = looking_ahead(agent, n as f64, false);
-    let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| NStep::new(n));
-    Ok(Box::new(algorithm.in_lanes(NStepLanes::advance)))
+    let algorithm = Tabular::new(agent, Aim::OnPolicy, move |_, _| NStep { n, steps: Vec::new() });
+    Ok(Box::new(algorithm))
 }
 
-fn revisit(s: &mut Settings) -> Result<Revisit, SettingError> {
-    s.choice("traces", &[("replacing", Revisit::Replace), ("accumulating", Revisit::Accumulate)])
+fn accumulates(s: &mut Settings) -> Result<bool, SettingError> {
+    s.choice("traces", &[("replacing", false), ("accumulating", true)])
 }
 
 /// Traces that add up multiply the step size, so one that begins at 1 overshoots.
 fn traced_control(s: &mut Settings) -> Result<Control, SettingError> {
-    let accumulates = revisit(s)? == Revisit::Accumulate;
-    Control::read_with(s, if accumulates { StepSize::Gentle } else { StepSize::Auto })
+    let alpha = if accumulates(s)? { StepSize::Gentle } else { StepSize::Auto };
+    Control::read_with(s, alpha)
 }
 
-/// A learner with eligibility traces, of which `method` makes use.
-fn with_traces<M: Method>(
+fn with_traces<R: Rule + Copy>(
     agent: impl Into<AgentSettings>,
     s: &mut Settings,
-    aim: Aim,
-    method: fn(Traces) -> M,
+    rule: R,
 ) -> Built {
-    let (lambda, revisit) = (s.number("lambda", 0.8, 0.0..=1.0)?, revisit(s)?);
-    let agent = looking_ahead(agent, 1.0 / (1.0 - lambda), revisit == Revisit::Accumulate);
-    let make = move |agent: &Agent, _| method(Traces::new(agent, lambda, revisit));
-    Ok(Box::new(Tabular::new(agent, aim, make).keeping(bytes(16, 0))))
+    let (lambda, accumulates) = (s.number("lambda", 0.8, 0.0..=1.0)?, accumulates(s)?);
+    let agent = looking_ahead(agent, 1.0 / (1.0 - lambda), accumulates);
+    let make = move |q: &Agent, _| WithTraces { rule, traces: Traces::new(q, lambda), accumulates };
+    Ok(Box::new(Tabular::new(agent, R::AIM, make).keeping(bytes(16, 0))))
 }
 
 fn replay(s: &mut Settings) -> Result<Replay, SettingError> {
@@ -314,27 +306,34 @@ fn q_replay(s: &mut Settings) -> Built {
     let (control, replay) = (Control::read(s)?, replay(s)?);
     let freeze = s.number("freeze", 0, 0..=u32::MAX)?;
     let memory = move |_: &Simulator| 16 * replay.capacity.get() as usize;
-    if freeze > 0 {
-        let make = move |q: &Agent, seed| FrozenReplay::new(q, replay, freeze, seed);
-        return Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).keeping(memory)));
+    if freeze == 0 {
+        let make = move |_: &Agent, seed| UniformReplay(UniformMemory::new(replay, seed));
+        return Ok(Box::new(
+            Tabular::new(control, Aim::OffPolicy, make).keeping(memory).alone_if_large(),
+        ));
     }
-    let buffer = move |_: &Agent| ReplayBuffer::new(replay.capacity);
-    Ok(Box::new(QPlanning::algorithm(control, replay.replays, buffer).keeping(memory)))
+    let make = move |agent: &Agent, seed| FrozenReplay {
+        memory: UniformMemory::new(replay, seed),
+        frozen: FrozenTable::of(agent),
+        period: freeze.into(),
+        steps: 0,
+    };
+    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).keeping(memory).alone_if_large()))
 }
 
 fn prioritized_replay(s: &mut Settings) -> Built {
-    let (control, replay) = (Control::read(s)?, replay(s)?);
-    let priorities = Priorities {
-        exponent: s.number("priority", 0.5, 0.0..=1.0)?,
-        bias: s.get("bias", Schedule::harmonic(1000.0, Clock::Steps))?,
-    };
-    if priorities.bias.clock() == Some(Clock::Visits) {
+    let (control, Replay { capacity, replays }) = (Control::read(s)?, replay(s)?);
+    let exponent = s.number("priority", 0.5, 0.0..=1.0)?;
+    let bias = s.get("bias", Schedule::harmonic(1000.0, Clock::Steps))?;
+    if bias.clock() == Some(Clock::Visits) {
         return Err(s.refuse("bias", "give a constant, or a decay in t or e"));
     }
-    let aim = if priorities.bias.limit() == 0.0 { Aim::OffPolicy } else { Aim::Unknown };
-    let algorithm =
-        Tabular::new(control, aim, move |_, seed| PrioritizedReplay::new(replay, priorities, seed));
-    Ok(Box::new(algorithm.alone()))
+    let aim = if bias.limit() == 0.0 { Aim::OffPolicy } else { Aim::Unknown };
+    let make = move |_: &Agent, seed| {
+        let memory = PrioritizedMemory::new(capacity, seed);
+        PrioritizedReplay { memory, replays, exponent, bias: Rate::new(bias), updates: 0 }
+    };
+    Ok(Box::new(Tabular::new(control, aim, make).alone()))
 }
 
 fn planning(s: &mut Settings) -> Result<usize, SettingError> {
@@ -343,27 +342,23 @@ fn planning(s: &mut Settings) -> Result<usize, SettingError> {
 
 fn dyna_q(s: &mut Settings) -> Built {
     let (control, planning) = (Control::read(s)?, planning(s)?);
-    let algorithm = QPlanning::algorithm(control, planning, Dyna::new);
+    let algorithm =
+        Tabular::new(control, Aim::OffPolicy, move |q, seed| DynaQ::new(q, planning, seed));
     Ok(Box::new(algorithm.alone()))
 }
 
 fn prioritized_sweeping(s: &mut Settings) -> Built {
     let control = Control::read_without_alpha(s, Schedule::fixed(1.0).into())?;
     let (planning, threshold) = (planning(s)?, s.number("threshold", 1e-6, 0.0..=1e100)?);
-    let algorithm = Tabular::new(control, Aim::OffPolicy, move |q, _| {
-        PrioritizedSweeping::new(q, planning, threshold)
-    });
-    Ok(Box::new(algorithm.alone()))
+    let make = move |agent: &Agent, _| {
+        let (model, queue) = (Counts::new(agent.values.len()), SweepQueue::new(agent, threshold));
+        PrioritizedSweeping { model, queue, planning, updates: 0 }
+    };
+    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).alone()))
 }
 
 fn certainty_equivalence(s: &mut Settings) -> Built {
-    let (control, differential) =
-        (Control::read(s)?, DifferentialQ { eta: DEFAULT_ETA, gain: 0.0 });
-    Ok(Box::new(CertaintyEquivalence {
-        discounted_actor: Box::new(OneStep::new(QLearning, control)),
-        average_actor: Box::new(OneStep::new(differential, control)),
-        untried_value: control.initial,
-    }))
+    Ok(Box::new(CertaintyEquivalence(Control::read(s)?)))
 }
 
 fn r_max(s: &mut Settings) -> Built {

@@ -28,39 +28,18 @@ pub mod catalog;
 pub mod dp;
 pub mod offline;
 
-mod agent;
-mod algorithm;
-mod aliased;
 mod engine;
-mod explore;
-mod indexing;
-mod instruction_sets;
-mod lanes;
 mod learner;
-mod math;
-mod method;
 mod methods;
-mod model_based;
-mod policy_source;
-mod rule;
-mod schedule;
-mod step_size;
-mod tabular;
-mod target;
 
-pub use agent::{Agent, AgentSettings, Control, Experience};
-pub use algorithm::Algorithm;
-pub use aliased::{Aliased, AliasingError};
-pub use engine::{Batch, Budget, Failure, Tally};
-pub use explore::{Exploration, ExplorationError, Explorer};
-pub use learner::{Estimate, Hints, Learner, Task};
-pub use method::Method;
+pub use dp::policy_source::{PolicyError, PolicySource};
+pub use engine::{
+    Algorithm, Aliased, AliasingError, Batch, Budget, Failure, OneStep, Tabular, Tally,
+};
+pub use learner::{
+    Agent, AgentSettings, Aim, Clock, Control, Criteria, Estimate, Experience, Exploration,
+    ExplorationError, Explorer, Learner, Lookahead, Method, ReplayBuffer, Rule, Schedule,
+    ScheduleError, Step, StepSize, StepSizes, Target, Task, move_toward,
+};
 pub use methods::q_learning::QLearning;
-pub use methods::replay::ReplayBuffer;
 pub use methods::sarsa::{ExpectedSarsa, Sarsa};
-pub use policy_source::{PolicyError, PolicySource};
-pub use rule::{Lookahead, Rule, Step, move_toward};
-pub use schedule::{Clock, Schedule, ScheduleError};
-pub use step_size::{StepSize, StepSizes};
-pub use tabular::{OneStep, Tabular};
-pub use target::{Aim, Criteria, Target};

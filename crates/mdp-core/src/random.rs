@@ -3,9 +3,10 @@
 //! ChaCha derives an independent stream from a master seed, a run's index and a role. A step costs
 //! less than a ChaCha word does, so the step loop draws from xoshiro256++, seeded from that stream.
 
+use std::convert::Infallible;
 use std::ops::{BitXor, Shl, Shr};
 
-use rand::{Rng, SeedableRng};
+use rand::{Rng, SeedableRng, TryRng};
 use rand_chacha::ChaCha8Rng;
 
 /// What a stream is for. Roles are independent, so learners that draw differently still meet
@@ -72,6 +73,25 @@ impl Stream {
     #[inline(always)]
     pub fn word(&mut self) -> Word {
         Word(xoshiro(&mut self.state, u64::wrapping_add))
+    }
+}
+
+/// So that rand's distributions can draw from it.
+impl TryRng for Stream {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok(self.word().second().0)
+    }
+
+    #[inline(always)]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.word().0)
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        bytes.fill_with(|| self.word().0 as u8);
+        Ok(())
     }
 }
 

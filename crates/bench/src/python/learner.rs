@@ -69,7 +69,8 @@ impl Factory {
             target: Target::Optimal,
             supervisor,
         };
-        let task = Task { shape: policy.shape().clone(), gamma };
+        // A Python learner is told neither the range of the rewards nor the time limit.
+        let task = Task::new(policy.shape().clone(), gamma, f64::MIN..=f64::MAX, u32::MAX);
         // Settings are checked on an empty model before the real one is at hand.
         let target = (task.shape.states() > 0)
             .then(|| factory.supervisor.call(|py| factory.probe(py, &task)));

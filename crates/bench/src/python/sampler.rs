@@ -48,21 +48,21 @@ impl Sampler {
     }
 
     fn step(&self, state: usize, id: usize, draw: u32) -> PyResult<(usize, f64, bool)> {
-        let branch = self.world.outcome(self.pair(state, id)?, Draw(draw));
+        let branch = self.world.outcome(state, self.action(state, id)?, Draw(draw));
         Ok((branch.next(), branch.reward, branch.terminated()))
     }
 
     fn outcomes(&self, state: usize, id: usize) -> PyResult<OutcomeTuples> {
-        let outcomes = self.mdp.outcomes(self.pair(state, id)?);
+        let outcomes = self.mdp.outcomes(self.mdp.shape().pair(state, self.action(state, id)?));
         Ok(outcomes.map(|o| (o.probability, o.next, o.reward, o.terminated)).collect())
     }
 }
 
 impl Sampler {
-    fn pair(&self, state: usize, id: usize) -> PyResult<usize> {
+    fn action(&self, state: usize, id: usize) -> PyResult<usize> {
         let mut legal = 0..self.mdp.shape().actions(state);
         match legal.find(|&action| self.mdp.action_id(state, action) == id) {
-            Some(action) => Ok(self.mdp.shape().pair(state, action)),
+            Some(action) => Ok(action),
             None => Err(invalid(format!(
                 "action {id} is not legal in state {state}; info[\"action_mask\"] shows which are"
             ))),

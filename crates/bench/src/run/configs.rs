@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use learners::{Algorithm, Aliased, Hints, Schedule, StepSize, Target, Task};
+use learners::{Algorithm, Aliased, Schedule, StepSize, Target, Task};
 use mdp_core::Criterion;
 use mdp_core::settings::Spec;
 
@@ -131,7 +131,7 @@ fn config(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> L
     let scales = [uniform_loss, Some(exact.size_of_v())];
     let step_size = |alpha: &String| match alpha.parse::<StepSize>() {
         Ok(StepSize::Scaled { .. }) | Err(_) => alpha.clone(),
-        Ok(alpha) => alpha.schedule(&Task::of(&model.world), &Hints::of(&model.world)).to_string(),
+        Ok(alpha) => alpha.schedule(&Task::of(&model.world)).to_string(),
     };
     LearnerConfig {
         learner: spec.name.clone(),

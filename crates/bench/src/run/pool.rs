@@ -80,7 +80,7 @@ impl Pool<'_> {
         let rows = 2 * size_of::<MetricRow>() * self.prepared.manifest.checkpoints.len();
         let meter = world.shape().states() * size_of::<f64>() + world.shape().pairs() / 8;
         let fit = BATCH_BYTES / (meter + rows);
-        // Vector lanes come in powers of two.
+        // A power of two makes whole groups of interleaved runs.
         prepared.algorithm.batch_size(world).min(1 << fit.max(1).ilog2())
     }
 

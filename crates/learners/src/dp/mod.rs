@@ -40,6 +40,7 @@ mod numbers;
 mod occupancy;
 mod options;
 mod pipeline;
+pub(crate) mod policy_source;
 mod precise;
 mod proof;
 mod quotient;

@@ -6,8 +6,7 @@ use mdp_core::{PairTable, Simulator, Starts};
 use super::episodes::Episodes;
 use super::tally::{Budget, Failure, Tally};
 use super::world::World;
-use crate::learner::{Estimate, Learner};
-use crate::target::Target;
+use crate::learner::{Estimate, Learner, Target};
 
 /// Runs that advance together, numbered in the order of their seeds.
 ///
@@ -42,15 +41,15 @@ pub trait Batch {
 }
 
 /// The learners of a batch, one for each run.
-pub(crate) trait Learners {
+pub(super) trait Learners {
     /// Advances every run by the same number of steps, within `budget`, if that is the faster way.
-    fn play_together(&mut self, _world: &World, _runs: &mut [Episodes], _budget: Budget) {}
+    fn play_together(&mut self, _world: World, _runs: &mut [Episodes], _budget: Budget) {}
 
     /// Advances `run` alone, through its `episodes`, to `budget`.
     fn play(
         &mut self,
         run: usize,
-        world: &World,
+        world: World,
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure>;
@@ -66,11 +65,11 @@ impl Learners for Vec<Box<dyn Learner>> {
     fn play(
         &mut self,
         run: usize,
-        world: &World,
+        world: World,
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure> {
-        episodes.play(world, world.rows(), world.outcomes(), &mut *self[run], budget)
+        episodes.play(world, &mut *self[run], budget)
     }
 
     fn estimate(&self, run: usize) -> Estimate {
@@ -87,7 +86,7 @@ impl Learners for Vec<Box<dyn Learner>> {
 }
 
 /// The runs of `learners`, which aim at `target`, on `simulator`.
-pub(crate) fn batch<'a>(
+pub(super) fn batch<'a>(
     simulator: &'a Simulator,
     target: &Target,
     seeds: &[Seed],
@@ -109,10 +108,10 @@ struct Engine<'a> {
 
 impl Batch for Engine<'_> {
     fn advance_to(&mut self, budget: Budget) -> Result<(), Failure> {
-        self.learners.play_together(&self.world, &mut self.runs, budget);
+        self.learners.play_together(self.world, &mut self.runs, budget);
         for (run, episodes) in self.runs.iter_mut().enumerate() {
             if !budget.is_spent(&episodes.tally) {
-                self.learners.play(run, &self.world, episodes, budget)?;
+                self.learners.play(run, self.world, episodes, budget)?;
             }
         }
         Ok(())
@@ -139,7 +138,7 @@ impl Batch for Engine<'_> {
     }
 
     fn count_visits(&mut self) {
-        let entries = self.world.forced_offset() + self.world.indexing.entries();
+        let entries = self.world.forced_offset() + self.world.entries();
         self.runs.iter_mut().for_each(|run| run.visits.resize(entries, 0));
     }
 
@@ -156,7 +155,7 @@ impl Batch for Engine<'_> {
 impl Engine<'_> {
     /// A table of what `count` reads from the visits of `run`, when they begin at each pair's entry.
     fn by_pair(&self, run: usize, count: impl Fn(&[u64]) -> u64) -> Option<PairTable<u64>> {
-        let (visits, rows) = (&self.runs[run].visits, self.world.rows());
+        let (visits, rows) = (&self.runs[run].visits, self.world.rows);
         let count = |state, action| count(&visits[rows.of(state).start + action..]);
         (!visits.is_empty()).then(|| PairTable::from_fn(self.world.simulator.shape(), count))
     }

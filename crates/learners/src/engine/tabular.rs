@@ -1,223 +1,164 @@
-//! The runs of a tabular method: an agent and a method for each.
+//! Makes an algorithm of a method, or of a one-step rule.
 
 use fearless_simd::Level;
-use mdp_core::Transition;
-use mdp_core::random::Stream;
+use mdp_core::Simulator;
+use mdp_core::random::Seed;
 
-use super::batch::Learners;
-use super::episodes::{Episodes, Player};
-use super::lockstep::Lockstep;
-use super::tally::{Budget, Failure};
-use super::world::World;
-use crate::agent::{Agent, Agents};
-use crate::explore::greedy::epsilon_greedy;
-use crate::lanes::{GROUP, MAX_RUNS, has_lanes};
-use crate::learner::{Estimate, Learner};
-use crate::method::Method;
+use super::Algorithm;
+use super::batch::{Batch, batch};
+use super::interleaved::{GROUP, MAX_RUNS};
+use super::runs::TabularRuns;
+use crate::learner::{
+    Agent, AgentSettings, Agents, Aim, Clock, Control, Criteria, Learner, Method, Rule, StepSize,
+    Target, Task,
+};
 
-/// Fewer runs than this are faster one by one.
-const MIN_RUNS: usize = 5;
+/// The most memory that the runs of one batch take.
+const MAX_BYTES: usize = 1 << 28;
+/// A thread's share of a processor's last cache.
+const CACHE_BYTES: usize = 1 << 23;
 
-/// How runs in lockstep take some steps, and their methods learn from them.
-pub(crate) type Advance<M> = fn(&mut Lockstep, &mut [M], u64);
+type Make<M> = dyn Fn(&Agent, Seed) -> M + Send + Sync;
+type Memory = dyn Fn(&Simulator) -> usize + Send + Sync;
 
-pub(crate) struct TabularRuns<M> {
-    pub agents: Agents,
-    /// One for each run, and for a rule also one for each spare lane.
-    pub methods: Vec<M>,
-    /// By run: (s, a), if the next action has been chosen already.
-    pub committed: Vec<Option<(usize, usize)>>,
-    pub advance: Advance<M>,
-    pub level: Level,
+/// The algorithm that learns a table by a [`Method`]. Its runs are interleaved.
+pub struct Tabular<M> {
+    settings: AgentSettings,
+    aim: Aim,
+    criteria: Criteria,
+    make: Box<Make<M>>,
+    memory: Box<Memory>,
+    /// The fastest number of runs in a batch, by the bytes of one.
+    max_runs: fn(usize) -> usize,
 }
 
-impl<M: Method> TabularRuns<M> {
-    /// Calls `work` on one run.
-    #[inline(always)]
-    fn alone<T>(&mut self, run: usize, work: impl FnOnce(&mut Run<M>) -> T) -> T {
-        let (agent, method) = (self.agents.get(run), &mut self.methods[run]);
-        let (stream, committed) = (agent.explorer.stream, self.committed[run]);
-        let mut alone = Run { agent, method, stream, committed, steady: None };
-        let result = work(&mut alone);
-        (alone.agent.explorer.stream, self.committed[run]) = (alone.stream, alone.committed);
-        result
-    }
-
-    fn act(&mut self, run: usize, state: usize) -> usize {
-        self.alone(run, |run| run.act(state))
-    }
-}
-
-impl<M: Method> Learners for TabularRuns<M> {
-    fn play_together(&mut self, world: &World, runs: &mut [Episodes], budget: Budget) {
-        if !has_lanes(self.level) || !self.agents.fit_in_lanes() {
-            return;
-        }
-        for (first, runs) in (0..).step_by(MAX_RUNS).zip(runs.chunks_mut(MAX_RUNS)) {
-            if runs.len() < MIN_RUNS || runs.iter().any(|run| budget.is_spent(&run.tally)) {
-                continue;
-            }
-            let numbers = first..first + runs.len();
-            let mut chosen: Vec<usize> =
-                numbers.clone().zip(&*runs).map(|(run, at)| self.act(run, at.state)).collect();
-            let lanes = first..self.methods.len().min(numbers.end.next_multiple_of(GROUP));
-            let (advance, methods) = (self.advance, &mut self.methods[lanes]);
-            Lockstep::new(self.level, world, runs, self.agents.in_lanes(numbers.clone()), &chosen)
-                .play(
-                    budget,
-                    &mut |lockstep, steps| advance(lockstep, methods, steps),
-                    &mut chosen,
-                );
-            for ((run, at), action) in numbers.zip(&*runs).zip(chosen) {
-                self.committed[run] = Some((at.state, action));
-            }
+impl<M: Method> Tabular<M> {
+    /// `make` gives the method of each run, from the run's new agent and its seed.
+    pub fn new(
+        settings: impl Into<AgentSettings>,
+        aim: Aim,
+        make: impl Fn(&Agent, Seed) -> M + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            settings: settings.into(),
+            aim,
+            criteria: Criteria::DISCOUNTED,
+            make: Box::new(make),
+            memory: Box::new(|_| 0),
+            max_runs: |_| MAX_RUNS,
         }
     }
 
-    fn play(
-        &mut self,
-        run: usize,
-        world: &World,
-        episodes: &mut Episodes,
-        budget: Budget,
-    ) -> Result<(), Failure> {
-        self.alone(run, |run| {
-            let Agent { explorer, alpha, rows, .. } = &run.agent;
-            let is_steady = !explorer.counts() && !alpha.is_timed();
-            match rows.width {
-                1 if is_steady && explorer.is_uniform() => {
-                    run.play_steadily::<1>(world, episodes, budget)
-                }
-                _ if !is_steady || explorer.exploring().is_none() => {
-                    episodes.play(world, world.rows(), world.outcomes(), run, budget)
-                }
-                2 => run.play_steadily::<2>(world, episodes, budget),
-                4 => run.play_steadily::<4>(world, episodes, budget),
-                6 => run.play_steadily::<6>(world, episodes, budget),
-                _ => episodes.play(world, world.rows(), world.outcomes(), run, budget),
-            }
-        })
+    /// Says how many bytes one run's method may keep, so that a batch stays within bounds.
+    pub fn keeping(self, bytes: impl Fn(&Simulator) -> usize + Send + Sync + 'static) -> Self {
+        Self { memory: Box::new(bytes), ..self }
     }
 
-    fn estimate(&self, run: usize) -> Estimate {
-        self.agents.estimate(run, |values| self.methods[run].complete(values))
+    /// Says that the method spends most of its time in memory of its own, so that its runs are faster
+    /// one at a time, each with the whole cache.
+    pub fn alone(self) -> Self {
+        Self { max_runs: |_| 1, ..self }
     }
 
-    fn gain(&self, run: usize) -> Option<f64> {
-        self.methods[run].gain()
-    }
-
-    fn extra_updates(&self, run: usize) -> u64 {
-        self.methods[run].extra_updates()
-    }
-}
-
-/// A single run is a learner that any simulator can drive.
-impl<M: Method> Learner for TabularRuns<M> {
-    fn act(&mut self, state: usize) -> usize {
-        self.act(0, state)
-    }
-
-    fn observe(&mut self, step: &Transition) {
-        self.alone(0, |run| run.observe(step));
-    }
-
-    fn estimate(&self) -> Estimate {
-        Learners::estimate(self, 0)
-    }
-
-    fn gain(&self) -> Option<f64> {
-        self.methods[0].gain()
-    }
-
-    fn extra_updates(&self) -> u64 {
-        self.methods[0].extra_updates()
-    }
-}
-
-/// One run, alone. It does for itself what the passes of [`Lockstep`] do, in the same order.
-struct Run<'a, M> {
-    agent: Agent<'a>,
-    method: &'a mut M,
-    /// The agent's stream, where a loop can keep it in registers.
-    stream: Stream,
-    committed: Option<(usize, usize)>,
-    /// The number of draws that explore, if ε and α need no clock.
-    steady: Option<i64>,
-}
-
-impl<M: Method> Run<'_, M> {
-    /// The loop, compiled for settings without clocks: for ε-greedy control among `WIDTH` actions,
-    /// or where that is 1, for prediction of the uniform policy.
-    #[inline(never)]
-    fn play_steadily<const WIDTH: usize>(
-        &mut self,
-        world: &World,
-        episodes: &mut Episodes,
-        budget: Budget,
-    ) -> Result<(), Failure> {
-        let exploring = self.agent.explorer.exploring().unwrap_or(0);
-        let agent = Agent { predicts: WIDTH == 1, ..self.agent.with_width(WIDTH) };
-        let mut run = Run { agent, method: self.method, steady: Some(exploring), ..*self };
-        let rows = if WIDTH == 1 { world.rows() } else { world.rows().with_width(WIDTH) };
-        let outcomes = world.outcomes();
-        let result = match outcomes.padding {
-            1 if M::IS_SHORT => {
-                episodes.play(world, rows, outcomes.with_padding(1), &mut run, budget)
-            }
-            3 if M::IS_SHORT => {
-                episodes.play(world, rows, outcomes.with_padding(3), &mut run, budget)
-            }
-            _ => episodes.play(world, rows, outcomes, &mut run, budget),
+    /// The same, but only if a group of its runs does not fit in the cache.
+    pub(crate) fn alone_if_large(self) -> Self {
+        let max_runs = |bytes| match CACHE_BYTES / bytes {
+            ..GROUP => 1,
+            runs => runs.min(2 * GROUP),
         };
-        (self.stream, self.committed) = (run.stream, run.committed);
-        result
+        Self { max_runs, ..self }
     }
 
-    #[inline(always)]
-    fn choose(&mut self, state: usize) -> usize {
-        let word = self.stream.word();
-        match self.steady {
-            Some(_) if self.agent.predicts => self.agent.explorer.choose_uniformly(word, state),
-            Some(exploring) => epsilon_greedy(self.agent.row(state), word, exploring),
-            None => self.agent.choose(word, state),
-        }
+    fn runs(&self, task: &Task, seeds: &[Seed], level: Level) -> TabularRuns<M> {
+        let mut agents = Agents::new(&self.settings, task, seeds);
+        let runs = seeds.iter().enumerate();
+        let methods = runs.map(|(run, &seed)| (self.make)(&agents.get(run), seed)).collect();
+        TabularRuns { agents, methods, committed: vec![None; seeds.len()], level }
     }
 }
 
-impl<M: Method> Player for Run<'_, M> {
-    #[inline(always)]
-    fn act(&mut self, state: usize) -> usize {
-        if let Some((expected_state, action)) = self.committed {
-            if !M::CHOOSES_FIRST {
-                std::hint::cold_path();
-            }
-            self.committed = None;
-            if expected_state == state {
-                return action;
-            }
+impl<M: Method> Algorithm for Tabular<M> {
+    fn target(&self) -> Target {
+        match (self.aim, self.settings.behaviour.on_policy_target()) {
+            (Aim::OnPolicy, target) | (_, target @ Target::PolicyValues(_)) => target,
+            (Aim::OffPolicy, _) => Target::Optimal,
+            (Aim::Unknown, _) => Target::Unknown,
         }
-        self.choose(state)
     }
 
-    #[inline(always)]
-    fn observe(&mut self, step: &Transition) {
-        let mut step = self.agent.locate(step);
-        self.method.prepare(&mut self.agent, &step);
-        if self.steady.is_none() {
-            self.agent.explorer.observe(&step);
+    fn criteria(&self) -> Criteria {
+        self.criteria
+    }
+
+    fn step_size(&self) -> Option<StepSize> {
+        Some(self.settings.alpha)
+    }
+
+    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
+        Box::new(self.runs(task, &[seed], Level::new()))
+    }
+
+    fn batch_size(&self, world: &Simulator) -> usize {
+        // Each pair has a value, and perhaps a count.
+        let counts = self.settings.alpha.schedule(&Task::of(world)).clock() == Some(Clock::Visits);
+        let numbers = (1 + usize::from(counts)) * world.shape().pairs();
+        let bytes = numbers * size_of::<f64>() + (self.memory)(world);
+        match (MAX_BYTES / bytes).clamp(1, (self.max_runs)(bytes)) {
+            runs @ ..GROUP => runs,
+            runs => runs / GROUP * GROUP,
         }
-        if M::CHOOSES_FIRST {
-            let action = if step.is_last() { None } else { Some(self.choose(step.next)) };
-            self.committed = action.map(|action| (step.next, action));
-            step.next_value = Some(self.agent.value_of(step.successor, action));
-        }
-        self.method.update(&mut self.agent, &step);
-        if M::WAITS_FOR_THE_END && step.is_last() {
-            self.method.end_episode(&mut self.agent, &step);
-        }
-        if self.steady.is_none() {
-            self.agent.alpha.tick(step.is_last());
-        }
+    }
+
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
+        batch(world, &self.target(), seeds, self.runs(&Task::of(world), seeds, Level::new()))
+    }
+}
+
+/// The algorithm that applies a [`Rule`] once after each step.
+pub struct OneStep<R>(Tabular<R>);
+
+impl<R: Rule> OneStep<R> {
+    /// Learns by `rule`, with the step size and exploration of `control`.
+    pub fn new(rule: R, control: Control) -> Self {
+        let tabular = Tabular::new(control, R::AIM, move |_, _| rule.clone());
+        Self(Tabular { criteria: R::CRITERIA, ..tabular })
+    }
+
+    /// For tests: a named batch for each instruction set that this processor has.
+    #[doc(hidden)]
+    pub fn batch_on_each_instruction_set<'a>(
+        &self,
+        world: &'a Simulator,
+        seeds: &[Seed],
+    ) -> Vec<(String, Box<dyn Batch + 'a>)> {
+        let levels = [Level::new(), Level::baseline()].into_iter();
+        #[cfg(target_arch = "x86_64")]
+        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+        let runs = |level| self.0.runs(&Task::of(world), seeds, level);
+        levels
+            .map(|level| (format!("{level:?}"), batch(world, &self.target(), seeds, runs(level))))
+            .collect()
+    }
+}
+
+impl<R: Rule> Algorithm for OneStep<R> {
+    fn target(&self) -> Target {
+        self.0.target()
+    }
+
+    fn criteria(&self) -> Criteria {
+        self.0.criteria()
+    }
+
+    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
+        self.0.learner(task, seed)
+    }
+
+    fn batch_size(&self, world: &Simulator) -> usize {
+        self.0.batch_size(world)
+    }
+
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
+        self.0.batch(world, seeds)
     }
 }

@@ -12,18 +12,14 @@ use mdp_core::counts::Counts;
 use mdp_core::random::Seed;
 use mdp_core::{Shape, Transition};
 
-use crate::algorithm::Algorithm;
-use crate::learner::{Estimate, Hints, Learner, Task};
-use crate::model_based::CountedSolver;
-use crate::target::{Criteria, Target};
+use super::differential_q::DifferentialQ;
+use super::model_based::CountedSolver;
+use super::q_learning::QLearning;
+use crate::engine::{Algorithm, OneStep};
+use crate::learner::{Control, Criteria, Estimate, Learner, Target, Task};
 
-pub struct CertaintyEquivalence {
-    /// What acts when the criterion is a return.
-    pub discounted_actor: Box<dyn Algorithm>,
-    /// What acts when it is the average reward.
-    pub average_actor: Box<dyn Algorithm>,
-    pub untried_value: f64,
-}
+/// It acts as Q-learning does with these settings, or for the average reward as differential Q-learning.
+pub struct CertaintyEquivalence(pub Control);
 
 struct CountingLearner {
     actor: Box<dyn Learner>,
@@ -63,21 +59,16 @@ impl Algorithm for CertaintyEquivalence {
     }
 
     fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        self.learner_with(task, &Hints::default(), seed)
-    }
-
-    fn learner_with(&self, task: &Task, hints: &Hints, seed: Seed) -> Box<dyn Learner> {
-        let actor = if hints.objective.criterion.has_gain() {
-            &self.average_actor
-        } else {
-            &self.discounted_actor
+        let actor = match task.objective.criterion.has_gain() {
+            true => OneStep::new(DifferentialQ::default(), self.0).learner(task, seed),
+            false => OneStep::new(QLearning, self.0).learner(task, seed),
         };
         Box::new(CountingLearner {
-            actor: actor.learner_with(task, hints, seed),
+            actor,
             shape: task.shape.clone(),
             counts: Counts::new(task.shape.pairs()),
             first_state: None,
-            solver: CountedSolver::new(task, hints, self.untried_value),
+            solver: CountedSolver::new(task, self.0.initial),
         })
     }
 }

@@ -10,15 +10,20 @@
 //! is the same from every state. The paper has no termination. Here an ended episode earns 0 for
 //! ever, so a terminating step also teaches ḡ one step of that: ḡ ← ḡ + α (0 − ḡ).
 
-use crate::rule::{Lookahead, Rule, Step, move_toward};
-use crate::target::{Aim, Criteria};
+use crate::learner::{Aim, Criteria, Lookahead, Rule, Step, move_toward};
 
 #[derive(Debug, Clone, Copy)]
 pub struct DifferentialQ {
-    /// η
+    /// η, the step size of the gain as a share of that of the values.
     pub eta: f64,
     /// ḡ
     pub gain: f64,
+}
+
+impl Default for DifferentialQ {
+    fn default() -> Self {
+        Self { eta: 0.1, gain: 0.0 }
+    }
 }
 
 impl Rule for DifferentialQ {

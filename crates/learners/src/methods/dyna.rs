@@ -9,33 +9,46 @@
 //! The textbook keeps only the latest outcome of a pair, which is wrong in a stochastic world.
 
 use mdp_core::counts::Counts;
-use mdp_core::random::Word;
+use mdp_core::random::{Role, Seed, Stream};
 
-use super::planning::SampleModel;
-use super::sample::Sample;
-use crate::agent::{Agent, Experience};
+use crate::learner::{Agent, Experience, Method, Sample};
 
-pub struct Dyna {
+pub struct DynaQ {
     model: Counts,
-    end: usize,
+    /// The steps that are made up after each real one.
+    planning: usize,
+    random: Stream,
+    updates: u64,
 }
 
-impl Dyna {
-    pub fn new(agent: &Agent) -> Self {
-        Self { model: Counts::new(agent.values.len()), end: agent.end() }
+impl DynaQ {
+    pub fn new(agent: &Agent, planning: usize, seed: Seed) -> Self {
+        let (model, random) = (Counts::new(agent.values.len()), seed.stream(Role::Planning));
+        Self { model, planning, random, updates: 0 }
     }
 }
 
-impl SampleModel for Dyna {
+impl Method for DynaQ {
     #[inline(always)]
-    fn record(&mut self, step: &Experience) {
+    fn update(&mut self, agent: &mut Agent, step: &Experience) {
+        learn(agent, Sample::of(step));
         self.model.record(step.entry, step);
+        let tried = self.model.tried();
+        for _ in 0..self.planning {
+            let word = self.random.word();
+            let entry = tried[word.first().below(tried.len())] as usize;
+            let outcome = self.model.draw(entry, word.second());
+            learn(agent, Sample::counted(entry, outcome, agent.end()));
+        }
+        self.updates += self.planning as u64;
     }
 
-    #[inline(always)]
-    fn draw(&self, word: Word) -> Sample {
-        let tried = self.model.tried();
-        let entry = tried[word.first().below(tried.len())] as usize;
-        Sample::counted(entry, self.model.draw(entry, word.second()), self.end)
+    fn extra_updates(&self) -> u64 {
+        self.updates
     }
+}
+
+#[inline(always)]
+fn learn(agent: &mut Agent, sample: Sample) {
+    agent.learn(sample.entry(), sample.target(agent, agent.values));
 }

@@ -1,86 +1,53 @@
 //! TD(λ), SARSA(λ) and Watkins's Q(λ) (Sutton and Barto, chapter 12).
 //!
 //! ```text
-//! δ    = y − V(s)                 y is the one-step target
+//! δ    = y − V(s)                 y is the target of a one-step rule
 //! z(s) ← α, or z(s) + α           replacing or accumulating
 //! V    ← V + δ z                  for every entry, or the same with Q(s,a) for V(s)
 //! z    ← γ λ z
 //! ```
+//!
+//! What follows an exploring action says nothing about the greedy policy. So if the rule is
+//! off-policy, such an action cuts the traces.
 
-use mdp_core::bellman;
+use crate::learner::{Agent, Aim, Experience, Method, Rule, Traces};
 
-use super::q_learning::QLearning;
-use super::traces::Traces;
-use crate::agent::{Agent, Experience};
-use crate::method::Method;
-use crate::rule::Rule;
-
-/// TD(λ) with a predictor, and SARSA(λ) with a controller.
-pub struct OnPolicyLambda(pub Traces);
-
-impl Method for OnPolicyLambda {
-    const CHOOSES_FIRST: bool = true;
-    const WAITS_FOR_THE_END: bool = true;
-
-    #[inline(always)]
-    fn prefetch(&self, agent: &Agent, step: &Experience) {
-        self.0.prefetch(agent, step.successor);
-    }
-
-    #[inline(always)]
-    fn prepare(&mut self, agent: &mut Agent, step: &Experience) {
-        self.0.catch_up(agent, step.successor);
-    }
-
-    #[inline(always)]
-    fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        let target = bellman::target(step.reward, agent.gamma, agent.next_value(step));
-        self.0.learn(agent, step.entry, target);
-    }
-
-    #[inline(always)]
-    fn end_episode(&mut self, agent: &mut Agent, _: &Experience) {
-        self.0.clear(agent);
-    }
-
-    fn complete(&self, values: &mut [f64]) {
-        self.0.complete(values);
-    }
+pub struct WithTraces<R> {
+    pub rule: R,
+    pub traces: Traces,
+    pub accumulates: bool,
 }
 
-/// Watkins's Q(λ). What follows an exploring action says nothing about the greedy policy, so such
-/// an action cuts the traces.
-pub struct WatkinsLambda(pub Traces);
-
-impl Method for WatkinsLambda {
-    const WAITS_FOR_THE_END: bool = true;
-
-    #[inline(always)]
-    fn prefetch(&self, agent: &Agent, step: &Experience) {
-        self.0.prefetch(agent, step.successor);
-    }
+impl<R: Rule> Method for WithTraces<R> {
+    const CHOOSES_FIRST: bool = R::CHOOSES_FIRST;
 
     #[inline(always)]
     fn prepare(&mut self, agent: &mut Agent, step: &Experience) {
-        self.0.catch_up(agent, step.successor);
+        self.traces.catch_up(agent, step.successor);
     }
 
     #[inline(always)]
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        if agent.values[step.entry] < agent.max(step.state) {
-            self.0.clear(agent);
+        let (traces, entry) = (&mut self.traces, step.entry);
+        if R::AIM == Aim::OffPolicy && agent.values[entry] < agent.max(step.state) {
+            traces.clear(agent);
         }
-        let target = QLearning.target(&agent.view(step));
-        self.0.learn(agent, step.entry, target);
-        self.0.catch_up(agent, step.successor);
+        let ((value, z), alpha) = (traces.read(entry), agent.visit(entry));
+        let delta = self.rule.target(&agent.view(step)) - value;
+        traces.share((entry, if self.accumulates { z + alpha } else { alpha }), delta);
+        traces.decay(agent);
+        if !R::CHOOSES_FIRST && !agent.predicts {
+            // The choice that comes next reads these values.
+            traces.catch_up(agent, step.successor);
+        }
     }
 
     #[inline(always)]
     fn end_episode(&mut self, agent: &mut Agent, _: &Experience) {
-        self.0.clear(agent);
+        self.traces.clear(agent);
     }
 
     fn complete(&self, values: &mut [f64]) {
-        self.0.complete(values);
+        self.traces.complete(values);
     }
 }

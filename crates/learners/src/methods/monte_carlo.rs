@@ -8,56 +8,37 @@
 //! An episode that was cut has no complete return. Treating the cut as an end, or dropping the
 //! episode, would converge to a wrong value, so the learner's own estimate stands for the rest.
 
-use mdp_core::bellman;
-
-use crate::agent::{Agent, Experience, Update};
-use crate::method::Method;
-
-/// Which occurrences of a state, or a pair, in an episode are learned from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Visits {
-    First,
-    Every,
-}
+use crate::learner::{Agent, Experience, Method, Snapshot, for_each_return};
 
 pub struct MonteCarlo {
-    visits: Visits,
-    /// Each step's update. Until the episode ends, it holds the reward in place of the new value.
-    episode: Vec<Update>,
-}
-
-impl MonteCarlo {
-    pub fn new(visits: Visits) -> Self {
-        Self { visits, episode: Vec::new() }
-    }
+    /// Whether only the first visit to an entry in an episode is learned from.
+    pub first_visit: bool,
+    /// The reward and the entry of each step, and the entry as it was before the episode.
+    pub episode: Vec<(f64, (usize, Snapshot))>,
 }
 
 impl Method for MonteCarlo {
-    const WAITS_FOR_THE_END: bool = true;
-
     #[inline(always)]
-    fn update(&mut self, _: &mut Agent, step: &Experience) {
-        self.episode.push(Update { entry: step.entry, value: step.reward, visits: 0.0 });
+    fn update(&mut self, agent: &mut Agent, step: &Experience) {
+        self.episode.push((step.reward, (step.entry, agent.snapshot(step.entry))));
     }
 
     #[inline(always)]
     fn end_episode(&mut self, agent: &mut Agent, last: &Experience) {
-        let (mut g, gamma) = (agent.expected(last.successor), agent.gamma);
-        let backward = self.episode.iter_mut().rev();
-        match self.visits {
-            Visits::Every => backward.for_each(|step| {
-                g = bellman::target(step.value, gamma, g);
-                agent.learn(step.entry, g);
-            }),
-            Visits::First => {
-                backward.for_each(|step| {
-                    g = bellman::target(step.value, gamma, g);
-                    agent.propose(step, g);
-                });
-                // Going backward, the first visit comes last, so its update replaces the others.
-                self.episode.iter().rev().for_each(|update| agent.commit(update));
-            }
-        }
+        let (rest, first_visit) = (agent.expected(last.successor), self.first_visit);
+        for_each_return(
+            &self.episode,
+            agent.gamma,
+            rest,
+            #[inline(always)]
+            |(entry, before), g| {
+                if first_visit {
+                    // Going backward, the first visit comes last, and replaces the others.
+                    agent.restore(entry, before);
+                }
+                agent.learn(entry, g);
+            },
+        );
         self.episode.clear();
     }
 }

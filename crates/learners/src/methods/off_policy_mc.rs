@@ -13,10 +13,8 @@
 
 use mdp_core::bellman;
 
-use crate::agent::{Agent, Experience};
-use crate::explore::greedy::greedy_probability;
-use crate::method::Method;
-use crate::rule::move_toward;
+use crate::learner::greedy::greedy_probability;
+use crate::learner::{Agent, Experience, Method, move_toward};
 
 pub struct OffPolicyMonteCarlo {
     /// The entry, the reward and π / b of each step since the last action that π would not take.

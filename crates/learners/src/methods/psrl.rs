@@ -10,19 +10,16 @@
 //! state drawn from those seen so far, or ends the episode. The paper spreads α over all states,
 //! which makes every row dense.
 
-use std::convert::Infallible;
-
 use mdp_core::Outcome;
 use mdp_core::random::{Role, Seed, Stream};
-use rand::TryRng;
 use rand_distr::{Distribution, Gamma, StandardNormal};
 
-use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
+use super::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 pub struct Psrl {
     /// Gamma(α, 1)
     prior: Gamma<f64>,
-    random: Generator,
+    random: Stream,
     weights: Vec<f64>,
 }
 
@@ -46,7 +43,7 @@ impl PlanningModel for Psrl {
             }
             row.add(outcome);
         }
-        let next = known.seen.get(random.0.word().first().below(known.seen.len() + 1));
+        let next = known.seen.get(random.word().first().below(known.seen.len() + 1));
         row.add(Outcome {
             probability: prior_weight * share,
             next: next.map_or(0, |&next| next as usize),
@@ -59,33 +56,11 @@ impl PlanningModel for Psrl {
 impl Psrl {
     /// With α = `prior`, which is positive.
     pub fn new(prior: f64, seed: Seed) -> Self {
-        let random = Generator(seed.stream(Role::Planning));
-        Self { prior: gamma(prior), random, weights: Vec::new() }
+        Self { prior: gamma(prior), random: seed.stream(Role::Planning), weights: Vec::new() }
     }
 }
 
 #[inline(always)]
 fn gamma(shape: f64) -> Gamma<f64> {
     Gamma::new(shape, 1.0).expect("the shape is positive")
-}
-
-/// A stream, as rand's distributions take it.
-struct Generator(Stream);
-
-impl TryRng for Generator {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        Ok(self.0.word().second().0)
-    }
-
-    #[inline(always)]
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        Ok(self.0.word().0)
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        bytes.fill_with(|| self.0.word().0 as u8);
-        Ok(())
-    }
 }

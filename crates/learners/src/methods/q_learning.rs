@@ -1,7 +1,6 @@
 //! Q-learning (Watkins, 1989; Sutton and Barto, section 6.5).
 
-use crate::rule::{Lookahead, Rule, Step};
-use crate::target::Aim;
+use crate::learner::{Aim, Lookahead, Rule, Step};
 
 /// Learns Q\* from any behaviour that keeps trying every action.
 ///

@@ -8,7 +8,7 @@
 //!
 //! The paper stops counting a known pair. This counts on, and plans again when the count doubles.
 
-use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
+use super::model_based::{Knowledge, PairBuilder, PlanningModel};
 
 #[derive(Clone, Copy)]
 pub struct RMax {

@@ -3,8 +3,7 @@
 //! Both learn the values of the policy that they follow. With a fixed ε, that is the best ε-greedy
 //! policy, which pays for its exploring; so they do not converge to Q\* unless ε decays.
 
-use crate::rule::{Lookahead, Rule, Step};
-use crate::target::Aim;
+use crate::learner::{Aim, Lookahead, Rule, Step};
 
 /// Bootstraps from the action that it takes next.
 ///

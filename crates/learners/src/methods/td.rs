@@ -5,17 +5,17 @@
 //! V(s) ← V(s) + α [y − V(s)]
 //! ```
 
-use mdp_core::bellman;
+use crate::learner::{Aim, Lookahead, Rule, Step};
 
-use crate::agent::{Agent, Experience};
-use crate::method::Method;
-
+#[derive(Debug, Clone, Copy)]
 pub struct Td0;
 
-impl Method for Td0 {
+impl Rule for Td0 {
+    const AIM: Aim = Aim::OnPolicy;
+
     #[inline(always)]
-    fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        let target = bellman::target(step.reward, agent.gamma, agent.values[step.successor]);
-        agent.learn(step.entry, target);
+    fn target(&self, step: &Step<impl Lookahead>) -> f64 {
+        // The expected value of s′ under the policy is V(s′).
+        step.bootstrap(step.next.expected())
     }
 }

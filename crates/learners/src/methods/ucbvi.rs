@@ -12,8 +12,8 @@
 //! in Hoeffding's bonus. Bernstein's takes H and σ² from the last plan's values, and leaves out the
 //! paper's third term, which allows for their error.
 
-use crate::math::ln;
-use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
+use super::model_based::{Knowledge, PairBuilder, PlanningModel};
+use crate::learner::math::ln;
 
 #[derive(Clone, Copy)]
 pub enum Bonus {

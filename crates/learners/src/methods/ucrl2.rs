@@ -13,8 +13,8 @@
 
 use mdp_core::Outcome;
 
-use crate::math::ln;
-use crate::model_based::{Knowledge, PairBuilder, PlanningModel};
+use super::model_based::{Knowledge, PairBuilder, PlanningModel};
+use crate::learner::math::ln;
 
 #[derive(Clone, Default)]
 pub struct Ucrl2 {

@@ -14,7 +14,9 @@ const BATCH: u64 = 256;
 pub fn replay(log: &Log, model: &Mdp, updates: u64, seed: Seed) -> ActionValues {
     let shape = model.shape();
     let algorithm = OneStep::new(QLearning, Control::default());
-    let mut learner = algorithm.learner(&Task { shape: shape.clone(), gamma: model.gamma() }, seed);
+    // Q-learning needs neither the range of the rewards nor a time limit.
+    let task = Task::new(shape.clone(), model.gamma(), f64::MIN..=f64::MAX, u32::MAX);
+    let mut learner = algorithm.learner(&task, seed);
 
     let running_total = |total: &mut u64, &count: &u64| {
         *total = total.saturating_add(count);

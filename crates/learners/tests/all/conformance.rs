@@ -25,7 +25,7 @@ pub fn algorithm(spec: &str, shape: &Shape) -> Box<dyn Algorithm> {
 }
 
 pub fn learner(spec: &str, actions: &[usize], gamma: f64) -> Box<dyn Learner> {
-    let task = Task { shape: Shape::new(actions.iter().copied()), gamma };
+    let task = Task::new(Shape::new(actions.iter().copied()), gamma, 0.0..=1.0, 100);
     algorithm(spec, &task.shape).learner(&task, Seed::new(0, 0))
 }
 

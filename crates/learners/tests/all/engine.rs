@@ -2,7 +2,7 @@
 
 use learners::*;
 use mdp_core::random::Seed;
-use mdp_core::{Criterion, Ending, Mdp, Outcome, Simulator, Starts, Transition};
+use mdp_core::{Criterion, Ending, Mdp, Outcome, Shape, Simulator, Starts, Transition};
 
 use crate::conformance::{algorithm, entries, names};
 use crate::{assert_near, builtin, end, go, model};
@@ -35,7 +35,7 @@ fn exploring_starts_are_uniform_over_reachable_states_and_their_actions() {
 #[test]
 fn a_forced_first_action_is_a_visit_but_not_a_choice() {
     let world = Simulator::with_starts(&side_door(), 2, Starts::Exploring).unwrap();
-    // One run goes alone, and several go in lockstep.
+    // One run goes alone, and several are interleaved.
     for count in [1, 8] {
         let mut batch = runs("q-learning", &world, count);
         batch.advance_to(Budget::episodes(1000)).unwrap();
@@ -162,17 +162,9 @@ fn a_learner_that_fails_or_cheats_stops_its_batch_at_once() {
 }
 
 #[test]
-fn hints_tell_the_range_of_the_rewards() {
-    let hints = Hints::of(&Simulator::new(&side_door(), 7).unwrap());
-    assert_eq!(
-        hints,
-        Hints {
-            rewards: -3.0..=9.0,
-            time_limit: 7,
-            objective: mdp_core::Objective::discounted(0.5),
-            ..Hints::default()
-        }
-    );
+fn a_task_tells_the_range_of_the_rewards() {
+    let task = Task::of(&Simulator::new(&side_door(), 7).unwrap());
+    assert_eq!(task, Task::new(Shape::new([2, 3, 1]), 0.5, -3.0..=9.0, 7));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The learners that plan in order to explore, and the models that are hard to explore.
 
 use learners::dp::{self, Options};
-use learners::{Batch, Budget, Estimate, Hints, Learner, Task};
+use learners::{Batch, Budget, Estimate, Learner, Task};
 use mdp_core::random::Seed;
 use mdp_core::{Criterion, Ending, Mdp, Policy, Shape, Simulator, Transition};
 
@@ -57,9 +57,9 @@ fn the_access_control_queue_has_the_gain_that_numpy_finds() {
 
 /// A bandit of two arms with rewards from 0 to 1, after each arm has paid so many times so much.
 fn bandit(spec: &str, seed: u64, arms: [(usize, f64); 2]) -> Box<dyn Learner> {
-    let task = Task { shape: Shape::new([2]), gamma: 0.0 };
+    let task = Task::new(Shape::new([2]), 0.0, 0.0..=1.0, 100);
     let seed = Seed::new(0, seed);
-    let mut learner = algorithm(spec, &task.shape).learner_with(&task, &Hints::default(), seed);
+    let mut learner = algorithm(spec, &task.shape).learner(&task, seed);
     for (action, (times, reward)) in arms.into_iter().enumerate() {
         let step = Transition { state: 0, action, reward, next: 0, ending: Ending::Terminated };
         (0..times).for_each(|_| learner.observe(&step));

@@ -4,7 +4,7 @@ mod conformance;
 mod criteria;
 mod engine;
 mod exploring;
-mod lockstep;
+mod interleaving;
 mod methods;
 mod offline;
 mod oracle;

@@ -134,7 +134,7 @@ fn aliased_states_share_their_values_and_have_no_known_target() {
     let aliased = aliased.unwrap();
     assert_eq!(aliased.target(), Target::Unknown);
     let mut learner =
-        aliased.learner(&Task { shape: mdp.shape().clone(), gamma: 0.9 }, Seed::new(0, 0));
+        aliased.learner(&Task::new(mdp.shape().clone(), 0.9, 0.0..=2.0, 100), Seed::new(0, 0));
     learner.observe(&Transition {
         state: 3,
         action: 0,

@@ -15,16 +15,13 @@ pub use dot::dot;
 use std::ops::Range;
 
 use crate::mdp::OutcomeRows;
-use std::ops::{Add, Mul};
-
 use crate::{ActionValues, Mdp, Policy};
 
 /// r + γ V′, the right-hand side of every Bellman equation. V′ is 0 after termination.
 ///
-/// Dynamic programming takes its expectation, TD samples it, and replay resamples it. `T` is a
-/// number, or a vector of them.
+/// Dynamic programming takes its expectation, TD samples it, and replay resamples it.
 #[inline(always)]
-pub fn target<T: Add<Output = T> + Mul<Output = T>>(reward: T, gamma: T, next_value: T) -> T {
+pub fn target(reward: f64, gamma: f64, next_value: f64) -> f64 {
     reward + gamma * next_value
 }
 

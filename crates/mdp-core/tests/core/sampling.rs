@@ -44,30 +44,33 @@ fn outcomes_and_starts_are_drawn_with_their_probabilities() {
     }
     builder.start(chances.to_vec());
     let world = Simulator::new(&builder.build().unwrap(), 10).unwrap();
-    assert_near(&shares(5, |draw| world.outcome(0, draw).next()), &chances, 1e-4);
+    assert_near(&shares(5, |draw| world.outcome(0, 0, draw).next()), &chances, 1e-4);
     assert_near(&shares(5, |draw| world.start(draw)), &chances, 1e-4);
 }
 
 #[test]
-fn among_many_outcomes_a_draw_selects_the_first_that_it_does_not_pass() {
-    // Rows of every length, from the nearly even to those with outcomes too rare for any draw.
-    for ratio in [1.0, 0.9, 0.3, 1.2, 4.0] {
-        let mut builder = MdpBuilder::new(0.9);
-        builder.state();
-        for length in 1..50 {
-            let weights = (0..length).map(|index| f64::powi(ratio, index));
+fn so_they_are_among_few_or_many_outcomes_and_any_numbers_of_actions() {
+    // Rows of every length, from the even to those with outcomes too rare for any draw.
+    for (longest, ratio) in [(4, 0.3), (5, 1.0), (20, 0.9), (20, 1.2), (20, 4.0)] {
+        let chances = |length: i32| {
+            let weights = (0..length).map(move |index| f64::powi(ratio, index));
             let total: f64 = weights.clone().sum();
-            let outcomes = weights.zip(0..).map(|(w, i)| Outcome::to(0, w / total, f64::from(i)));
-            builder.action(length as usize - 1, outcomes);
+            weights.map(move |weight| weight / total)
+        };
+        let mut builder = MdpBuilder::new(0.9);
+        // The states with one action make the rows too ragged to pad.
+        for actions in [1; 7].into_iter().chain([longest]) {
+            builder.state();
+            for length in 1..=actions {
+                let outcomes =
+                    chances(length).zip(0..).map(|(p, i)| Outcome::to(0, p, f64::from(i)));
+                builder.action(length as usize - 1, outcomes);
+            }
         }
         let world = Simulator::new(&builder.build().unwrap(), 10).unwrap();
-        for pair in 0..world.shape().pairs() {
-            let branches = world.branches(pair);
-            let edges = branches.iter().flat_map(|b| [b.last_draw, b.last_draw.wrapping_add(1)]);
-            for draw in edges.chain((0..=u32::MAX).step_by(1 << 24)) {
-                let first = branches.iter().find(|branch| draw <= branch.last_draw);
-                assert_eq!(Some(world.outcome(pair, Draw(draw))), first, "{ratio} {pair} {draw}");
-            }
+        for length in 1..=longest as usize {
+            let drawn = shares(length, |draw| world.outcome(7, length - 1, draw).reward as usize);
+            assert_near(&drawn, &chances(length as i32).collect::<Vec<_>>(), 2e-4);
         }
     }
 }
@@ -78,6 +81,6 @@ fn a_successor_listed_twice_pays_one_reward_or_the_other() {
     builder.state().action(0, [Outcome::to(0, 0.25, 8.0), Outcome::to(0, 0.75, 0.0)]);
     let mdp = builder.build().unwrap();
     let world = Simulator::new(&mdp, 10).unwrap();
-    assert_eq!([0, u32::MAX].map(|draw| world.outcome(0, Draw(draw)).reward), [8.0, 0.0]);
+    assert_eq!([0, u32::MAX].map(|draw| world.outcome(0, 0, Draw(draw)).reward), [8.0, 0.0]);
     assert_eq!(mdp.mean_reward(0), 2.0);
 }

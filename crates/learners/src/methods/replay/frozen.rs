@@ -5,72 +5,34 @@
 //! Q(s,a) ← Q(s,a) + α [r + γ (1 − d) max Q⁻(s′,·) − Q(s,a)]
 //! ```
 
-use mdp_core::random::{Role, Seed, Stream};
-
-use super::buffer::{Replay, ReplayBuffer};
-use crate::agent::{Agent, Experience};
-use crate::method::Method;
-use crate::methods::planning::SampleModel;
-use crate::methods::sample::Sample;
+use crate::learner::{Agent, Experience, FrozenTable, Method, Sample, UniformMemory};
 
 pub struct FrozenReplay {
-    memory: ReplayBuffer<Sample>,
-    stream: Stream,
-    /// The real step, and then those that are replayed after it.
-    samples: Vec<Sample>,
-    /// Q⁻
-    frozen: Vec<f64>,
-    period: u64,
-    steps: u64,
-    /// The entries that have changed, so that a refresh does not sweep the table.
-    stale: Vec<usize>,
-    is_stale: Vec<bool>,
-}
-
-impl FrozenReplay {
-    /// The copy is refreshed every `period` steps.
-    pub fn new(agent: &Agent, replay: Replay, period: u32, seed: Seed) -> Self {
-        Self {
-            memory: ReplayBuffer::new(replay.capacity),
-            stream: seed.stream(Role::Planning),
-            samples: vec![Sample::default(); 1 + replay.replays],
-            frozen: agent.values.to_vec(),
-            period: period.into(),
-            steps: 0,
-            stale: Vec::new(),
-            is_stale: vec![false; agent.values.len()],
-        }
-    }
+    pub memory: UniformMemory,
+    /// Q⁻, which is refreshed every `period` steps.
+    pub frozen: FrozenTable,
+    pub period: u64,
+    pub steps: u64,
 }
 
 impl Method for FrozenReplay {
     #[inline(always)]
-    fn prepare(&mut self, agent: &mut Agent, step: &Experience) {
-        self.samples[0] = Sample::of(step);
-        self.memory.record(step);
-        for sample in &mut self.samples[1..] {
-            *sample = self.memory.draw(self.stream.word());
-            sample.prefetch(agent);
-        }
-    }
-
-    #[inline(always)]
-    fn update(&mut self, agent: &mut Agent, _: &Experience) {
-        for sample in &self.samples {
-            agent.learn(sample.entry(), sample.target(agent, &self.frozen));
-            if !std::mem::replace(&mut self.is_stale[sample.entry()], true) {
-                self.stale.push(sample.entry());
-            }
-        }
+    fn update(&mut self, agent: &mut Agent, step: &Experience) {
+        self.memory.replay_after(
+            Sample::of(step),
+            #[inline(always)]
+            |sample| {
+                agent.learn(sample.entry(), sample.target(agent, &self.frozen.values));
+                self.frozen.outdate(sample.entry());
+            },
+        );
         self.steps += 1;
         if self.steps.is_multiple_of(self.period) {
-            for entry in self.stale.drain(..) {
-                (self.frozen[entry], self.is_stale[entry]) = (agent.values[entry], false);
-            }
+            self.frozen.refresh(agent);
         }
     }
 
     fn extra_updates(&self) -> u64 {
-        self.steps * (self.samples.len() as u64 - 1)
+        self.memory.replayed
     }
 }

@@ -1,26 +1,25 @@
-//! Uniform replay: [Q-planning](crate::methods::planning) on steps drawn from memory.
+//! Uniform replay: Q-learning on each real step, and then on steps drawn from a memory of the latest.
+//!
+//! ```text
+//! (s, a, r, s′, d) ~ memory
+//! Q(s,a)           ← Q(s,a) + α [r + γ (1 − d) max Q(s′,·) − Q(s,a)]
+//! ```
 
-use mdp_core::random::Word;
+use crate::learner::{Agent, Experience, Method, Sample, UniformMemory};
 
-use super::buffer::ReplayBuffer;
-use crate::agent::Experience;
-use crate::lanes::prefetch;
-use crate::methods::planning::SampleModel;
-use crate::methods::sample::Sample;
+pub struct UniformReplay(pub UniformMemory);
 
-impl SampleModel for ReplayBuffer<Sample> {
+impl Method for UniformReplay {
     #[inline(always)]
-    fn record(&mut self, step: &Experience) {
-        self.push(Sample::of(step));
+    fn update(&mut self, agent: &mut Agent, step: &Experience) {
+        self.0.replay_after(
+            Sample::of(step),
+            #[inline(always)]
+            |sample| agent.learn(sample.entry(), sample.target(agent, agent.values)),
+        );
     }
 
-    #[inline(always)]
-    fn draw(&self, word: Word) -> Sample {
-        self[word.second().below(self.len())]
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, word: Word) {
-        prefetch(self, word.second().below(self.len()), 1);
+    fn extra_updates(&self) -> u64 {
+        self.0.replayed
     }
 }

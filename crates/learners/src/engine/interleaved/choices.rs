@@ -1,0 +1,142 @@
+//! The passes in which interleaved runs choose their actions. They do what
+//! [`Explorer::choose`](crate::Explorer::choose) does for one.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x2, i64x8, u32x8, u64x8};
+use mdp_core::random::Word;
+
+use super::per_run::{GROUP, PerRun, for_some_runs, groups, per_run, runs_in};
+use super::steps::Steps;
+use super::streams::Streams;
+use crate::learner::AgentSlice;
+use crate::learner::greedy::{self, SHORT_ROW, TICKETS, winner};
+
+/// The explorers of some runs. The arrays come first, so that each is aligned for a vector.
+#[repr(C, align(64))]
+pub struct ActionChoices {
+    pub streams: Streams,
+    /// The number of draws that explore, if the runs are ε-greedy.
+    exploring: PerRun<i64>,
+    /// Each run's ticket, and if it explores a bit for every action, as [`winner`] takes them.
+    tickets: PerRun<u64>,
+    /// Where each run's table begins among the agents' numbers, and the row of its state.
+    tables: PerRun<u32>,
+    rows: PerRun<u32>,
+    is_epsilon_greedy: bool,
+    is_uniform: bool,
+    /// Whether the explorers keep counts, and so need to [`observe`](Self::observe).
+    pub counts: bool,
+}
+
+impl ActionChoices {
+    pub fn new(agents: &AgentSlice) -> Self {
+        let (explorers, runs) = (&*agents.explorers, agents.explorers.len());
+        Self {
+            streams: Streams::new(runs, |run| explorers[run].stream),
+            exploring: per_run(runs, |run| explorers[run].exploring().unwrap_or(0)),
+            tickets: PerRun::default(),
+            tables: per_run(runs, |run| (run * agents.stride) as u32),
+            rows: PerRun::default(),
+            is_epsilon_greedy: explorers[0].exploring().is_some(),
+            is_uniform: explorers[0].is_uniform(),
+            counts: explorers[0].counts(),
+        }
+    }
+
+    /// Shows each explorer its latest step.
+    #[inline(never)]
+    pub fn observe(&mut self, agents: &mut AgentSlice, steps: &Steps) {
+        let mut previous = None;
+        for (run, explorer) in (0..self.exploring.len()).zip(&mut *agents.explorers) {
+            explorer.observe_after(&steps.transition(run), previous);
+            self.exploring[run] = explorer.exploring().unwrap_or(0);
+            previous = Some(&*explorer);
+        }
+    }
+
+    /// Chooses the next action of every run, or of `only` those whose bits are set, by its latest word.
+    #[inline(always)]
+    pub fn choose<S: Simd>(
+        &mut self,
+        simd: S,
+        agents: &mut AgentSlice,
+        steps: &mut Steps,
+        only: Option<u32>,
+    ) {
+        match agents.rows.width {
+            _ if self.is_uniform => self.choose_uniformly(simd, steps),
+            2 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 2>(simd, agents, steps, only),
+            4 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 4>(simd, agents, steps, only),
+            6 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 6>(simd, agents, steps, only),
+            _ => self.ask_each_agent(agents, steps, only),
+        }
+    }
+
+    #[inline(always)]
+    fn choose_uniformly<S: Simd>(&self, simd: S, steps: &mut Steps) {
+        for group in groups(simd, steps.count()) {
+            let words: u64x8<S> = group.get(self.streams.words());
+            let (low, high) = (((words >> 32) * group.get::<u64x8<S>>(&steps.legal)) >> 32).split();
+            group.set(&mut steps.next_entry, low.narrow(high) + group.get::<u32x8<S>>(&steps.row));
+        }
+    }
+
+    /// ε-greedy with no branch. The candidates are the best actions, or all if the run explores.
+    #[inline(always)]
+    fn choose_by_ticket<S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        agents: &AgentSlice,
+        steps: &mut Steps,
+        only: Option<u32>,
+    ) {
+        for group in groups(simd, steps.count()) {
+            let words: u64x8<S> = group.get(self.streams.words());
+            let explores =
+                (words & 0xffff_ffff).cast_signed().simd_lt(group.get::<i64x8<S>>(&self.exploring));
+            let all = explores.select(group.get(&steps.all), u64x8::splat(simd, 0));
+            let ticket = ((words >> 32) * TICKETS as u64) >> 32;
+            group.set(&mut self.tickets, ticket << SHORT_ROW as u32 | all);
+            let tables: u32x8<S> = group.get(&self.tables);
+            group.set(&mut self.rows, tables + group.get::<u32x8<S>>(&steps.row));
+        }
+        let numbers = &*agents.numbers;
+        for_some_runs(
+            steps.count(),
+            only,
+            #[inline(always)]
+            |run| {
+                let first = self.rows[run] as usize;
+                let lottery =
+                    self.tickets[run] as u16 | best_actions(simd, &numbers[first..first + WIDTH]);
+                steps.next_entry[run] = steps.row[run] + winner(lottery) as u32;
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn ask_each_agent(&self, agents: &mut AgentSlice, steps: &mut Steps, only: Option<u32>) {
+        let all = u32::MAX >> (32 - steps.count().next_multiple_of(GROUP));
+        for run in runs_in(only.unwrap_or(all)) {
+            // There is no choice at the end, and a spare place has no agent.
+            let (state, mut action) = (steps.state[run] as usize, 0);
+            if run < steps.count() && state != agents.rows.end {
+                action = agents
+                    .reborrow()
+                    .into_agent(run)
+                    .choose(Word(self.streams.words()[run]), state);
+            }
+            steps.next_entry[run] = steps.row[run] + action as u32;
+        }
+    }
+}
+
+/// A bit for each action that has the largest value in `row`, whose length is even.
+#[inline(always)]
+fn best_actions<S: Simd>(simd: S, row: &[f64]) -> u16 {
+    let (max, mut best) = (f64x2::splat(simd, greedy::max(row)), 0);
+    for (index, two) in row.chunks_exact(2).enumerate() {
+        best |= f64x2::from_slice(simd, two).simd_eq(max).to_bitmask() << (2 * index);
+    }
+    best as u16
+}

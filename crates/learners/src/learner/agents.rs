@@ -1,0 +1,175 @@
+//! The agents of many runs, whose tables share one block of memory.
+
+use std::ops::Range;
+
+use mdp_core::random::Seed;
+use mdp_core::sampling::{Pages, RowIndex, Rows};
+use mdp_core::{ActionValues, Shape};
+
+use super::{Agent, AgentSettings, Behaviour, Estimate, Explorer, Rate, Task};
+
+pub struct Agents {
+    shape: Shape,
+    gamma: f64,
+    index: RowIndex,
+    predicts: bool,
+    /// Every `stride` numbers, a run's values and then their visits, if α counts them.
+    numbers: Pages,
+    stride: usize,
+    explorers: Vec<Explorer>,
+    alphas: Vec<Rate>,
+}
+
+impl Agents {
+    pub fn new(settings: &AgentSettings, task: &Task, seeds: &[Seed]) -> Self {
+        let (shape, runs) = (&task.shape, seeds.len());
+        let predicts = matches!(settings.behaviour, Behaviour::Follow(_));
+        let index =
+            if predicts { RowIndex::by_state(shape.states()) } else { RowIndex::by_pair(shape) };
+        let (alpha, rows) = (Rate::new(settings.alpha.schedule(task)), index.rows());
+        let length = if alpha.counts_visits() { 2 * index.entries() } else { index.entries() };
+        // An odd number of cache lines keeps the same row of each table out of the same cache set.
+        let stride = (length.div_ceil(8) | 1) * 8;
+        let mut numbers = Pages::zeroed(stride * runs);
+        for table in numbers.chunks_exact_mut(stride) {
+            // A terminal state is never updated, so it stays at its true value.
+            for state in (0..shape.states()).filter(|&state| shape.actions(state) > 0) {
+                // NaN is never the largest value, and never ties. The sum makes −0 into 0.
+                table[rows.padded(state)].fill(f64::NAN);
+                table[rows.of(state)].fill(settings.initial + 0.0);
+            }
+        }
+        Self {
+            shape: shape.clone(),
+            gamma: task.gamma,
+            explorers: Explorer::each(&settings.behaviour, shape, seeds),
+            alphas: vec![alpha; runs],
+            index,
+            predicts,
+            numbers,
+            stride,
+        }
+    }
+
+    /// The memory that one run's table takes.
+    pub fn table_bytes(&self) -> usize {
+        self.stride * size_of::<f64>()
+    }
+
+    /// The agents of `runs`.
+    #[inline(always)]
+    pub fn slice(&mut self, runs: Range<usize>) -> AgentSlice<'_> {
+        let (length, stride) = (self.index.entries(), self.stride);
+        AgentSlice {
+            rows: self.index.rows(),
+            gamma: self.gamma,
+            predicts: self.predicts,
+            length,
+            counted: if self.alphas[runs.start].counts_visits() { length } else { 0 },
+            stride,
+            numbers: &mut self.numbers[runs.start * stride..runs.end * stride],
+            alphas: &mut self.alphas[runs.clone()],
+            explorers: &mut self.explorers[runs],
+        }
+    }
+
+    /// The agent of `run`.
+    #[inline(always)]
+    pub fn get(&mut self, run: usize) -> Agent<'_> {
+        self.slice(run..run + 1).into_agent(0)
+    }
+
+    /// Keeps the step size of `run`, whose clock has moved on.
+    #[inline(always)]
+    pub fn set_alpha(&mut self, run: usize, alpha: Rate) {
+        self.alphas[run] = alpha;
+    }
+
+    /// The estimate of `run`, once `complete` has had its say on a copy of the table.
+    pub fn estimate(&self, run: usize, complete: impl FnOnce(&mut [f64])) -> Estimate {
+        let shape = &self.shape;
+        let mut table = self.numbers[run * self.stride..][..self.index.entries()].to_vec();
+        complete(&mut table);
+        if self.predicts {
+            table.truncate(shape.states());
+            return Estimate::States(table);
+        }
+        for (state, pairs) in (0..shape.states()).map(|state| (state, shape.pairs_of(state))) {
+            let first = self.index.rows().padded(state).start;
+            if first > pairs.start {
+                table.copy_within(first..first + pairs.len(), pairs.start);
+            }
+        }
+        table.truncate(shape.pairs());
+        Estimate::Actions(ActionValues::from_entries(shape, table))
+    }
+}
+
+/// Some consecutive [`Agents`].
+pub struct AgentSlice<'a> {
+    pub rows: Rows<'a>,
+    pub gamma: f64,
+    pub predicts: bool,
+    /// The number of a run's values, and of their counts of visits, which is the same or 0.
+    pub length: usize,
+    pub counted: usize,
+    /// How far apart the numbers of two runs are.
+    pub stride: usize,
+    pub numbers: &'a mut [f64],
+    pub alphas: &'a mut [Rate],
+    pub explorers: &'a mut [Explorer],
+}
+
+impl<'a> AgentSlice<'a> {
+    /// The same agents for a while, in a copy whose fields a loop can keep in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> AgentSlice<'_> {
+        let Self { numbers, alphas, explorers, .. } = self;
+        AgentSlice { numbers, alphas, explorers, ..*self }
+    }
+
+    /// The agents in slices of so many `runs`.
+    pub fn chunks(self, runs: usize) -> impl Iterator<Item = Self> {
+        let Self { rows, gamma, predicts, length, counted, stride, .. } = self;
+        let parts = self.alphas.chunks_mut(runs).zip(self.explorers.chunks_mut(runs));
+        parts.zip(self.numbers.chunks_mut(runs * stride)).map(
+            move |((alphas, explorers), numbers)| Self {
+                rows,
+                gamma,
+                predicts,
+                length,
+                counted,
+                stride,
+                numbers,
+                alphas,
+                explorers,
+            },
+        )
+    }
+
+    /// Each agent in turn.
+    #[inline(always)]
+    pub fn into_agents(self) -> impl Iterator<Item = Agent<'a>> {
+        let Self { rows, gamma, predicts, length, counted, stride, .. } = self;
+        let runs = self.alphas.iter().zip(self.explorers);
+        runs.zip(self.numbers.chunks_exact_mut(stride.max(1))).map(
+            #[inline(always)]
+            move |((&alpha, explorer), numbers)| {
+                // These cannot panic, so a pass that uses no agent is compiled to nothing.
+                let (values, rest) = numbers.split_at_mut(length.min(numbers.len()));
+                let visits = rest.split_at_mut(counted.min(rest.len())).0;
+                Agent { values, gamma, visits, alpha, explorer, rows, predicts }
+            },
+        )
+    }
+
+    /// The agent of `run`, counted within the slice.
+    #[inline(always)]
+    pub fn into_agent(self, run: usize) -> Agent<'a> {
+        let Self { rows, gamma, predicts, length, counted, stride, .. } = self;
+        let (values, visits) =
+            self.numbers[run * stride..][..length + counted].split_at_mut(length);
+        let (alpha, explorer) = (self.alphas[run], &mut self.explorers[run]);
+        Agent { values, gamma, visits, alpha, explorer, rows, predicts }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a tabular method supplies: its update.
+
+use super::{Agent, Experience, Rule};
+
+/// The update of one run. [`Tabular`](crate::Tabular) makes a complete, fast learner of it.
+///
+/// ```
+/// use learners::{Agent, Aim, Control, Experience, Method, Tabular};
+///
+/// /// Q-learning that learns from each step twice.
+/// struct Twice;
+///
+/// impl Method for Twice {
+///     #[inline(always)]
+///     fn update(&mut self, agent: &mut Agent, step: &Experience) {
+///         for _ in 0..2 {
+///             agent.learn(step.entry, step.reward + agent.gamma * agent.max(step.successor));
+///         }
+///     }
+/// }
+///
+/// let algorithm = Tabular::new(Control::default(), Aim::OffPolicy, |_agent, _seed| Twice);
+/// ```
+pub trait Method: 'static {
+    /// Whether a′ is chosen before the update, so that [`Agent::next_value`] can see it.
+    const CHOOSES_FIRST: bool = false;
+
+    /// Sees `step` while the agent is still as it was when it chose, and before it chooses again.
+    fn prepare(&mut self, _agent: &mut Agent, _step: &Experience) {}
+
+    /// Learns from `step`. After an exploring start, its action is not one that the agent chose.
+    fn update(&mut self, agent: &mut Agent, step: &Experience);
+
+    /// Learns from an episode, after the update for its `last` step.
+    fn end_episode(&mut self, _agent: &mut Agent, _last: &Experience) {}
+
+    /// Makes any updates that it has put off, in a copy of the agent's `values` that will be reported.
+    fn complete(&self, _values: &mut [f64]) {}
+
+    /// The number of updates made from replayed or simulated steps, as opposed to real ones.
+    fn extra_updates(&self) -> u64 {
+        0
+    }
+
+    /// The estimate of the average reward, if the method has one.
+    fn gain(&self) -> Option<f64> {
+        None
+    }
+}
+
+/// A rule is the method that applies it once after each step.
+impl<R: Rule> Method for R {
+    const CHOOSES_FIRST: bool = R::CHOOSES_FIRST;
+
+    #[inline(always)]
+    fn update(&mut self, agent: &mut Agent, step: &Experience) {
+        let alpha = agent.visit(step.entry);
+        agent.values[step.entry] = {
+            let step = agent.view(step);
+            let target = self.target(&step);
+            let value = Rule::update(self, step.value, alpha, target);
+            self.adapt(&step, alpha, target);
+            value
+        };
+    }
+
+    fn gain(&self) -> Option<f64> {
+        Rule::gain(self)
+    }
+}

@@ -1,0 +1,147 @@
+//! The outcomes of every pair, laid out so that a draw selects one quickly.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::alias::{AliasMethod, last_draw, share_of};
+use super::{Pages, RowIndex};
+use crate::random::Draw;
+use crate::{Mdp, Outcome};
+
+/// Up to this many outcomes are compared with a draw one by one.
+const FEW_OUTCOMES: usize = 4;
+
+/// An outcome, prepared for sampling.
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Branch {
+    /// The reward.
+    pub reward: f64,
+    /// The highest draw that selects this outcome or an earlier one.
+    pub last_draw: u32,
+    /// The next state, plus [`TERMINATED`](Self::TERMINATED) if the step terminates.
+    pub link: u32,
+}
+
+impl Branch {
+    /// A bit that no state has.
+    pub const TERMINATED: u32 = 1 << 31;
+
+    fn of(outcome: &Outcome, last_draw: u32) -> Self {
+        let link = outcome.next as u32 + u32::from(outcome.terminated) * Self::TERMINATED;
+        Self { reward: outcome.reward, last_draw, link }
+    }
+
+    /// The next state.
+    #[inline(always)]
+    pub fn next(&self) -> usize {
+        (self.link & !Self::TERMINATED) as usize
+    }
+
+    /// Whether the step terminates.
+    #[inline(always)]
+    pub fn terminated(&self) -> bool {
+        self.link >= Self::TERMINATED
+    }
+}
+
+/// The memory that [`Outcomes`] borrows.
+#[derive(Debug)]
+pub(super) struct OutcomeTable {
+    branches: Pages,
+    per_entry: usize,
+    first_shares: Vec<u32>,
+}
+
+impl OutcomeTable {
+    pub fn new(mdp: &Mdp, index: &RowIndex) -> Self {
+        let shape = mdp.shape();
+        let most = (0..shape.pairs()).map(|pair| mdp.outcomes(pair).len()).max().unwrap_or(0);
+        let per_entry = if most <= FEW_OUTCOMES { most } else { 0 };
+        let length = if per_entry > 0 { most * index.entries() } else { 2 * mdp.outcome_count() };
+        let (mut branches, mut first_shares, mut shares) = (Pages::zeroed(2 * length), vec![], 0);
+        let table: &mut [Branch] = bytemuck::cast_slice_mut(&mut branches);
+        let (mut outcomes, mut alias) = (Vec::new(), AliasMethod::default());
+        for state in 0..shape.states() {
+            for (pair, entry) in shape.pairs_of(state).zip(index.rows().of(state)) {
+                outcomes.clear();
+                outcomes.extend(mdp.outcomes(pair));
+                if per_entry > 0 {
+                    write_in_turn(&outcomes, &mut table[entry * per_entry..][..per_entry]);
+                    continue;
+                }
+                first_shares.resize(entry + 1, shares as u32);
+                let divided = alias.shares(outcomes.iter().map(|outcome| outcome.probability));
+                for (outcome, &(last_draw, other)) in outcomes.iter().zip(divided) {
+                    table[2 * shares] = Branch::of(outcome, last_draw);
+                    table[2 * shares + 1] = Branch::of(&outcomes[other], u32::MAX);
+                    shares += 1;
+                }
+            }
+        }
+        first_shares.push(shares as u32);
+        Self { branches, per_entry, first_shares }
+    }
+
+    #[inline(always)]
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        let Self { branches, per_entry, first_shares } = self;
+        Outcomes { branches: bytemuck::cast_slice(branches), per_entry: *per_entry, first_shares }
+    }
+}
+
+/// Divides the 2³² draws among `outcomes` in their order, and fills the rest of `row` with the last.
+fn write_in_turn(outcomes: &[Outcome], row: &mut [Branch]) {
+    let total: f64 = outcomes.iter().map(|outcome| outcome.probability).sum();
+    let mut sum = 0.0;
+    for (place, outcome) in outcomes.iter().enumerate() {
+        sum += outcome.probability;
+        row[place..].fill(Branch::of(outcome, last_draw(sum / total)));
+    }
+}
+
+/// The outcomes of a model, by the entry that its [`RowIndex`] gives each pair.
+#[derive(Debug, Clone, Copy)]
+pub struct Outcomes<'a> {
+    /// Those of one entry after another.
+    pub branches: &'a [Branch],
+    /// If every pair has few outcomes, the number that each is padded to. Otherwise it is 0, and they
+    /// are drawn by the alias method, with two branches for each share of the draws.
+    pub per_entry: usize,
+    /// Where the shares of each entry then begin.
+    first_shares: &'a [u32],
+}
+
+impl<'a> Outcomes<'a> {
+    /// The same outcomes, whose [`per_entry`](Self::per_entry) the compiler can then see.
+    #[inline(always)]
+    pub fn padded_to(self, per_entry: usize) -> Self {
+        Self { per_entry, ..self }
+    }
+
+    /// The outcome of `entry` that `draw` selects.
+    #[inline(always)]
+    pub fn select(&self, entry: usize, draw: Draw) -> &'a Branch {
+        let (row, draw) = self.candidates(entry, draw);
+        // No branch of the code depends on the draw, since the processor could only guess it.
+        let later = |chosen, two: &'a [Branch]| {
+            select_unpredictable(two[0].last_draw < draw.0, &two[1], chosen)
+        };
+        row.windows(2).fold(&row[0], later)
+    }
+
+    /// The few outcomes that [`select`](Self::select) reads, and the draw that decides among them.
+    #[inline(always)]
+    pub fn candidates(&self, entry: usize, draw: Draw) -> (&'a [Branch], Draw) {
+        match self.per_entry {
+            0 => {
+                let (first, end) = (self.first_shares[entry], self.first_shares[entry + 1]);
+                let (share, within) = share_of(draw, (end - first) as usize);
+                (&self.branches.as_chunks::<2>().0[first as usize + share], within)
+            }
+            3 => (&self.branches.as_chunks::<3>().0[entry], draw),
+            count => (&self.branches[entry * count..entry * count + count], draw),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Samples outcomes and starts from the same table that the solvers read.
+
+use std::ops::RangeInclusive;
+
+use super::outcomes::{Branch, OutcomeTable, Outcomes};
+use super::starts::{self, StartShare};
+use super::{RowIndex, Rows};
+use crate::random::Draw;
+use crate::{Mdp, ModelError, Objective, Shape, Starts};
+
+/// A model prepared for sampling, with a time limit. Many runs share one.
+///
+/// Each step takes one word of the world's stream. Its first half picks the outcome, and its second
+/// half picks the next start if the episode ends. So probabilities are resolved to 2⁻³².
+#[derive(Debug)]
+pub struct Simulator {
+    shape: Shape,
+    objective: Objective,
+    time_limit: u32,
+    rewards: RangeInclusive<f64>,
+    index: RowIndex,
+    table: OutcomeTable,
+    starts: Starts,
+    start_shares: Vec<StartShare>,
+}
+
+impl Simulator {
+    /// Prepares `mdp`. An episode that starts in a terminal state has no steps, and is skipped.
+    pub fn new(mdp: &Mdp, time_limit: u32) -> Result<Self, ModelError> {
+        Self::with_starts(mdp, time_limit, Starts::Model)
+    }
+
+    /// The same, with episodes that begin as `starts` says.
+    pub fn with_starts(mdp: &Mdp, time_limit: u32, starts: Starts) -> Result<Self, ModelError> {
+        if time_limit == 0 {
+            return Err(ModelError::NoSteps("time limit"));
+        }
+        let weights = match starts {
+            Starts::Model => mdp.start().to_vec(),
+            Starts::Exploring => {
+                mdp.steps_to_act(None).iter().map(|steps| f64::from(steps.is_some())).collect()
+            }
+        };
+        let weights: Vec<(u32, f64)> = (0..)
+            .zip(weights)
+            .filter(|&(state, p)| p > 0.0 && !mdp.is_terminal(state as usize))
+            .collect();
+        if weights.is_empty() {
+            return Err(ModelError::NothingToDo);
+        }
+
+        let outcomes = (0..mdp.shape().pairs()).flat_map(|pair| mdp.outcomes(pair));
+        let (lowest, highest) = outcomes
+            .fold((f64::MAX, f64::MIN), |(lowest, highest), outcome| {
+                (outcome.reward.min(lowest), outcome.reward.max(highest))
+            });
+        let index = RowIndex::by_pair(mdp.shape());
+        Ok(Self {
+            shape: mdp.shape().clone(),
+            objective: mdp.objective(),
+            time_limit,
+            rewards: lowest..=highest,
+            table: OutcomeTable::new(mdp, &index),
+            index,
+            starts,
+            start_shares: starts::shares(&weights),
+        })
+    }
+
+    /// The number of actions in each state.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The discount γ.
+    pub fn gamma(&self) -> f64 {
+        self.objective.criterion.gamma()
+    }
+
+    /// What is to be optimised.
+    pub fn objective(&self) -> Objective {
+        self.objective
+    }
+
+    /// From the lowest reward of any outcome to the highest.
+    pub fn rewards(&self) -> RangeInclusive<f64> {
+        self.rewards.clone()
+    }
+
+    /// Where episodes begin.
+    pub fn starts(&self) -> Starts {
+        self.starts
+    }
+
+    /// The number of steps after which an episode is truncated.
+    pub fn time_limit(&self) -> u32 {
+        self.time_limit
+    }
+
+    /// The outcome of `action` in `state` that `draw` selects.
+    pub fn outcome(&self, state: usize, action: usize, draw: Draw) -> &Branch {
+        let entry = self.rows().of(state).nth(action).expect("the action is legal");
+        self.outcomes().select(entry, draw)
+    }
+
+    /// The entry of each pair in [`outcomes`](Self::outcomes).
+    #[inline(always)]
+    pub fn rows(&self) -> Rows<'_> {
+        self.index.rows()
+    }
+
+    /// The outcomes of every pair, for a loop to keep in registers.
+    #[inline(always)]
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        self.table.outcomes()
+    }
+
+    /// The number of states in which an episode can start.
+    pub fn start_count(&self) -> usize {
+        self.start_shares.len()
+    }
+
+    /// The start state that `draw` selects.
+    #[inline(always)]
+    pub fn start(&self, draw: Draw) -> usize {
+        starts::select(&self.start_shares, draw)
+    }
+}
