@@ -28,8 +28,8 @@ pub struct Tabular<M> {
     criteria: Criteria,
     make: Box<Make<M>>,
     memory: Box<Memory>,
-    /// The fastest number of runs in a batch, by the bytes of one.
-    max_runs: fn(usize) -> usize,
+    /// The most runs in a batch if a group of them fits in the cache, and if it does not.
+    max_runs: (usize, usize),
 }
 
 impl<M: Method> Tabular<M> {
@@ -45,7 +45,7 @@ impl<M: Method> Tabular<M> {
             criteria: Criteria::DISCOUNTED,
             make: Box::new(make),
             memory: Box::new(|_| 0),
-            max_runs: |_| MAX_RUNS,
+            max_runs: (MAX_RUNS, MAX_RUNS),
         }
     }
 
@@ -57,16 +57,12 @@ impl<M: Method> Tabular<M> {
     /// Says that the method spends most of its time in memory of its own, so that its runs are faster
     /// one at a time, each with the whole cache.
     pub fn alone(self) -> Self {
-        Self { max_runs: |_| 1, ..self }
+        Self { max_runs: (1, 1), ..self }
     }
 
     /// The same, but only if a group of its runs does not fit in the cache.
     pub(crate) fn alone_if_large(self) -> Self {
-        let max_runs = |bytes| match CACHE_BYTES / bytes {
-            ..GROUP => 1,
-            runs => runs.min(2 * GROUP),
-        };
-        Self { max_runs, ..self }
+        Self { max_runs: (2 * GROUP, 1), ..self }
     }
 
     fn runs(&self, task: &Task, seeds: &[Seed], level: Level) -> TabularRuns<M> {
@@ -99,11 +95,19 @@ impl<M: Method> Algorithm for Tabular<M> {
     }
 
     fn batch_size(&self, world: &Simulator) -> usize {
-        // Each pair has a value, and perhaps a count.
+        // Each entry has a value, and perhaps a count.
+        let (shape, predicts) = (world.shape(), matches!(self.target(), Target::PolicyValues(_)));
+        let entries = if predicts { shape.states() } else { shape.pairs() };
         let counts = self.settings.alpha.schedule(&Task::of(world)).clock() == Some(Clock::Visits);
-        let numbers = (1 + usize::from(counts)) * world.shape().pairs();
+        let numbers = (1 + usize::from(counts)) * entries;
         let bytes = numbers * size_of::<f64>() + (self.memory)(world);
-        match (MAX_BYTES / bytes).clamp(1, (self.max_runs)(bytes)) {
+        // Fewer runs are faster if they then stay in the cache. If even few would not, more runs
+        // overlap more of their waits for memory.
+        let runs = match CACHE_BYTES / bytes {
+            fit @ GROUP.. => fit.min(self.max_runs.0),
+            _ => (MAX_BYTES / bytes).clamp(1, self.max_runs.1),
+        };
+        match runs {
             runs @ ..GROUP => runs,
             runs => runs / GROUP * GROUP,
         }

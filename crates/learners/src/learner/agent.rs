@@ -100,8 +100,10 @@ impl Agent<'_> {
     #[inline(always)]
     pub fn next_value(&self, step: &Experience) -> f64 {
         match step.next_entry {
-            Some(entry) if !self.predicts => self.values[entry],
-            _ => self.expected(step.successor),
+            _ if self.predicts => self.values[step.successor],
+            Some(entry) => self.values[entry],
+            None if step.terminated() => 0.0,
+            None => self.explorer.expected_apart(step.successor, self.row(step.successor)),
         }
     }
 

@@ -173,6 +173,12 @@ impl Explorer {
         mix(epsilon, greedy::max(row), mean)
     }
 
+    /// The same, for a loop that rarely needs it.
+    #[inline(never)]
+    pub(crate) fn expected_apart(&self, state: usize, row: &[f64]) -> f64 {
+        self.expected(state, row)
+    }
+
     fn weighted_mean(&self, state: usize, row: &[f64]) -> f64 {
         let mut weights = Vec::new();
         self.weigh(state, row, &mut weights);

@@ -39,8 +39,7 @@ impl Method for NStep {
     #[inline(always)]
     fn end_episode(&mut self, agent: &mut Agent, last: &Experience) {
         // The latest n − 1 steps have had no update. Each reward gives way to its return.
-        let (oldest, mut g) =
-            (self.steps.len().saturating_sub(self.n - 1), agent.expected(last.successor));
+        let (oldest, mut g) = (self.steps.len().saturating_sub(self.n - 1), agent.next_value(last));
         for (_, reward) in self.steps[oldest..].iter_mut().rev() {
             g = bellman::target(*reward, agent.gamma, g);
             *reward = g;

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x2, i64x8, u32x8, u64x8};
 use mdp_core::random::Word;
 
-use super::per_run::{GROUP, PerRun, for_some_runs, groups, per_run, runs_in};
+use super::per_run::{GROUP, PerRun, for_each_run, groups, per_run, runs_in};
 use super::steps::Steps;
 use super::streams::Streams;
 use crate::learner::AgentSlice;
@@ -18,10 +18,10 @@ pub struct ActionChoices {
     /// The number of draws that explore, if the runs are ε-greedy.
     exploring: PerRun<i64>,
     /// Each run's ticket, and if it explores a bit for every action, as [`winner`] takes them.
-    tickets: PerRun<u64>,
+    lotteries: PerRun<u64>,
     /// Where each run's table begins among the agents' numbers, and the row of its state.
     tables: PerRun<u32>,
-    rows: PerRun<u32>,
+    firsts: PerRun<u32>,
     is_epsilon_greedy: bool,
     is_uniform: bool,
     /// Whether the explorers keep counts, and so need to [`observe`](Self::observe).
@@ -34,9 +34,9 @@ impl ActionChoices {
         Self {
             streams: Streams::new(runs, |run| explorers[run].stream),
             exploring: per_run(runs, |run| explorers[run].exploring().unwrap_or(0)),
-            tickets: PerRun::default(),
+            lotteries: PerRun::default(),
             tables: per_run(runs, |run| (run * agents.stride) as u32),
-            rows: PerRun::default(),
+            firsts: PerRun::default(),
             is_epsilon_greedy: explorers[0].exploring().is_some(),
             is_uniform: explorers[0].is_uniform(),
             counts: explorers[0].counts(),
@@ -65,9 +65,15 @@ impl ActionChoices {
     ) {
         match agents.rows.width {
             _ if self.is_uniform => self.choose_uniformly(simd, steps),
-            2 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 2>(simd, agents, steps, only),
-            4 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 4>(simd, agents, steps, only),
-            6 if self.is_epsilon_greedy => self.choose_by_ticket::<S, 6>(simd, agents, steps, only),
+            2 if self.is_epsilon_greedy => {
+                self.choose_by_lottery::<S, 2>(simd, agents, steps, only)
+            }
+            4 if self.is_epsilon_greedy => {
+                self.choose_by_lottery::<S, 4>(simd, agents, steps, only)
+            }
+            6 if self.is_epsilon_greedy => {
+                self.choose_by_lottery::<S, 6>(simd, agents, steps, only)
+            }
             _ => self.ask_each_agent(agents, steps, only),
         }
     }
@@ -83,33 +89,44 @@ impl ActionChoices {
 
     /// ε-greedy with no branch. The candidates are the best actions, or all if the run explores.
     #[inline(always)]
-    fn choose_by_ticket<S: Simd, const WIDTH: usize>(
+    fn choose_by_lottery<S: Simd, const WIDTH: usize>(
         &mut self,
         simd: S,
         agents: &AgentSlice,
         steps: &mut Steps,
         only: Option<u32>,
     ) {
+        let numbers = &*agents.numbers;
+        if let Some(runs) = only {
+            for run in runs_in(runs) {
+                let word = Word(self.streams.words()[run]);
+                let all =
+                    steps.all[run] * u64::from(i64::from(word.first().0) < self.exploring[run]);
+                let lottery = (word.second().below(TICKETS) << SHORT_ROW) as u64 | all;
+                let first = self.tables[run] + steps.row[run];
+                steps.next_entry[run] =
+                    steps.row[run] + hold_lottery::<S, WIDTH>(simd, numbers, first, lottery);
+            }
+            return;
+        }
+        // For all the runs, the same arithmetic is faster a group at a time.
         for group in groups(simd, steps.count()) {
             let words: u64x8<S> = group.get(self.streams.words());
             let explores =
                 (words & 0xffff_ffff).cast_signed().simd_lt(group.get::<i64x8<S>>(&self.exploring));
             let all = explores.select(group.get(&steps.all), u64x8::splat(simd, 0));
             let ticket = ((words >> 32) * TICKETS as u64) >> 32;
-            group.set(&mut self.tickets, ticket << SHORT_ROW as u32 | all);
+            group.set(&mut self.lotteries, ticket << SHORT_ROW as u32 | all);
             let tables: u32x8<S> = group.get(&self.tables);
-            group.set(&mut self.rows, tables + group.get::<u32x8<S>>(&steps.row));
+            group.set(&mut self.firsts, tables + group.get::<u32x8<S>>(&steps.row));
         }
-        let numbers = &*agents.numbers;
-        for_some_runs(
+        for_each_run(
             steps.count(),
-            only,
             #[inline(always)]
             |run| {
-                let first = self.rows[run] as usize;
-                let lottery =
-                    self.tickets[run] as u16 | best_actions(simd, &numbers[first..first + WIDTH]);
-                steps.next_entry[run] = steps.row[run] + winner(lottery) as u32;
+                let action =
+                    hold_lottery::<S, WIDTH>(simd, numbers, self.firsts[run], self.lotteries[run]);
+                steps.next_entry[run] = steps.row[run] + action;
             },
         );
     }
@@ -131,12 +148,18 @@ impl ActionChoices {
     }
 }
 
-/// A bit for each action that has the largest value in `row`, whose length is even.
+/// Enters the best actions of the row at `first` in the `lottery`, and returns the winner.
 #[inline(always)]
-fn best_actions<S: Simd>(simd: S, row: &[f64]) -> u16 {
+fn hold_lottery<S: Simd, const WIDTH: usize>(
+    simd: S,
+    numbers: &[f64],
+    first: u32,
+    lottery: u64,
+) -> u32 {
+    let row = &numbers[first as usize..first as usize + WIDTH];
     let (max, mut best) = (f64x2::splat(simd, greedy::max(row)), 0);
     for (index, two) in row.chunks_exact(2).enumerate() {
         best |= f64x2::from_slice(simd, two).simd_eq(max).to_bitmask() << (2 * index);
     }
-    best as u16
+    winner(lottery as u16 | best as u16) as u32
 }

@@ -59,15 +59,6 @@ pub fn for_each_run(runs: usize, mut work: impl FnMut(usize)) {
     }
 }
 
-/// The same, or for `only` the runs whose bits are set.
-#[inline(always)]
-pub fn for_some_runs(runs: usize, only: Option<u32>, mut work: impl FnMut(usize)) {
-    let Some(set) = only else { return for_each_run(runs, work) };
-    for run in runs_in(set) {
-        work(run);
-    }
-}
-
 /// The runs whose bits are set.
 #[inline(always)]
 pub fn runs_in(mut set: u32) -> impl Iterator<Item = usize> {

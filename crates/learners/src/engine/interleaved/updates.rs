@@ -103,12 +103,16 @@ impl<M, const WIDTH: usize, const COUNTS: bool> Specialised<'_, M, WIDTH, COUNTS
 #[inline(always)]
 fn experience(steps: &Steps, run: usize, agent: &Agent, has_chosen: bool) -> Experience {
     let transition = steps.transition(run);
-    let is_chosen = has_chosen && !steps.is_cut(run);
+    let mut next_entry = has_chosen.then_some(steps.next_entry[run] as usize);
+    if steps.is_cut(run) {
+        std::hint::cold_path();
+        next_entry = None;
+    }
     Experience {
         entry: if agent.predicts { transition.state } else { steps.entry[run] as usize },
         successor: steps.state[run] as usize,
         discount: steps.discount[run],
-        next_entry: is_chosen.then_some(steps.next_entry[run] as usize),
+        next_entry,
         transition,
     }
 }
