@@ -28,7 +28,7 @@ pub struct Tabular<M> {
     criteria: Criteria,
     make: Box<Make<M>>,
     memory: Box<Memory>,
-    /// The most runs in a batch if a group of them fits in the cache, and if it does not.
+    /// The most runs in a batch if two groups of them fit in the cache, and if it does not.
     max_runs: (usize, usize),
 }
 
@@ -60,7 +60,7 @@ impl<M: Method> Tabular<M> {
         Self { max_runs: (1, 1), ..self }
     }
 
-    /// The same, but only if a group of its runs does not fit in the cache.
+    /// The same, but only if two groups of its runs do not fit in the cache.
     pub(crate) fn alone_if_large(self) -> Self {
         Self { max_runs: (2 * GROUP, 1), ..self }
     }
@@ -101,10 +101,10 @@ impl<M: Method> Algorithm for Tabular<M> {
         let counts = self.settings.alpha.schedule(&Task::of(world)).clock() == Some(Clock::Visits);
         let numbers = (1 + usize::from(counts)) * entries;
         let bytes = numbers * size_of::<f64>() + (self.memory)(world);
-        // Fewer runs are faster if they then stay in the cache. If even few would not, more runs
+        // Fewer runs are faster if they then stay in the cache. If two groups would not, more runs
         // overlap more of their waits for memory.
         let runs = match CACHE_BYTES / bytes {
-            fit @ GROUP.. => fit.min(self.max_runs.0),
+            fit if fit >= 2 * GROUP => fit.min(self.max_runs.0),
             _ => (MAX_BYTES / bytes).clamp(1, self.max_runs.1),
         };
         match runs {
