@@ -8,7 +8,7 @@ use mdp_core::{Policy, Shape, Transition};
 use super::Rate;
 use super::exploration::{Behaviour, Exploration, Strategy};
 use super::greedy::{self, epsilon_greedy, greedy_probability};
-use super::math::{exp, ln};
+use super::math::{exp_of_each, ln};
 
 /// An [`Exploration`] during a run: its random stream and its counts.
 ///
@@ -226,7 +226,7 @@ impl Explorer {
             Chooser::Softmax { temperature } => {
                 // Measuring from the best value keeps the exponential from overflowing.
                 let best = greedy::max(row);
-                weights.extend(row.iter().map(|value| exp((value - best) / temperature)));
+                exp_of_each(row, |value| (value - best) / temperature, weights);
             }
             Chooser::CountBonus { bonus, visits } => {
                 score(*bonus, &visits[self.shape.pairs_of(state)], row, weights);

@@ -6,7 +6,7 @@ use std::array::from_fn;
 use std::hint::cold_path;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, dispatch, f64x2, f64x8};
 use mdp_core::random::{Draw, Word};
 
 /// The longest row that [`winner`] can choose from.
@@ -84,8 +84,16 @@ pub fn argmax(row: &[f64], draw: Draw) -> usize {
     if row.len() > SHORT_ROW {
         return find_in_long_row(row, best, draw);
     }
-    let ties = row.iter().rfold(0, |ties, &value| ties << 1 | usize::from(value == best));
-    winner((draw.below(TICKETS) << SHORT_ROW | ties) as u16)
+    let ties = dispatch!(Level::baseline(), simd => ties(simd, row, best));
+    winner((draw.below(TICKETS) << SHORT_ROW) as u16 | ties)
+}
+
+/// A bit for each place in a short `row` that holds the `best` value.
+#[inline(always)]
+pub fn ties<S: Simd>(simd: S, row: &[f64], best: f64) -> u16 {
+    let (twos, odd) = row.as_chunks::<2>();
+    let bits = |two: &[f64; 2]| f64x2::from_slice(simd, two).simd_eq(best).to_bitmask() as u16;
+    twos.iter().rfold(u16::from(odd == [best]), |ties, two| ties << 2 | bits(two))
 }
 
 #[inline(never)]

@@ -1,7 +1,10 @@
 //! Exponentials and logarithms without branches, which the compiler can turn into vector
 //! instructions. They use only exactly rounded operations, so every machine gets the same bits.
 
+use std::array::from_fn;
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+use fearless_simd::{Level, dispatch};
 
 /// Adding this rounds a small number to an integer, and leaves that in the low bits.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
@@ -27,6 +30,22 @@ pub(crate) fn exp(x: f64) -> f64 {
     };
     let two_to_the_k = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
     (1.0 + r * polynomial(TERMS, r)) * if x < -708.0 { 0.0 } else { two_to_the_k }
+}
+
+/// Fills the empty `results` with [`exp`] of `exponent(x)`, for each x in `numbers`.
+#[inline(always)]
+pub(crate) fn exp_of_each(numbers: &[f64], exponent: impl Fn(f64) -> f64, results: &mut Vec<f64>) {
+    dispatch!(Level::new(), _simd => {
+        // Four numbers fill a vector. A shorter last chunk repeats its last number.
+        for chunk in numbers.chunks(4) {
+            let mut four: [f64; 4] = from_fn(|place| chunk[place.min(chunk.len() - 1)]);
+            for x in &mut four {
+                *x = exp(exponent(*x));
+            }
+            results.extend_from_slice(&four);
+        }
+    });
+    results.truncate(numbers.len());
 }
 
 /// ln `x`, to about 1e-15 of itself, for a positive normal `x`.

@@ -40,9 +40,8 @@ impl Method for DoubleQ {
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
         let word = self.random.word();
         let (coin, tie_break) = (word.first().below(2), word.second());
-        let mut tables = [&mut self.heads, &mut self.tails];
-        tables.swap(0, coin);
-        let [q1, q2] = tables;
+        let Self { heads, tails, .. } = self;
+        let (q1, q2) = if coin == 0 { (heads, tails) } else { (tails, heads) };
 
         let best = q1.argmax(agent, step.successor, tie_break);
         let y = bellman::target(step.reward, agent.gamma, q2.values[best]);

@@ -2,7 +2,7 @@
 //! [`Explorer::choose`](crate::Explorer::choose) does for one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x2, i64x8, u32x8, u64x8};
+use fearless_simd::{i64x8, u32x8, u64x8};
 use mdp_core::random::Word;
 
 use super::per_run::{GROUP, PerRun, for_each_run, groups, per_run, runs_in};
@@ -157,9 +157,5 @@ fn hold_lottery<S: Simd, const WIDTH: usize>(
     lottery: u64,
 ) -> u32 {
     let row = &numbers[first as usize..first as usize + WIDTH];
-    let (max, mut best) = (f64x2::splat(simd, greedy::max(row)), 0);
-    for (index, two) in row.chunks_exact(2).enumerate() {
-        best |= f64x2::from_slice(simd, two).simd_eq(max).to_bitmask() << (2 * index);
-    }
-    winner(lottery as u16 | best as u16) as u32
+    winner(lottery as u16 | greedy::ties(simd, row, greedy::max(row))) as u32
 }

@@ -235,8 +235,10 @@ impl<'a> Steps<'a> {
     fn enter(&mut self, run: usize, state: usize) {
         let row = self.world.rows.of(state);
         (self.state[run], self.row[run]) = (state as u32, row.start as u32);
-        self.legal[run] = (row.end - row.start) as u64;
-        self.all[run] = 1u64.wrapping_shl(self.legal[run] as u32) - 1;
+        if !self.world.rows.are_full() {
+            self.legal[run] = (row.end - row.start) as u64;
+            self.all[run] = 1u64.wrapping_shl(self.legal[run] as u32) - 1;
+        }
     }
 
     /// Whether the latest step of `run` ended an episode.
