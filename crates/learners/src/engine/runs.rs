@@ -98,16 +98,14 @@ impl<M: Method> Learners for TabularRuns<M> {
         self.alone(run, |run| {
             let Agent { explorer, alpha, rows, .. } = &run.agent;
             let is_steady = !explorer.counts() && !alpha.is_timed();
-            match rows.width {
-                1 if is_steady && explorer.is_uniform() => {
-                    run.play_steadily::<1>(world, episodes, budget)
+            match (rows.width, explorer.exploring()) {
+                _ if !is_steady || !rows.are_full() => episodes.play(world, run, budget),
+                (1, _) if explorer.is_uniform() => {
+                    run.play_steadily::<1>(0, world, episodes, budget)
                 }
-                _ if !is_steady || !rows.are_full() || explorer.exploring().is_none() => {
-                    episodes.play(world, run, budget)
-                }
-                2 => run.play_steadily::<2>(world, episodes, budget),
-                4 => run.play_steadily::<4>(world, episodes, budget),
-                6 => run.play_steadily::<6>(world, episodes, budget),
+                (2, Some(draws)) => run.play_steadily::<2>(draws, world, episodes, budget),
+                (4, Some(draws)) => run.play_steadily::<4>(draws, world, episodes, budget),
+                (6, Some(draws)) => run.play_steadily::<6>(draws, world, episodes, budget),
                 _ => episodes.play(world, run, budget),
             }
         })
@@ -166,11 +164,11 @@ impl<M: Method> Run<'_, M> {
     #[inline(never)]
     fn play_steadily<const WIDTH: usize>(
         &mut self,
+        exploring: i64,
         world: World,
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure> {
-        let exploring = self.agent.explorer.exploring().unwrap_or(0);
         let agent = Agent { predicts: WIDTH == 1, ..self.agent.with_width(WIDTH) };
         let mut run = Run { agent, method: self.method, steady: Some(exploring), ..*self };
         let rows = if WIDTH == 1 { world.rows } else { world.rows.as_full(WIDTH) };
