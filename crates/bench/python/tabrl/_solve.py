@@ -76,6 +76,10 @@ class Solution(Fetched):
         """A proven bound on the error of every finite value or, with `average`, of every gain."""
 
     @fetched
+    def values_bound(self) -> float:
+        """The same as `error_bound` or, with `average`, a proven bound for the relative values."""
+
+    @fetched
     def gain(self) -> Floats | None:
         """With `average`: the long-run mean reward per step."""
 

@@ -42,6 +42,7 @@ impl Answer<'_> {
                 number(out, self.gain(state).unwrap_or(gain))
             })?;
             object.entry("start_gain", gain)?;
+            object.entry("values_bound", Number(self.solution().values_bound()))?;
         }
         object.entry("error_bound", self.error_bound())?;
         object.entry("seconds", self.seconds())?;

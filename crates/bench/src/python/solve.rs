@@ -189,6 +189,7 @@ impl NativeSolution {
             "start_value" => answer.start_value().into_bound_py_any(py),
             "start_gain" => answer.start_gain().into_bound_py_any(py),
             "error_bound" => answer.error_bound().into_bound_py_any(py),
+            "values_bound" => answer.solution().values_bound().into_bound_py_any(py),
             "seconds" => answer.seconds().into_bound_py_any(py),
             "backups" => answer.solution().backups().into_bound_py_any(py),
             "notes" => {

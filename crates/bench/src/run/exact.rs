@@ -39,7 +39,7 @@ impl Exact {
         let states = || (0..mdp.states()).filter(|&state| can_act_in(state));
         let pairs = || states().flat_map(|state| mdp.shape().pairs_of(state));
         Self {
-            error_bound: solution.error_bound(),
+            error_bound: solution.values_bound(),
             gain: solution.gains().map(|gains| mdp.start_value(gains)),
             states: stretches(states().filter(|&state| v[state].is_finite())),
             pairs: stretches(pairs().filter(|&pair| q.entries()[pair].is_finite())),

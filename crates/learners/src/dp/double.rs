@@ -1,7 +1,7 @@
 //! Numbers in twice the usual precision (Dekker 1971).
 
 /// A number, and what rounding has dropped from it.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Double {
     pub high: f64,
     pub low: f64,
@@ -25,6 +25,13 @@ impl Double {
     pub fn plus(self, other: Self) -> Self {
         let Self { high, low } = Self::sum(self.high, other.high);
         Self { high, low: low + (self.low + other.low) }
+    }
+
+    /// The difference, in which `low` is again far smaller than `high`.
+    #[inline]
+    pub fn minus(self, other: Self) -> Self {
+        let Self { high, low } = self.plus(Self { high: -other.high, low: -other.low });
+        Self::sum(high, low)
     }
 
     /// `mul_add` rounds once on every CPU, so it recovers the rounding error of a product exactly.

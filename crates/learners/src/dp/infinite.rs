@@ -32,7 +32,7 @@ pub fn choose_by_gain(
         &part,
         SearchRequest::within(aim(&part.mdp, &Options::default()), progress, name),
     ) {
-        Ok(found) => found.actions,
+        Ok(found) => found.best.actions,
         Err(SolveError::Cancelled) => return Err(SolveError::Cancelled),
         Err(_) => return Ok(()),
     };

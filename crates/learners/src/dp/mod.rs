@@ -22,7 +22,7 @@
 //! | finite horizon | `horizon`: backward induction |
 //! | discounted | a search, one of `textbook` or the faster `auto`; then `proof`, which takes no search's word for anything |
 //! | total | `total` sets aside the infinite values and merges the loops that break even; then as above |
-//! | average | `average`: policy iteration, with bounds on the gain |
+//! | average | `average`: policy iteration, with bounds on the gain and on the relative values |
 //!
 //! A given policy, or ε-greedy exploration, is first turned by `inexact` into a model to maximise.
 

@@ -107,6 +107,13 @@ fn edited(chain: &Chain, go_on: impl Fn(usize) -> bool, allowed: impl Fn(usize) 
     edited
 }
 
+impl Chain {
+    /// The same chain without rewards, which stops on any step into a state that `is_stop`.
+    pub fn stopped_at(&self, is_stop: impl Fn(usize) -> bool) -> Self {
+        edited(self, |_| true, |next| !is_stop(next))
+    }
+}
+
 /// `output` += `factor` Pᵀ `input`
 fn add_flow(chain: &Chain, input: &[f64], factor: f64, output: &mut [f64]) {
     for (state, &mass) in input.iter().enumerate().filter(|(_, mass)| **mass != 0.0) {
@@ -156,7 +163,7 @@ impl RecurrentClasses {
     }
 
     /// By class: the sum of `term(state)`.
-    pub fn sums(&self, term: impl Fn(usize) -> f64) -> Vec<f64> {
+    fn sums(&self, term: impl Fn(usize) -> f64) -> Vec<f64> {
         let mut sums = vec![0.0; self.count];
         for state in 0..self.class.len() {
             self.class(state).into_iter().for_each(|class| sums[class] += term(state));
@@ -172,8 +179,26 @@ impl RecurrentClasses {
             .collect()
     }
 
+    /// By class: its state with the highest `weight`.
+    fn heaviest(&self, weight: &[f64]) -> Vec<usize> {
+        let mut heaviest = vec![None::<usize>; self.count];
+        for state in 0..self.class.len() {
+            if let Some(class) = self.class(state)
+                && heaviest[class].is_none_or(|best| weight[state] > weight[best])
+            {
+                heaviest[class] = Some(state);
+            }
+        }
+        heaviest.into_iter().flatten().collect()
+    }
+
+    /// By class: the state in which the chain spends the most time, or any if that cannot be found.
+    pub fn most_visited(&self, chain: &Chain) -> Vec<usize> {
+        self.heaviest(&self.stationary(chain).unwrap_or_else(|_| vec![0.0; chain.states()]))
+    }
+
     /// Each state's long-run share of the time in its class.
-    pub fn stationary(&self, chain: &Chain) -> Result<Vec<f64>, SolveError> {
+    fn stationary(&self, chain: &Chain) -> Result<Vec<f64>, SolveError> {
         let uniform = self.normalized(|_| 1.0);
         let system = Transposed { chain, inflow: &uniform, classes: Some(self) };
         // The shares are as the visits between two returns to one state. From a rare state those
@@ -182,16 +207,8 @@ impl RecurrentClasses {
             let is_recurrent = |state| self.class(state).is_some();
             let fading = edited(chain, is_recurrent, |_| true).with_extra_exit_chance(1e-17);
             let rough = Factors::of(&fading)?.visits(&uniform);
-            let mut likeliest = vec![None::<usize>; self.count];
-            for state in 0..chain.states() {
-                if let Some(class) = self.class(state)
-                    && likeliest[class].is_none_or(|best| rough[state] > rough[best])
-                {
-                    likeliest[class] = Some(state);
-                }
-            }
             let mut start = vec![0.0; chain.states()];
-            likeliest.into_iter().flatten().for_each(|state| start[state] = 1.0);
+            self.heaviest(&rough).into_iter().for_each(|state| start[state] = 1.0);
             let visits = Factors::of(&edited(chain, is_recurrent, |next| start[next] == 0.0))?
                 .visits(&start);
             Some(self.normalized(|state| visits[state]))

@@ -8,10 +8,13 @@ use std::cell::RefCell;
 
 use mdp_core::{Criterion, Mdp, Policy};
 
+use super::average::best_gains;
+use super::inexact::InexactMdp;
 use super::linear::{Chain, LinearSolver, PolicyChain, Solved};
 use super::numbers::largest;
-use super::pipeline::evaluate_within;
-use super::{Options, SolveError};
+use super::pipeline::{SearchRequest, evaluate_within};
+use super::tolerance::aim;
+use super::{Options, Progress, SolveError};
 
 /// The error to aim for, and the one that must be proven, relative to the [`scale`].
 const AIM: f64 = 1e-10;
@@ -46,16 +49,24 @@ impl<'a> Scorer<'a> {
     /// [`SolveError::Unproven`] if so much cannot be proven.
     pub fn start_value(&self, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, SolveError> {
         let mdp = self.mdp;
-        let is_one_linear_system = match mdp.criterion() {
-            Criterion::Discounted { .. } | Criterion::Total => true,
-            Criterion::FiniteHorizon { .. } | Criterion::Average => false,
-        };
-        if !is_one_linear_system {
-            let solution = super::evaluate(mdp, policy, &Options::default())?;
-            let values = solution.gains().unwrap_or(solution.values());
+        let proven = |values: &[f64], bound: f64| {
             let size = largest(values).max(largest(mdp.mean_rewards()).min(1.0));
-            let is_proven = size == 0.0 || solution.error_bound() <= LOOSEST * size;
-            return if is_proven { Ok(mdp.start_value(values)) } else { Err(SolveError::Unproven) };
+            let is_proven = size == 0.0 || bound <= LOOSEST * size;
+            if is_proven { Ok(mdp.start_value(values)) } else { Err(SolveError::Unproven) }
+        };
+        match mdp.criterion() {
+            Criterion::Discounted { .. } | Criterion::Total => {}
+            Criterion::FiniteHorizon { .. } => {
+                let solution = super::evaluate(mdp, policy, &Options::default())?;
+                return proven(solution.values(), solution.error_bound());
+            }
+            Criterion::Average => {
+                let (chain, progress) = (InexactMdp::following(mdp, policy)?, Progress::default());
+                let (tolerance, name) =
+                    (aim(&chain.mdp, &Options::default()), |state| mdp.state_label(state).into());
+                let found = best_gains(&chain, SearchRequest::within(tolerance, &progress, &name))?;
+                return proven(&found.gains, found.bound);
+            }
         }
         if policy.shape() != mdp.shape() {
             return Err(SolveError::ForeignPolicy);

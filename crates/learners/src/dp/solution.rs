@@ -1,7 +1,10 @@
 //! A proven answer.
 
+use std::cmp::Ordering;
+
 use mdp_core::{ActionValues, Mdp, Policy, bellman};
 
+use super::average::OwnGains;
 use super::error::SolveError;
 use super::horizon::{StageValues, Stages};
 use super::numbers::{reward_size, rounding};
@@ -22,7 +25,7 @@ pub struct Solution {
 pub(super) enum Detail {
     None,
     Total { taken_as_even: usize },
-    Average { gains: Vec<f64> },
+    Average { gains: Vec<f64>, own_gains: OwnGains, values_bound: f64 },
     Horizon { second: StageValues, stages: Stages },
 }
 
@@ -35,7 +38,7 @@ impl Solution {
 
     /// With the average reward: the long-run reward per step, by state.
     pub fn gains(&self) -> Option<&[f64]> {
-        if let Detail::Average { gains } = &self.detail { Some(gains) } else { None }
+        if let Detail::Average { gains, .. } = &self.detail { Some(gains) } else { None }
     }
 
     /// With the total reward: a state on a loop that was taken to break even, if any was.
@@ -55,7 +58,7 @@ impl Solution {
     fn next_values(&self) -> (&[f64], f64) {
         match &self.detail {
             Detail::Horizon { second, .. } => (&second.values, second.bound),
-            _ => (&self.values, self.error_bound),
+            _ => (&self.values, self.values_bound()),
         }
     }
 
@@ -66,9 +69,19 @@ impl Solution {
 
     /// No finite value is farther than this from the exact one. Rounding is counted.
     ///
-    /// With the average reward it covers the gains, and not the relative values.
+    /// With the average reward it covers the gains, and [`Solution::values_bound`] the relative values.
     pub fn error_bound(&self) -> f64 {
         self.error_bound
+    }
+
+    /// No finite one of [`Solution::values`] is farther than this from the exact one. It is the error
+    /// bound, except with the average reward, where it may be wider than the tolerance, or infinite.
+    pub fn values_bound(&self) -> f64 {
+        if let Detail::Average { values_bound, .. } = self.detail {
+            values_bound
+        } else {
+            self.error_bound
+        }
     }
 
     /// The work done: how many times the value of a state was updated.
@@ -78,13 +91,26 @@ impl Solution {
 
     /// Q, by one step of look-ahead. It is NaN for an action that risks both infinities.
     ///
-    /// With the average reward it is relative too: Q(s,a) = r(s,a) − g(s) + Σ p h(s′).
+    /// With the average reward it is relative too: Q(s,a) = r(s,a) − g(s) + Σ p h(s′). An action that
+    /// leads to a lower gain loses without end, so its Q is −∞, and that of one to a higher gain is +∞.
     pub fn action_values(&self, mdp: &Mdp) -> ActionValues {
         let mut q = bellman::action_values(mdp, self.next_values().0);
-        for (state, gain) in self.gains().unwrap_or_default().iter().enumerate() {
-            q.row_mut(state).iter_mut().for_each(|q| *q -= gain);
+        for state in 0..self.gains().map_or(0, <[f64]>::len) {
+            for (q, pair) in q.row_mut(state).iter_mut().zip(mdp.shape().pairs_of(state)) {
+                *q += self.relative_part(mdp, state, pair);
+            }
         }
         q
+    }
+
+    /// What the average reward adds to the backup of `pair`.
+    fn relative_part(&self, mdp: &Mdp, state: usize, pair: usize) -> f64 {
+        let Detail::Average { own_gains, .. } = &self.detail else { return 0.0 };
+        match own_gains.change(mdp, state, pair) {
+            Ordering::Less => f64::NEG_INFINITY,
+            Ordering::Equal => -own_gains.gains[state],
+            Ordering::Greater => f64::INFINITY,
+        }
     }
 
     /// Where the policy spends its time. See [`occupancy`](super::occupancy()).
@@ -99,29 +125,17 @@ impl Solution {
     ///
     /// For a solution of [`solve`](super::solve), every optimal action is among them. At γ = 1 that
     /// includes steps round a free loop: each loses nothing, though taking them for ever may.
-    /// With the average reward, these are the actions that keep the gain and have the highest Q,
-    /// to within a thousand times the bound.
     pub fn best_actions(&self, mdp: &Mdp, state: usize) -> Vec<usize> {
         let (values, bound) = self.next_values();
         let range = |pair| {
-            let q = bellman::backup(mdp, pair, values);
+            let q = bellman::backup(mdp, pair, values) + self.relative_part(mdp, state, pair);
             let (next, probability) = mdp.continuing(pair);
             let sizes =
                 next.iter().zip(probability).map(|(&next, p)| p * values[next as usize].abs());
-            let size = reward_size(mdp, pair) + sizes.sum::<f64>();
+            let gain = self.gains().map_or(0.0, |gains| gains[state].abs());
+            let size = reward_size(mdp, pair) + sizes.sum::<f64>() + gain;
             let error = bound + rounding(mdp.outcomes(pair).len()) * size;
-            let next_gain = |gains| bellman::expected(next, probability, gains) + error;
-            match self.gains() {
-                Some(gains)
-                    if next_gain(gains) + bound
-                        < gains[state] - rounding(next.len()) * gains[state].abs() =>
-                {
-                    (f64::NEG_INFINITY, f64::NEG_INFINITY)
-                }
-                Some(_) => (q - 1e3 * error, q + 1e3 * error),
-                None if q.is_finite() => (q - error, q + error),
-                None => (q, q),
-            }
+            if q.is_finite() { (q - error, q + error) } else { (q, q) }
         };
         let ranges: Vec<(f64, f64)> = mdp.shape().pairs_of(state).map(range).collect();
         let at_least = ranges.iter().map(|range| range.0).fold(f64::NEG_INFINITY, f64::max);

@@ -2,7 +2,7 @@
 
 use mdp_core::{Criterion, Mdp, PairTable, Policy};
 
-use super::average::{self, Gains};
+use super::average::{self, AverageOptimum};
 use super::error::SolveError;
 use super::guess::Guess;
 use super::inexact::InexactMdp;
@@ -48,11 +48,22 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
         Question::Optimal => Policy::deterministic(mdp, actions)?,
         Question::Given(policy) => policy.clone(),
         Question::EpsilonGreedy(epsilon) => {
-            let bounded = if let Detail::Average { gains } = &detail { gains } else { &values };
-            bound = bound * (1.0 + rounding(0)) + 2.0 * f64::EPSILON * largest_finite(bounded);
-            values = fold(&values, epsilon);
+            let widened = |bound: f64, sides: &[f64]| {
+                bound * (1.0 + rounding(0)) + 2.0 * f64::EPSILON * largest_finite(sides)
+            };
+            let sides_values = std::mem::take(&mut values);
+            values = fold(&sides_values, epsilon);
+            bound = widened(
+                bound,
+                if let Detail::Average { gains, .. } = &detail { gains } else { &sides_values },
+            );
             match &mut detail {
-                Detail::Average { gains } => *gains = fold(gains, epsilon),
+                Detail::Average { gains, own_gains, values_bound } => {
+                    *values_bound = widened(*values_bound, &sides_values);
+                    own_gains.noise = 2.0 * widened(0.5 * own_gains.noise, &own_gains.gains);
+                    (*gains, own_gains.gains) =
+                        (fold(gains, epsilon), fold(&own_gains.gains, epsilon));
+                }
                 Detail::Total { taken_as_even } => *taken_as_even /= sides,
                 _ => {}
             }
@@ -85,8 +96,10 @@ fn maximize(
             taken_as_even.map_or(Detail::None, |taken_as_even| Detail::Total { taken_as_even }),
         ))
     } else if request.method == SolveMethod::Auto {
-        let Gains { gains, values, actions, bound } = average::optimize(model, request)?;
-        Ok((Certified { guess: Guess { values, actions }, bound }, Detail::Average { gains }))
+        let AverageOptimum { best, own_gains, values_bound } = average::optimize(model, request)?;
+        let guess = Guess { values: best.values, actions: best.actions };
+        let detail = Detail::Average { gains: best.gains, own_gains, values_bound };
+        Ok((Certified { guess, bound: best.bound }, detail))
     } else {
         Err(SolveError::NeedsDiscount(request.method))
     }

@@ -206,6 +206,63 @@ fn a_periodic_chain_has_relative_values_with_mean_zero() {
 }
 
 #[test]
+fn a_rare_link_does_not_spoil_the_relative_values() {
+    // Up earns 1 until it breaks, and the repair costs 2, so g = 1 − 3p / (1 + p). A new machine also
+    // earns 1 for 1/p steps, but 0.3 in the last, so its h is 0.7 below that of up, which is about 0.
+    let p = 1e-9;
+    let running = |own, last| vec![Outcome::to(own, 1.0 - p, 1.0), Outcome::to(1, p, last)];
+    let solution =
+        solve(&average(model(1.0, &[&[running(0, 1.0)], &[go(0, -2.0)], &[running(2, 0.3)]])));
+    assert_near(solution.values(), &[0.0, -3.0, -0.7], 1e-8, "h");
+    assert!(solution.values_bound() < 1e-12, "{}", solution.values_bound());
+}
+
+#[test]
+fn a_tie_in_q_is_decided_by_what_is_earned_on_the_way() {
+    // Staying earns 1 a step. So does going round, but it pays 2 before it pays 0.
+    let solution = solve(&average(model(1.0, &[&[go(0, 1.0), go(1, 2.0)], &[go(0, 0.0)]])));
+    assert_eq!(actions(&solution), [1, 0]);
+    assert_near(solution.values(), &[0.5, -0.5], 1e-12, "h");
+}
+
+#[test]
+fn an_action_that_changes_the_gain_has_an_infinite_q() {
+    // The second action ends the episode, and the third does so once in 10¹² steps.
+    let risky = vec![Outcome::to(0, 1.0 - 1e-12, 5.0), Outcome::ending_in(0, 1e-12, 5.0)];
+    let mdp = average(model(1.0, &[&[go(0, 4.0), end(25.0), risky]]));
+    let solution = solve(&mdp);
+    assert_eq!(solution.action_values(&mdp).entries(), [0.0, f64::NEG_INFINITY, f64::NEG_INFINITY]);
+    assert_eq!(solution.best_actions(&mdp, 0), [0]);
+
+    let mdp = average(model(1.0, &[&[go(0, -4.0), end(-25.0)]]));
+    let staying = Policy::deterministic(&mdp, vec![0]).unwrap();
+    let solution = dp::evaluate(&mdp, &staying, &Options::default()).unwrap();
+    assert_eq!(solution.action_values(&mdp).entries(), [0.0, f64::INFINITY]);
+}
+
+#[test]
+fn relative_values_of_a_large_model_are_within_their_bound() {
+    // Each step pays 2 and the fall in height, so the gain is 2, and h is the height less its mean.
+    // Every state is as likely as any other in the long run, since each step is a permutation.
+    let height = |state: usize| (state * state % 17) as f64;
+    for (states, strides) in [(1009, [2, 3, 5]), (1009, [1, 1, 1])] {
+        let mut builder = MdpBuilder::new(1.0);
+        for state in 0..states {
+            let step = |(shift, stride): (usize, usize)| {
+                let next = (stride * state + shift) % states;
+                Outcome::to(next, [0.5, 0.25, 0.25][shift], 2.0 + height(state) - height(next))
+            };
+            builder.state().action(0, strides.into_iter().enumerate().map(step));
+        }
+        let solution = solve(&average(builder.build().unwrap()));
+        let mean = (0..states).map(height).sum::<f64>() / states as f64;
+        let want: Vec<f64> = (0..states).map(|state| height(state) - mean).collect();
+        assert!(solution.values_bound() <= 1e-9, "{}", solution.values_bound());
+        assert_near(solution.values(), &want, solution.values_bound(), "h");
+    }
+}
+
+#[test]
 fn among_policies_that_all_end_the_one_with_the_best_total_is_chosen() {
     let solution = solve(&average(builtin("cliff")));
     assert_near(solution.gains().unwrap(), &vec![0.0; solution.values().len()], 1e-9, "the gain");

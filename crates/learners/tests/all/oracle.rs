@@ -284,3 +284,31 @@ fn every_gain_is_within_the_bound_and_the_policy_earns_it() {
     }
     assert!(multichain > 50, "only {multichain} models had several gains");
 }
+
+#[test]
+fn relative_values_are_within_their_bound_and_the_highest_that_the_best_gains_allow() {
+    let (mut with_rare_links, mut with_a_choice) = (0, 0);
+    for case in 0..1000 {
+        let mdp = random_model(case, Criterion::Average);
+        let epsilon = [0.0, 0.0, 0.0, 0.0, 0.0, 0.125, 1.0][case as usize % 7];
+        let solution = dp::solve_epsilon_greedy(&mdp, epsilon, &Options::default()).unwrap();
+        let (values, bound) = (solution.values(), solution.values_bound());
+        let what = format!("case {case}: {values:?} ± {bound}");
+        let own = finite(greedy_chain(&mdp, &solution, epsilon).relative_values());
+        assert!(is_within(values, bound, &own), "{what} is not h");
+        // Mixing actions rounds their probabilities, and a rare link multiplies that error.
+        assert!(epsilon > 0.0 || is_tight(&mdp, values, bound), "{what}");
+
+        let chains = Chain::all(&mdp, epsilon);
+        let most = best(chains.iter().map(Chain::gains));
+        let optimal = chains.iter().filter(|chain| chain.gains() == most);
+        let optimal: Vec<Vec<Exact>> = optimal.map(Chain::relative_values).collect();
+        with_a_choice += usize::from(optimal.iter().any(|values| *values != optimal[0]));
+        with_rare_links += usize::from(values.iter().any(|value| value.abs() > 1e6));
+        for (highest, value) in best(optimal.into_iter()).iter().zip(values) {
+            let shortfall = highest.to_f64().unwrap() - value;
+            assert!(is_tight(&mdp, values, shortfall), "{what} is short by {shortfall}");
+        }
+    }
+    assert!(with_rare_links > 50 && with_a_choice > 100, "{with_rare_links}, {with_a_choice}");
+}

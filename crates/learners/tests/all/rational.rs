@@ -173,6 +173,24 @@ impl Chain {
         self.long_run_mean(|state| self.steps[state].reward.clone())
     }
 
+    /// The h that solves h = r − g + P h, and has mean 0 in each recurrent class.
+    pub fn relative_values(&self) -> Vec<Exact> {
+        let (gains, states) = (self.gains(), 0..self.steps.len());
+        let row = |s: usize| match self.classes.iter().find(|class| class[0].0 == s) {
+            Some(class) => {
+                let share =
+                    |t| class.iter().find(|member| member.0 == t).map(|member| member.1.clone());
+                (0..=states.end).map(|t| share(t).unwrap_or_default()).collect()
+            }
+            None => {
+                let terms =
+                    states.clone().map(|t| exact(f64::from(s == t)) - &self.steps[s].onward[t]);
+                terms.chain([&self.steps[s].reward - &gains[s]]).collect()
+            }
+        };
+        solve(states.clone().map(row).collect())
+    }
+
     pub fn step(&self, state: usize) -> &Step {
         &self.steps[state]
     }

@@ -59,11 +59,30 @@ pub fn write(out: &mut impl Write, title: &str, view: &View) -> io::Result<()> {
         Some(gain) => writeln!(out, "start gain   {}", number(gain, view.noise))?,
         None => writeln!(out, "start {noun:5}  {}", number(answer.start_value(), view.noise))?,
     }
-    writeln!(out, "error bound  {}", bound(answer.error_bound()))?;
+    write!(out, "error bound  {}", bound(answer.error_bound()))?;
+    match answer.start_gain() {
+        Some(_) => writeln!(
+            out,
+            ", and {} for the relative {noun}s",
+            bound(answer.solution().values_bound())
+        )?,
+        None => writeln!(out)?,
+    }
     for note in answer.notes() {
         writeln!(out, "note: {}", printable(&with_flags(&note.to_string())))?;
     }
     Ok(())
+}
+
+/// A relative `value`, rounded to the decimal place that its bound allows. No tolerance limits that bound.
+fn proven_digits(answer: &Answer, value: f64) -> f64 {
+    let place = libm::exp10(libm::log10(2.0 * answer.solution().values_bound()).ceil());
+    let is_relative = answer.solution().gains().is_some() && value.is_finite();
+    if is_relative && place > f64::EPSILON * value.abs() {
+        (value / place).round() * place
+    } else {
+        value
+    }
 }
 
 /// A heading, and a number for each state.
@@ -82,8 +101,8 @@ impl<'a> View<'a> {
         let denoised = move |number: f64| if number.abs() <= noise { 0.0 } else { number };
         let gains = answer.solution().gains();
         let heading = if gains.is_some() { format!("relative {noun}") } else { noun.to_owned() };
-        let mut quantities: Vec<Quantity> =
-            vec![(heading, Box::new(move |state| denoised(answer.value(state))))];
+        let value = move |state| denoised(proven_digits(answer, answer.value(state)));
+        let mut quantities: Vec<Quantity> = vec![(heading, Box::new(value))];
         if gains.is_some_and(|gains| gains.iter().any(|gain| (gain - gains[0]).abs() > 2.0 * noise))
         {
             let heading = if answer.mdp().sense().is_cost() { "cost a step" } else { "gain" };
@@ -161,8 +180,8 @@ impl<'a> View<'a> {
             let noise = 2.0 * self.noise + 4.0 * f64::EPSILON * answer.value(state).abs();
             let row = |action| {
                 let numbers = [
-                    number(q[(state, action)], self.noise),
-                    number(advantage[(state, action)], noise),
+                    number(proven_digits(answer, q[(state, action)]), self.noise),
+                    number(proven_digits(answer, advantage[(state, action)]), noise),
                 ];
                 [printable(&mdp.action_label(state, action))].into_iter().chain(numbers).collect()
             };

@@ -6,78 +6,110 @@
 //! ```
 //!
 //! Most models have one gain for all states, which [`search`] finds and [`backup`] proves. The
-//! others are [split](multichain) into parts that do. No step assumes that a chain is aperiodic.
+//! others are [split](multichain) into parts that do. [`poisson`] proves the relative values,
+//! and [`bias`] raises them. No step assumes that a chain is aperiodic.
 
 mod backup;
 mod bias;
 mod evaluate;
 mod gains;
+mod mixing;
 mod multichain;
+mod poisson;
+mod residuals;
 mod search;
+mod stopped;
 
-pub(super) use gains::Gains;
+pub(super) use gains::OwnGains;
+
+use mdp_core::Mdp;
 
 use super::error::SolveError;
 use super::inexact::InexactMdp;
 use super::numbers::largest_gap;
 use super::pipeline::{SearchRequest, pooled};
+use evaluate::FEW_STATES;
+use gains::Gains;
 use search::Connectivity;
 
+/// The most rounds of policy iteration on the relative values.
+const MAX_ROUNDS: usize = 50;
+
 /// The best gains, and a policy that earns them, with its relative values.
-pub(super) fn optimize(model: &InexactMdp, request: SearchRequest) -> Result<Gains, SolveError> {
-    let found = pooled(&model.mdp, || {
-        let (first, is_unichain) = gains_and_values(model, request)?;
-        if is_unichain || model.mdp.shape().max_actions() <= 1 {
-            return Ok(first);
+pub(super) struct AverageOptimum {
+    pub best: Gains,
+    pub own_gains: OwnGains,
+    /// No relative value in `best` is farther than this from the policy's own.
+    pub values_bound: f64,
+}
+
+/// Many policies may share the best gains, as all do that end the episode. This finds one that earns
+/// the most on the way.
+pub(super) fn optimize(
+    model: &InexactMdp,
+    request: SearchRequest,
+) -> Result<AverageOptimum, SolveError> {
+    let mut best = best_gains(model, request)?;
+    let (mdp, SearchRequest { tolerance, progress, .. }) = (&*model.mdp, request);
+    let allowed = tolerance.max(if request.is_strict { best.bound } else { 4.0 * best.bound });
+    // On a small model it costs little to know every digit, which tells more actions apart.
+    let closely = if mdp.states() <= FEW_STATES { tolerance * f64::EPSILON } else { tolerance };
+    let evaluate = |policy: &Gains| {
+        let by_sweeps = (!can_end(mdp)).then(|| mixing::evaluate(model, policy, closely, progress));
+        by_sweeps.flatten().map_or_else(|| poisson::evaluate(model, policy, closely, progress), Ok)
+    };
+    pooled(mdp, || {
+        let mut own = evaluate(&best)?;
+        let rounds = if mdp.shape().max_actions() > 1 { MAX_ROUNDS } else { 0 };
+        // The search for a common gain has raised the relative values of a unichain policy already.
+        let mut takes_shortcut = best.was_split || !own.is_unichain;
+        for _ in 0..rounds {
+            best.values = own.values.rounded().0;
+            let actions = match takes_shortcut {
+                true => bias::best_on_the_way(mdp, &best, progress).ok(),
+                false => bias::improved(model, &best.actions, &own, request),
+            };
+            let better = actions.filter(|actions| *actions != best.actions).and_then(|actions| {
+                let policy = Gains { actions, ..best.clone() };
+                let earned = evaluate(&policy).ok()?;
+                // Its own gains must be proven to be as good.
+                let (gains, error) = earned.gains.rounded();
+                let gap = (largest_gap(&gains, &best.gains).next_up() + error).next_up();
+                (gap <= allowed).then(|| (Gains { bound: best.bound.max(gap), ..policy }, earned))
+            });
+            match better {
+                Some(better) => (best, own) = better,
+                None if takes_shortcut => {}
+                None => break,
+            }
+            takes_shortcut = false;
         }
-        Ok(with_better_bias(model, &first, request).unwrap_or(first))
+        if progress.is_cancelled() {
+            return Err(SolveError::Cancelled);
+        }
+        let (values, values_bound) = own.values.rounded();
+        let own_gains = OwnGains::of(model, &best.actions, &own);
+        Ok(AverageOptimum { best: Gains { values, ..best }, own_gains, values_bound })
+    })
+}
+
+/// The best gains, and any policy that earns them.
+pub(super) fn best_gains(model: &InexactMdp, request: SearchRequest) -> Result<Gains, SolveError> {
+    let (mdp, SearchRequest { tolerance, progress, .. }) = (&*model.mdp, request);
+    let found = pooled(mdp, || {
+        let common = (!can_end(mdp))
+            .then(|| search::common_gain(model, Connectivity::Unknown, tolerance, progress));
+        common
+            .flatten()
+            .map_or_else(|| multichain::solve(model, request), |common| Ok(common.into_gains()))
     });
     match found {
-        _ if request.progress.is_cancelled() => Err(SolveError::Cancelled),
+        _ if progress.is_cancelled() => Err(SolveError::Cancelled),
         Ok(found) if !found.bound.is_finite() => Err(SolveError::Unproven),
         found => found,
     }
 }
 
-/// Also returns whether the policy was seen to have one long-run distribution.
-fn gains_and_values(
-    model: &InexactMdp,
-    request: SearchRequest,
-) -> Result<(Gains, bool), SolveError> {
-    let (mdp, SearchRequest { tolerance, progress, .. }) = (&*model.mdp, request);
-    let never_ends = !mdp.is_episodic() && !(0..mdp.states()).any(|state| mdp.is_terminal(state));
-    let common =
-        never_ends.then(|| search::common_gain(model, Connectivity::Unknown, tolerance, progress));
-    let (mut found, is_centred) = match common.flatten() {
-        Some(mut common) => {
-            let is_centred = common.centre(tolerance);
-            (common.into_gains(), is_centred)
-        }
-        None => (multichain::solve(model, request)?, false),
-    };
-    if !is_centred {
-        bias::centre_by_class(mdp, &mut found)?;
-    }
-    Ok((found, is_centred))
-}
-
-/// Many policies may share the best gains, as all do that end the episode. This is one that earns
-/// the most on the way, provided that its own gains are proven to be as good.
-fn with_better_bias(model: &InexactMdp, first: &Gains, request: SearchRequest) -> Option<Gains> {
-    let actions = bias::best_on_the_way(&model.mdp, first, request.progress).ok()?;
-    if actions == first.actions {
-        return None;
-    }
-    let chain = model.restricted(|state, action| actions[state] == action).ok()?;
-    let closely = SearchRequest { tolerance: 0.25 * request.tolerance, ..request };
-    let (own, _) = gains_and_values(&chain, closely).ok()?;
-    let gap = (largest_gap(&own.gains, &first.gains).next_up() + own.bound).next_up();
-    let bound = first.bound.max(gap);
-    let allowed = if request.is_strict { first.bound } else { 4.0 * first.bound };
-    (gap <= request.tolerance.max(allowed)).then(|| Gains {
-        gains: first.gains.clone(),
-        values: own.values,
-        actions,
-        bound,
-    })
+fn can_end(mdp: &Mdp) -> bool {
+    mdp.is_episodic() || (0..mdp.states()).any(|state| mdp.is_terminal(state))
 }

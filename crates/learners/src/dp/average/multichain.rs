@@ -27,7 +27,7 @@ pub fn solve(model: &InexactMdp, request: SearchRequest) -> Result<Gains, SolveE
     let can_end = graph.sure_to_finish(|_| false).0;
     let may_stay =
         |state: usize| components.contains(state) && (may_not_cost[state] || !can_end[state]);
-    let Gains { gains: own_gains, values, mut actions, bound: own_bound } =
+    let Gains { gains: own_gains, values, mut actions, bound: own_bound, was_split } =
         staying_in(model, &components, may_stay, SearchRequest { tolerance, ..request })?;
 
     let unpaid =
@@ -57,7 +57,7 @@ pub fn solve(model: &InexactMdp, request: SearchRequest) -> Result<Gains, SolveE
     graph.steer(|state| leaves[state], |pair| components.inside[pair], &mut actions);
     let gains =
         (0..mdp.states()).map(|state| quotient.value_of(state, &choice.guess.values)).collect();
-    Ok(Gains { gains, values, actions, bound: (own_bound + choice.bound).next_up() })
+    Ok(Gains { gains, values, actions, bound: (own_bound + choice.bound).next_up(), was_split })
 }
 
 /// The best that can be done without leaving each end component in which one `may_stay`.
@@ -78,6 +78,7 @@ fn staying_in(
         values: vec![0.0; states],
         actions: vec![0; states],
         bound: 0.0,
+        was_split: true,
     };
     let mut place = vec![NONE; states];
     for members in (0..states)

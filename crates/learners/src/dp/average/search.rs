@@ -11,7 +11,6 @@ use super::gains::{Extremes, Gains};
 use crate::dp::auto::{ActionBounds, Greedy, MANY_ACTIONS, Scope, myopic};
 use crate::dp::guess::Guess;
 use crate::dp::inexact::InexactMdp;
-use crate::dp::numbers::{NOISE, largest};
 use crate::dp::options::Progress;
 use crate::dp::proof::shaped;
 
@@ -35,22 +34,21 @@ pub enum Connectivity {
 }
 
 /// Bounds on the gain of every state, and the policy and the values that prove them.
-pub struct CommonGain<'a> {
+pub struct CommonGain {
     pub gain: Extremes,
     pub values: Vec<f64>,
     pub actions: Vec<u32>,
     /// The part of the gain's radius that is owed to rounding.
     rounding: f64,
-    evaluator: Evaluator<'a>,
 }
 
 /// Solves a model that never ends. Returns `None` if its states may differ in gain.
-pub fn common_gain<'a>(
-    model: &'a InexactMdp,
+pub fn common_gain(
+    model: &InexactMdp,
     connectivity: Connectivity,
     tolerance: f64,
-    progress: &'a Progress,
-) -> Option<CommonGain<'a>> {
+    progress: &Progress,
+) -> Option<CommonGain> {
     let mut best = iterate(model, myopic(&model.mdp).actions, connectivity, tolerance, progress);
     if connectivity == Connectivity::Unknown
         && best.gain.radius() > tolerance.max(8.0 * best.rounding)
@@ -83,13 +81,13 @@ pub fn common_gain<'a>(
 }
 
 /// Rounds of cheap improvement take turns with the one that proves the bounds.
-fn iterate<'a>(
-    model: &'a InexactMdp,
+fn iterate(
+    model: &InexactMdp,
     mut actions: Vec<u32>,
     connectivity: Connectivity,
     tolerance: f64,
-    progress: &'a Progress,
-) -> CommonGain<'a> {
+    progress: &Progress,
+) -> CommonGain {
     let (mdp, states) = (&*model.mdp, model.mdp.states());
     let mut search = GainSearch {
         mdp,
@@ -133,7 +131,7 @@ fn iterate<'a>(
         earlier_radius = radius;
     }
     let (GainBounds { gain, rounding, .. }, values, actions) = best;
-    CommonGain { gain, values, actions, rounding, evaluator: search.evaluator }
+    CommonGain { gain, values, actions, rounding }
 }
 
 struct GainSearch<'a> {
@@ -226,30 +224,15 @@ impl GainSearch<'_> {
     }
 }
 
-impl CommonGain<'_> {
-    /// Gives the values a long-run mean of 0, unless that mean depends on where the policy starts.
-    ///
-    /// The mean is the gain of the policy if each state pays its value.
-    pub fn centre(&mut self, tolerance: f64) -> bool {
-        let Self { values, actions, evaluator, .. } = self;
-        let goal = (10.0 * tolerance).max(NOISE * largest(values));
-        let mut sums = vec![0.0; values.len()];
-        let mean = evaluator.sweep(actions, values, &mut sums, |_| goal).or_else(|| {
-            (0..MAX_REFINEMENTS).find_map(|_| {
-                let changes = evaluator.changes(actions, values, &sums);
-                let span = Extremes::of_all(changes.iter().copied());
-                if span.radius() <= goal.max(1e-9 * largest(values)) {
-                    return Some(span);
-                }
-                evaluator.correct(actions, &changes, &mut sums, goal, 0.0);
-                None
-            })
-        });
-        mean.inspect(|mean| values.iter_mut().for_each(|value| *value -= mean.middle())).is_some()
-    }
-
+impl CommonGain {
     pub fn into_gains(self) -> Gains {
         let gains = vec![self.gain.middle(); self.values.len()];
-        Gains { gains, values: self.values, actions: self.actions, bound: self.gain.radius() }
+        Gains {
+            gains,
+            values: self.values,
+            actions: self.actions,
+            bound: self.gain.radius(),
+            was_split: false,
+        }
     }
 }

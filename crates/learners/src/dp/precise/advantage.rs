@@ -20,16 +20,30 @@ pub fn advantage(
     pair: usize,
     change: impl Fn(Outcome) -> (Double, f64),
 ) -> Advantage {
+    let Advantage { value, error } = expectation(model, pair, |outcome| {
+        let (change, size) = change(outcome);
+        (change.plus(Double::of(outcome.reward)), outcome.reward.abs() + size)
+    });
+    let inherited = model.reward_error(pair) * (1.0 + rounding(model.mdp.outcomes(pair).len()));
+    Advantage { value, error: error + inherited }
+}
+
+/// Σ p `term` over the outcomes of `pair`. Each term comes with the size that its error is relative to.
+#[inline]
+pub fn expectation(
+    model: &InexactMdp,
+    pair: usize,
+    term: impl Fn(Outcome) -> (Double, f64),
+) -> Advantage {
     let (mut sum, mut terms, mut parts) = (Double::of(0.0), 0.0, 0.0);
     for outcome in model.mdp.outcomes(pair) {
-        let (change, size) = change(outcome);
-        let term = change.plus(Double::of(outcome.reward)).times(outcome.probability);
+        let (term, size) = term(outcome);
+        let term = term.times(outcome.probability);
         sum = sum.plus(term);
         terms += term.rounded().abs();
-        parts += outcome.probability * (outcome.reward.abs() + size);
+        parts += outcome.probability * size;
     }
     let (value, relative) = (sum.rounded(), rounding(model.mdp.outcomes(pair).len()));
     let arithmetic = relative * value.abs() + relative * relative * parts;
-    let inherited = model.probability_error * terms + model.reward_error(pair);
-    Advantage { value, error: arithmetic + inherited * (1.0 + relative) }
+    Advantage { value, error: arithmetic + model.probability_error * terms * (1.0 + relative) }
 }

@@ -4,6 +4,6 @@ mod advantage;
 mod expansion;
 mod iteration;
 
-pub(super) use advantage::advantage;
+pub(super) use advantage::{Advantage, advantage, expectation};
 pub(super) use expansion::Expansion;
 pub(super) use iteration::{EvaluationOutcome, LONGEST, PreciseIteration};

@@ -58,6 +58,9 @@ impl CountedSolver {
             if mdp.gamma() == 1.0 && tried[best].is_finite() {
                 prefer(best, tried);
             }
+            if criterion.has_gain() {
+                rank_losses_of_gain_last(tried);
+            }
             let lowest = tried.iter().copied().fold(f64::INFINITY, f64::min);
             row.fill(if lowest.is_finite() { lowest.next_down() } else { lowest });
             for (action, &value) in tried.iter().enumerate() {
@@ -97,4 +100,11 @@ fn prefer(best: usize, row: &mut [f64]) {
     let value = row[best];
     row.iter_mut().for_each(|other| *other = other.min(value.next_down()));
     row[best] = value;
+}
+
+/// An action that gives up some gain has a Q of −∞, which a table of estimates cannot hold.
+fn rank_losses_of_gain_last(row: &mut [f64]) {
+    let lowest =
+        row.iter().copied().filter(|value| value.is_finite()).fold(f64::INFINITY, f64::min);
+    row.iter_mut().for_each(|value| *value = value.max(lowest.next_down()));
 }
