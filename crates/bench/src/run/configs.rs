@@ -92,6 +92,14 @@ fn build(
         };
         return Err(Error::model(label, format!("{} {problem}", spec.name)));
     }
+    // An action that ends the episode, and so gives up the gain, has a Q of −∞.
+    if algorithm.criteria().needs_common_gain()
+        && (model.has_several_gains() || model.optimal.has_infinities)
+    {
+        let problem = "learns one gain for all states, but here the best gain differs between states, or an episode \
+                       can end and so earn 0 from then on; use certainty-equivalence, or give a `gamma=` in place of `average=true`";
+        return Err(Error::model(label, format!("{} {problem}", spec.name)));
+    }
     let Some(observations) = &model.observations else { return Ok((algorithm, spec)) };
     let aliased = Aliased::new(algorithm, &model.mdp, observations);
     Ok((Box::new(aliased.map_err(|error| Error::model(label, error))?), spec))

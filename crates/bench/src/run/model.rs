@@ -126,6 +126,14 @@ impl SolvedModel {
         })
     }
 
+    /// With the average reward: whether the best gain differs between states that can be reached.
+    pub fn has_several_gains(&self) -> bool {
+        let Some(gains) = &self.gains else { return false };
+        let mut gains = self.optimal.states().map(|state| gains[state]);
+        let first = gains.next().unwrap_or(0.0);
+        gains.any(|gain| (gain - first).abs() > 2.0 * self.facts.error_bound)
+    }
+
     /// Where V\*(start) is −∞, every policy is as bad as the best, and none has a loss.
     pub fn has_losses(&self) -> bool {
         self.best() > f64::NEG_INFINITY

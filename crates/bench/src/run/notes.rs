@@ -52,10 +52,7 @@ fn wide_bound(model: &SolvedModel, configs: &[PreparedConfig]) -> Option<String>
 }
 
 fn several_gains(model: &SolvedModel) -> Option<String> {
-    let gains = model.optimal.states().map(|state| Some(model.gains.as_ref()?[state]));
-    let gains: Vec<f64> = gains.collect::<Option<_>>()?;
-    let differs = |gain: &f64| (gain - gains[0]).abs() > 2.0 * model.facts.error_bound;
-    gains.iter().any(differs).then(|| {
+    model.has_several_gains().then(|| {
         "the best gain differs from state to state, and a learner has only one. Its errors may not \
          vanish. A `gamma=` near 1, in place of `average=true`, has no such limit."
             .to_owned()

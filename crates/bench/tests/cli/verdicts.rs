@@ -370,6 +370,13 @@ fn the_average_reward_is_measured_against_the_gain_and_up_to_a_constant() {
         &["sarsa", "differential-q", "--gamma"],
     );
     tabrl.refuses("compare m.csv --gamma 0.9 --learners differential-q", &["--average"]);
+    // Ending the episode gives up the gain of 3, which its one estimate cannot express.
+    tabrl.write("m.csv", &format!("{HEADER}a,stay,a,1,3\na,sell,,1,25\n"));
+    tabrl.refuses("compare m.csv --average", &["differential-q", "one gain", "--gamma"]);
+    let found = tabrl
+        .json("compare m.csv --average --learners certainty-equivalence --seeds 2 --steps 500");
+    assert_near(&found["learners"][0]["start_estimate"], 3.0, 1e-9);
+    assert_near(&found["learners"][0]["policy_loss"], 0.0, 0.0);
 }
 
 #[test]

@@ -35,15 +35,25 @@ pub struct Criteria {
     discounted: bool,
     /// The long-run mean reward per step.
     average: bool,
+    needs_common_gain: bool,
 }
 
 impl Criteria {
     /// Returns only.
-    pub const DISCOUNTED: Self = Self { discounted: true, average: false };
+    pub const DISCOUNTED: Self =
+        Self { discounted: true, average: false, needs_common_gain: false };
     /// The average reward only.
-    pub const AVERAGE: Self = Self { discounted: false, average: true };
+    pub const AVERAGE: Self = Self { discounted: false, average: true, needs_common_gain: false };
+    /// The average reward, if the best gain is the same from every state. An ended episode earns 0,
+    /// so if one can end, that gain must be 0.
+    pub const COMMON_GAIN: Self = Self { needs_common_gain: true, ..Self::AVERAGE };
     /// Either.
-    pub const BOTH: Self = Self { discounted: true, average: true };
+    pub const BOTH: Self = Self { discounted: true, average: true, needs_common_gain: false };
+
+    /// Whether they are [`Criteria::COMMON_GAIN`].
+    pub fn needs_common_gain(self) -> bool {
+        self.needs_common_gain
+    }
 
     /// Whether `criterion` is among them.
     pub fn contains(self, criterion: Criterion) -> bool {

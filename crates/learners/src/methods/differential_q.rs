@@ -8,7 +8,7 @@
 //!
 //! ḡ converges to the best gain, and Q to the relative values up to a constant, where the best gain
 //! is the same from every state. The paper has no termination. Here an ended episode earns 0 for
-//! ever, so a terminating step also teaches ḡ one step of that: ḡ ← ḡ + α (0 − ḡ).
+//! ever, so that gain must then be 0, and a terminating step teaches so: ḡ ← ḡ + α (0 − ḡ).
 
 use crate::learner::{Aim, Criteria, Lookahead, Rule, Step, move_toward};
 
@@ -28,7 +28,7 @@ impl Default for DifferentialQ {
 
 impl Rule for DifferentialQ {
     const AIM: Aim = Aim::OffPolicy;
-    const CRITERIA: Criteria = Criteria::AVERAGE;
+    const CRITERIA: Criteria = Criteria::COMMON_GAIN;
 
     #[inline(always)]
     fn target(&self, step: &Step<impl Lookahead>) -> f64 {
