@@ -96,8 +96,9 @@ fn build(
     if algorithm.criteria().needs_common_gain()
         && (model.has_several_gains() || model.optimal.has_infinities)
     {
-        let problem = "learns one gain for all states, but here the best gain differs between states, or an episode \
-                       can end and so earn 0 from then on; use certainty-equivalence, or give a `gamma=` in place of `average=true`";
+        let problem = "learns one gain for all states, which this model does not have: its best gain \
+                       differs between states, or falls to 0 when an episode ends. Use \
+                       certainty-equivalence, or give a `gamma=` in place of `average=true`";
         return Err(Error::model(label, format!("{} {problem}", spec.name)));
     }
     let Some(observations) = &model.observations else { return Ok((algorithm, spec)) };

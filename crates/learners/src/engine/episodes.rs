@@ -100,7 +100,7 @@ impl Episodes {
                 let word = if world.is_random { stream.word() } else { Word(0) };
                 let (entry, draw) = (row.start + action, word.first());
                 // The common numbers of outcomes are compiled apart, so that their loops unroll.
-                // The first arm shares its test with `word`, which saves about a tenth of a step.
+                // A deterministic world comes first, where the compiler can reuse the test above.
                 let branch = match outcomes.per_entry {
                     _ if !world.is_random => outcomes.padded_to(1).select(entry, draw),
                     1 => outcomes.padded_to(1).select(entry, draw),

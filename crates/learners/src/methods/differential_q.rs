@@ -8,7 +8,7 @@
 //!
 //! ḡ converges to the best gain, and Q to the relative values up to a constant, where the best gain
 //! is the same from every state. The paper has no termination. Here an ended episode earns 0 for
-//! ever, so that gain must then be 0, and a terminating step teaches so: ḡ ← ḡ + α (0 − ḡ).
+//! ever, so that gain must then be 0, and a terminating step moves ḡ toward it: ḡ ← ḡ + α (0 − ḡ).
 
 use crate::learner::{Aim, Criteria, Lookahead, Rule, Step, move_toward};
 

@@ -74,7 +74,7 @@ pub fn write(out: &mut impl Write, title: &str, view: &View) -> io::Result<()> {
     Ok(())
 }
 
-/// A relative `value`, rounded to the decimal place that its bound allows. No tolerance limits that bound.
+/// A relative `value`, rounded to the last decimal place that its error bound supports.
 fn proven_digits(answer: &Answer, value: f64) -> f64 {
     let place = libm::exp10(libm::log10(2.0 * answer.solution().values_bound()).ceil());
     let is_relative = answer.solution().gains().is_some() && value.is_finite();

@@ -26,7 +26,7 @@ pub struct OwnGains {
     pub gains: Vec<f64>,
     /// Two gains this close are taken as equal.
     pub noise: f64,
-    /// Whether all states have the same.
+    /// Whether all states have the same gain.
     is_common: bool,
 }
 

@@ -11,7 +11,7 @@ use crate::dp::inexact::InexactMdp;
 use crate::dp::numbers::{largest, largest_of, rounding};
 use crate::dp::options::Progress;
 
-/// The steps of a walk in search of a reference state.
+/// The length of the walk that looks for a reference state.
 const WALK: usize = 20;
 
 /// Evaluates the policy of `guess`, unless sweeps are slow or cannot prove the `tolerance`.
@@ -23,7 +23,7 @@ pub fn evaluate(
 ) -> Option<LongRun> {
     let (mdp, actions, states) = (&*model.mdp, &guess.actions[..], guess.actions.len());
     let mut evaluator = Evaluator::new(mdp, progress);
-    // The gain and the relative values of some rewards, and a bound on every residual e.
+    // This gives the gain and the relative values of some rewards, and a bound on every residual e.
     let mut solve = |rewards: &[f64], residual: f64| {
         let mut values = vec![0.0; states];
         let gain = evaluator.sweep(actions, rewards, &mut values, |_| residual)?.middle();
@@ -33,7 +33,8 @@ pub fn evaluate(
         Some((gain, values, largest_of(changes.iter().map(|change| change - gain)) + noise))
     };
 
-    // If only the reference pays, each step elsewhere gives up the gain, out of the span of the values.
+    // If only the reference pays, the gain is its share of the time. Each step on the way there raises
+    // the relative value by that share on average, so the span of the values bounds the steps.
     let mut rewards = vec![0.0; states];
     rewards[often_visited(model, actions)] = 1.0;
     let (share, values, error) = solve(&rewards, 0.01 / states as f64)?;
@@ -57,7 +58,8 @@ pub fn evaluate(
     (found.values.error <= tolerance).then_some(found)
 }
 
-/// Where the likeliest steps lead. Any state will do that is often visited, and a poor one only fails.
+/// The state to which the likeliest steps lead. If the chain seldom visits it, the proof fails, and
+/// [`poisson`](super::poisson) takes over.
 fn often_visited(model: &InexactMdp, actions: &[u32]) -> usize {
     (0..WALK).fold(0, |state, _| {
         let outcomes = model.mdp.outcomes(model.mdp.shape().pair(state, actions[state] as usize));

@@ -15,8 +15,8 @@
 //! error of h  ≤  τ (max |e| + error of g)          if h is taken as right in the references
 //! ```
 //!
-//! A link of chance 10⁻⁹ makes τ 10⁹. So g and h are kept in twice the usual precision, and are
-//! corrected from their residuals until the bound is small (iterative refinement).
+//! A transition of probability 10⁻⁹ can make τ 10⁹. So g and h are kept in twice the usual precision,
+//! and are corrected from their residuals until the bound is small (iterative refinement).
 
 use mdp_core::Outcome;
 
@@ -31,7 +31,7 @@ use crate::dp::options::Progress;
 
 /// Each refinement gains many digits or none, so a few are enough.
 const MAX_REFINEMENTS: usize = 6;
-/// A refinement gains no more digits than the count of steps has.
+/// How closely the expected steps are solved for. That limits the digits that one refinement gains.
 const STEPS_RESIDUAL: f64 = 1e-6;
 
 /// Evaluates the policy of `guess`. Its relative values have mean 0 in the long run, and are within
@@ -68,7 +68,7 @@ struct Poisson<'a> {
     chain: Stopped<'a>,
     /// By state: about how many steps the chain takes.
     steps: Vec<f64>,
-    /// τ
+    /// τ, a proven bound on those steps.
     max_steps: f64,
 }
 
@@ -86,7 +86,7 @@ impl<'a> Poisson<'a> {
         Self { policy, chain, steps: steps.rounded().0, max_steps: proof.unwrap_or(f64::INFINITY) }
     }
 
-    /// A first guess, in which states that must share a gain do. Corrections keep it so.
+    /// A first guess that gives all the states of a class the same gain, as the bound requires.
     fn guess(&self, gains: &[f64], values: &[f64]) -> LongRun {
         let shared = |state| gains[self.chain.reference(state).unwrap_or(state)];
         let gains: Vec<f64> = (0..gains.len()).map(shared).collect();
@@ -127,7 +127,7 @@ impl<'a> Poisson<'a> {
         guess
     }
 
-    /// τ `size`, which is never NaN.
+    /// The most that residuals of this `size` can add up to, which is τ times it and never NaN.
     fn summed(&self, size: f64) -> f64 {
         if size == 0.0 { 0.0 } else { (self.max_steps * size).min(f64::INFINITY) }
     }

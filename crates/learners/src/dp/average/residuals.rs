@@ -39,7 +39,7 @@ impl Bounded {
         (numbers, error)
     }
 
-    /// By how much the number rises from `state` to `outcome`, and the size that the error of that is
+    /// The number after `outcome` less that of `state`, and the size that its rounding error is
     /// relative to. At the end of an episode the number is 0.
     #[inline]
     pub fn rise(&self, state: usize, outcome: Outcome) -> (Double, f64) {
