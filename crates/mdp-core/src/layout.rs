@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// What stands on one square of a grid.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Cell {
     /// An ordinary square.
@@ -14,17 +14,20 @@ pub enum Cell {
     Goal,
     /// A hole, pit or cliff.
     Hole,
+    /// A square that ends the episode, and pays this reward on entry.
+    Exit(f64),
     /// A square that cannot be entered. It is not a state.
     Wall,
 }
 
 impl Cell {
-    /// The letter that marks a start, a goal or a hole.
-    pub fn letter(self) -> Option<char> {
+    /// What a picture writes on it: `S`, `G` or `H`, or the reward of an exit.
+    pub fn mark(self) -> Option<String> {
         match self {
-            Self::Start => Some('S'),
-            Self::Goal => Some('G'),
-            Self::Hole => Some('H'),
+            Self::Start => Some("S".to_owned()),
+            Self::Goal => Some("G".to_owned()),
+            Self::Hole => Some("H".to_owned()),
+            Self::Exit(reward) => Some(format!("{reward:+}")),
             Self::Floor | Self::Wall => None,
         }
     }
@@ -33,7 +36,7 @@ impl Cell {
 /// The squares of a grid, by row. The states are the squares that are not walls, in that order.
 ///
 /// A grid's actions are labelled `up`, `right`, `down` and `left`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct GridLayout {
     /// The number of squares in a row.

@@ -342,7 +342,7 @@ fn draw_contents(
         area.draw(&(EmptyElement::at(place) + Text::new(text, at(x * side, y * side), style)))
     };
     let value = square.value.filter(|_| side >= 44.0);
-    match square.letter.or(cell.letter()).map(String::from) {
+    match square.letter.map(String::from).or(cell.mark()) {
         Some(letter) if square.arrows.is_empty() && value.is_none() => {
             write(letter, (0.0, 0.04), (side * 0.55).min(20.0), true)?;
         }

@@ -35,7 +35,7 @@ pub fn arrows(layout: &GridLayout, actions: impl Fn(usize) -> Vec<String>) -> Ve
 }
 
 pub fn letter(cell: Cell) -> String {
-    cell.letter().unwrap_or('·').to_string()
+    cell.mark().unwrap_or_else(|| "·".to_owned())
 }
 
 /// The `text` of each square and its state, row by row. A wall is `#`.

@@ -39,7 +39,7 @@ impl Direction {
     }
 }
 
-/// How an agent moves on a map, and what it is paid. Goals and holes end the episode.
+/// How an agent moves on a map, and what it is paid. Goals, holes and exits end the episode.
 ///
 /// ```
 /// use mdp_core::envs::GridRules;
@@ -51,7 +51,7 @@ impl Direction {
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct GridRules {
-    /// The reward of a step that enters neither a goal nor a hole.
+    /// The reward of a step that enters no goal, hole or exit.
     pub step_reward: f64,
     /// The reward for entering a goal.
     pub goal_reward: f64,
@@ -98,7 +98,8 @@ impl GridRules {
         match entered {
             Cell::Goal => self.goal_reward,
             Cell::Hole => self.hole_reward,
-            _ => self.step_reward,
+            Cell::Exit(reward) => reward,
+            Cell::Floor | Cell::Start | Cell::Wall => self.step_reward,
         }
     }
 
@@ -121,7 +122,7 @@ impl GridRules {
 
         for (square, &cell) in map.cells.iter().enumerate().filter(|(_, c)| **c != Cell::Wall) {
             builder.state();
-            if matches!(cell, Cell::Goal | Cell::Hole) {
+            if matches!(cell, Cell::Goal | Cell::Hole | Cell::Exit(_)) {
                 continue;
             }
             let arrivals = [Up, Right, Down, Left].map(|direction| travel(&map, square, direction));

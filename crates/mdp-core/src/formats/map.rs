@@ -1,4 +1,4 @@
-//! Grid maps: `S` start, `G` goal, `H` hole, `#` wall, and `F` or `.` floor.
+//! Grid maps: `S` start, `G` goal, `H` hole, `#` wall, `F` or `.` floor, and a number for an exit.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -37,7 +37,7 @@ pub(super) fn build(
 impl FromStr for GridLayout {
     type Err = FileProblem;
 
-    /// Reads a map with one letter for each square, and one line for each row.
+    /// Reads a map with one line for each row. Spaces may separate its squares.
     fn from_str(text: &str) -> Result<Self, FileProblem> {
         parse(text).map_err(|(line, problem)| format!("line {line}: {problem}").into())
     }
@@ -48,10 +48,9 @@ fn parse(text: &str) -> Result<GridLayout, (u64, String)> {
     let mut map = GridLayout { width: 0, cells: Vec::new() };
     let rows = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
     for (line, row) in (1..).zip(rows).filter(|(_, row)| !row.is_empty()) {
-        let spaced_out = row.chars().skip(1).step_by(2).all(char::is_whitespace);
         let before = map.cells.len();
-        for letter in row.chars().step_by(if spaced_out { 2 } else { 1 }) {
-            map.cells.push(cell(letter).ok_or_else(|| (line, stray(letter, row)))?);
+        for square in squares(row) {
+            map.cells.push(cell(square).ok_or_else(|| (line, not_a_square(square, row)))?);
         }
         let (width, first) = (map.cells.len() - before, map.width);
         if before > 0 && width != first {
@@ -63,22 +62,32 @@ fn parse(text: &str) -> Result<GridLayout, (u64, String)> {
     if map.cells.is_empty() { Err((1, "the map is empty".to_owned())) } else { Ok(map) }
 }
 
-fn cell(letter: char) -> Option<Cell> {
-    match letter.to_ascii_uppercase() {
-        'S' => Some(Cell::Start),
-        'F' | '.' => Some(Cell::Floor),
-        'H' => Some(Cell::Hole),
-        'G' => Some(Cell::Goal),
-        '#' => Some(Cell::Wall),
-        _ => None,
+/// A row with spaces has a word for each square, and any other row has a letter.
+fn squares(row: &str) -> Vec<&str> {
+    if row.contains(char::is_whitespace) || cell(row).is_some() {
+        row.split_whitespace().collect()
+    } else {
+        row.matches(|_| true).collect()
     }
 }
 
-fn stray(letter: char, row: &str) -> String {
+fn cell(square: &str) -> Option<Cell> {
+    match square {
+        "S" | "s" => Some(Cell::Start),
+        "F" | "f" | "." => Some(Cell::Floor),
+        "H" | "h" => Some(Cell::Hole),
+        "G" | "g" => Some(Cell::Goal),
+        "#" => Some(Cell::Wall),
+        _ => square.replace('−', "-").parse().ok().filter(|r: &f64| r.is_finite()).map(Cell::Exit),
+    }
+}
+
+fn not_a_square(square: &str, row: &str) -> String {
     if row.to_lowercase().contains("action") {
         return "this looks like a table, not a grid map; end its name in .csv or .tsv".to_owned();
     }
     format!(
-        "{letter:?} is not a square; use S (start), G (goal), H (hole), # (wall), F or . (floor)"
+        "'{square:.20}' is not a square; use S (start), G (goal), H (hole), # (wall), or F or . \
+         (floor). With spaces between all the squares, a number such as -0.5 is an exit"
     )
 }

@@ -126,6 +126,18 @@ fn a_map_is_the_gridworld_by_default_and_frozenlake_on_request() {
 }
 
 #[test]
+fn a_number_in_a_map_is_an_exit_that_pays_on_entry() {
+    let mdp = load("m.txt", "−2.5\tS  +1\n").unwrap();
+    let pays = |action| mdp.outcomes(mdp.shape().pair(1, action)).map(|it| it.reward).sum::<f64>();
+    assert_eq!([0, 1, 2, 3].map(pays), [-1.0, 1.0, -1.0, -2.5]);
+    assert!(mdp.is_terminal(0) && mdp.is_terminal(2));
+    assert_eq!(load("m.txt", "S\n-3\n").unwrap().states(), 2);
+    for row in ["S.+1", "S . nan", "S . 1e999", "S . 0,5", "S. +1"] {
+        assert_refused(load("m.txt", row), &["line 1", "not a square", "spaces"]);
+    }
+}
+
+#[test]
 fn a_policy_may_leave_out_only_the_states_in_which_no_choice_matters() {
     let rows = "0,0,1,1,1\n0,1,1,1,2\n1,0,2,1,0\n1,1,2,1,0\n2\n";
     let (mdp, folder) =
