@@ -37,11 +37,13 @@ mod survey;
 pub use dp::policy_source::{PolicyError, PolicySource};
 pub use engine::{
     Algorithm, Aliased, AliasingError, Batch, Budget, Failure, Lockstep, OneStep, Tabular, Tally,
+    Trace,
 };
 pub use learner::{
-    Agent, AgentSettings, Aim, Clock, Control, Criteria, Estimate, Experience, Exploration,
-    ExplorationError, Explorer, Learner, Lookahead, Method, ReplayBuffer, Rule, Schedule,
-    ScheduleError, Step, StepSize, StepSizes, Target, Task, move_toward,
+    Agent, AgentSettings, Aim, Bootstrap, Clock, Control, Criteria, Estimate, Experience,
+    Exploration, ExplorationError, Explorer, Learner, Lookahead, Method, ReplayBuffer, Rule,
+    Schedule, ScheduleError, Step, StepSize, StepSizes, Target, Task, Update, Valuation,
+    move_toward,
 };
 pub use methods::q_learning::QLearning;
 pub use methods::sarsa::{ExpectedSarsa, Sarsa};

@@ -10,6 +10,7 @@ pub(crate) mod models;
 pub(crate) mod offline;
 mod plot;
 mod text;
+mod trace;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -58,6 +59,8 @@ enum Command {
     Plot(Box<plot::PlotArgs>),
     #[command(flatten)]
     Exact(exact::ExactCommand),
+    /// Show a method at work: each sweep of dynamic programming, or each update of a learner
+    Trace(Box<trace::TraceArgs>),
     #[command(flatten)]
     Offline(offline::OfflineCommand),
     #[command(flatten)]
@@ -79,6 +82,7 @@ impl Cli {
             Command::Experiments(command) => command.run(),
             Command::Plot(args) => args.run(),
             Command::Exact(command) => command.run(),
+            Command::Trace(args) => args.run(),
             Command::Offline(command) => command.run(),
             Command::Models(command) => command.run(),
             Command::Completions { shell } => {

@@ -19,4 +19,5 @@ mod watch;
 
 pub use merge::merge;
 pub use plan::Plan;
+pub(crate) use prepare::Prepared;
 pub use watch::Event;

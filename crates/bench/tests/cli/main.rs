@@ -14,6 +14,7 @@ mod saving;
 mod slurm;
 mod solving;
 mod stages;
+mod tracing;
 mod verdicts;
 
 use std::path::PathBuf;

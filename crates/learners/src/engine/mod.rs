@@ -13,6 +13,7 @@ mod lockstep;
 mod runs;
 mod tabular;
 mod tally;
+mod trace;
 mod world;
 
 pub use algorithm::Algorithm;
@@ -22,3 +23,4 @@ pub(crate) use episodes::{Player, play};
 pub use lockstep::Lockstep;
 pub use tabular::{OneStep, Tabular};
 pub use tally::{Budget, Failure, Tally};
+pub use trace::Trace;

@@ -12,7 +12,7 @@ use super::interleaved::{self, MAX_RUNS, Team};
 use super::tally::{Budget, Failure};
 use super::world::{NEAR_BYTES, World};
 use crate::learner::greedy::epsilon_greedy;
-use crate::learner::{Agent, Agents, Estimate, Learner, Method};
+use crate::learner::{Agent, Agents, Estimate, Learner, Method, Recorder, Update};
 
 /// Fewer runs than this are faster one by one.
 const MIN_RUNS: usize = 5;
@@ -28,8 +28,13 @@ pub(super) struct TabularRuns<M> {
 impl<M: Method> TabularRuns<M> {
     /// Calls `work` on one run.
     #[inline(always)]
-    fn alone<T>(&mut self, run: usize, work: impl FnOnce(&mut Run<M>) -> T) -> T {
-        let (agent, method) = (self.agents.get(run), &mut self.methods[run]);
+    fn alone<T>(
+        &mut self,
+        run: usize,
+        recorder: Option<&Recorder>,
+        work: impl FnOnce(&mut Run<M>) -> T,
+    ) -> T {
+        let (agent, method) = (Agent { recorder, ..self.agents.get(run) }, &mut self.methods[run]);
         let (stream, committed) = (agent.explorer.stream, self.committed[run]);
         let mut alone = Run { agent, method, stream, committed, steady: None };
         let result = work(&mut alone);
@@ -40,7 +45,7 @@ impl<M: Method> TabularRuns<M> {
     }
 
     fn act(&mut self, run: usize, state: usize) -> usize {
-        self.alone(run, |run| run.act(state))
+        self.alone(run, None, |run| run.act(state))
     }
 
     /// Advances `runs`, which have these `numbers`, until one of them has spent `budget`.
@@ -95,7 +100,7 @@ impl<M: Method> Learners for TabularRuns<M> {
         episodes: &mut Episodes,
         budget: Budget,
     ) -> Result<(), Failure> {
-        self.alone(run, |run| {
+        self.alone(run, None, |run| {
             let Agent { explorer, alpha, rows, .. } = &run.agent;
             let is_steady = !explorer.counts() && !alpha.is_timed();
             match (rows.width, explorer.exploring()) {
@@ -138,7 +143,13 @@ impl<M: Method> Learner for TabularRuns<M> {
     }
 
     fn observe(&mut self, step: &Transition) {
-        self.alone(0, |run| run.observe(step));
+        self.alone(0, None, |run| run.observe(step));
+    }
+
+    fn observe_traced(&mut self, step: &Transition) -> Vec<Update> {
+        let recorder = Recorder::default();
+        self.alone(0, Some(&recorder), |run| run.observe(step));
+        recorder.updates.into_inner()
     }
 
     fn estimate(&self) -> Estimate {

@@ -7,7 +7,7 @@ use mdp_core::Transition;
 use mdp_core::random::Word;
 use mdp_core::sampling::Rows;
 
-use super::{Explorer, Lookahead, Rate, Step, greedy, move_toward};
+use super::{Bootstrap, Explorer, Lookahead, Rate, Recorder, Step, Valuation, greedy, move_toward};
 
 /// A step, with its places in the agent's table. It dereferences to its [`Transition`].
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +55,7 @@ pub struct Agent<'a> {
     pub(crate) explorer: &'a mut Explorer,
     pub(crate) rows: Rows<'a>,
     pub(crate) predicts: bool,
+    pub(crate) recorder: Option<&'a Recorder>,
 }
 
 impl Agent<'_> {
@@ -129,7 +130,38 @@ impl Agent<'_> {
     #[inline(always)]
     pub fn learn(&mut self, entry: usize, target: f64) {
         let alpha = self.visit(entry);
-        self.values[entry] = move_toward(self.values[entry], alpha, target);
+        self.learn_by(entry, alpha, target);
+    }
+
+    /// The same by a step size `alpha` of the method's own.
+    #[inline(always)]
+    pub fn learn_by(&mut self, entry: usize, alpha: f64, target: f64) {
+        self.set(entry, alpha, target, move_toward(self.values[entry], alpha, target));
+    }
+
+    /// Gives `entry` the new `value`, which has come from `alpha` and `target`.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, entry: usize, alpha: f64, target: f64, value: f64) {
+        if let Some(recorder) = self.recorder {
+            recorder.record(self.rows, entry, [self.values[entry], alpha, target, value]);
+        }
+        self.values[entry] = value;
+    }
+
+    /// Returns `next_value`, and tells any recorder that a target is made from it.
+    #[inline(always)]
+    pub(crate) fn bootstrapping(
+        &self,
+        reward: f64,
+        successor: usize,
+        valuation: Valuation,
+        next_value: f64,
+    ) -> f64 {
+        if let Some(recorder) = self.recorder {
+            let next = (successor != self.end()).then_some(successor);
+            recorder.bootstrap.set(Some(Bootstrap { reward, next, valuation, next_value }));
+        }
+        next_value
     }
 
     #[inline(always)]
@@ -141,6 +173,9 @@ impl Agent<'_> {
     /// Undoes any updates that `entry` has had since its `snapshot`.
     #[inline(always)]
     pub(crate) fn restore(&mut self, entry: usize, snapshot: Snapshot) {
+        if let Some(recorder) = self.recorder {
+            recorder.forget(self.rows, entry);
+        }
         self.values[entry] = snapshot.value;
         if !self.visits.is_empty() {
             self.visits[entry] = snapshot.visits;
@@ -151,7 +186,7 @@ impl Agent<'_> {
     #[inline(always)]
     pub(crate) fn with_width(&mut self, width: usize) -> Agent<'_> {
         let Self { values, visits, explorer, .. } = self;
-        Agent { values, visits, explorer, rows: self.rows.as_full(width), ..*self }
+        Agent { values, visits, explorer, rows: self.rows.as_full(width), recorder: None, ..*self }
     }
 
     /// `step` as a [`Rule`](crate::Rule) sees it.
@@ -194,19 +229,29 @@ struct NextState<'a> {
     step: &'a Experience,
 }
 
+impl NextState<'_> {
+    #[inline(always)]
+    fn valued(&self, valuation: Valuation, value: f64) -> f64 {
+        self.agent.bootstrapping(self.step.reward, self.step.successor, valuation, value)
+    }
+}
+
 impl Lookahead for NextState<'_> {
     #[inline(always)]
     fn max(&self) -> f64 {
-        self.agent.max(self.step.successor)
+        self.valued(Valuation::Max, self.agent.max(self.step.successor))
     }
 
     #[inline(always)]
     fn expected(&self) -> f64 {
-        self.agent.expected(self.step.successor)
+        self.valued(Valuation::Expected, self.agent.expected(self.step.successor))
     }
 
     #[inline(always)]
     fn chosen(&self) -> f64 {
-        self.agent.next_value(self.step)
+        let action = |entry: usize| entry.wrapping_sub(self.agent.rows.first(self.step.successor));
+        let valuation =
+            self.step.next_entry.map(action).map_or(Valuation::Expected, Valuation::Chosen);
+        self.valued(valuation, self.agent.next_value(self.step))
     }
 }

@@ -158,7 +158,7 @@ impl<'a> AgentSlice<'a> {
                 // These cannot panic, so a pass that uses no agent is compiled to nothing.
                 let (values, rest) = numbers.split_at_mut(length.min(numbers.len()));
                 let visits = rest.split_at_mut(counted.min(rest.len())).0;
-                Agent { values, gamma, visits, alpha, explorer, rows, predicts }
+                Agent { values, gamma, visits, alpha, explorer, rows, predicts, recorder: None }
             },
         )
     }
@@ -170,6 +170,6 @@ impl<'a> AgentSlice<'a> {
         let (values, visits) =
             self.numbers[run * stride..][..length + counted].split_at_mut(length);
         let (alpha, explorer) = (self.alphas[run], &mut self.explorers[run]);
-        Agent { values, gamma, visits, alpha, explorer, rows, predicts }
+        Agent { values, gamma, visits, alpha, explorer, rows, predicts, recorder: None }
     }
 }

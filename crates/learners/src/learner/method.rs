@@ -62,13 +62,14 @@ impl<R: Rule> Method for R {
     #[inline(always)]
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
         let alpha = agent.visit(step.entry);
-        agent.values[step.entry] = {
+        let (target, value) = {
             let step = agent.view(step);
             let target = self.target(&step);
             let value = Rule::update(self, step.value, alpha, target);
             self.adapt(&step, alpha, target);
-            value
+            (target, value)
         };
+        agent.set(step.entry, alpha, target, value);
     }
 
     fn gain(&self) -> Option<f64> {

@@ -15,6 +15,7 @@ pub mod greedy;
 pub mod math;
 mod method;
 mod minibatches;
+mod recorder;
 mod replay_buffer;
 mod returns;
 mod rule;
@@ -41,6 +42,8 @@ pub(crate) use extra_table::ExtraTable;
 pub(crate) use frozen_table::FrozenTable;
 pub use method::Method;
 pub(crate) use minibatches::{PrioritizedMemory, Replay, UniformMemory};
+pub(crate) use recorder::Recorder;
+pub use recorder::{Bootstrap, Update, Valuation};
 pub use replay_buffer::ReplayBuffer;
 pub(crate) use returns::for_each_return;
 pub use rule::{Lookahead, Rule, Step, move_toward};
@@ -63,6 +66,13 @@ pub trait Learner {
 
     /// Learns from a step. After an exploring start, its action is not the one that `act` chose.
     fn observe(&mut self, step: &Transition);
+
+    /// The same, for a [`Trace`](crate::Trace). It lists each update that moves one value toward a
+    /// target, which a [`Rule`] and [`Agent::learn`] do.
+    fn observe_traced(&mut self, step: &Transition) -> Vec<Update> {
+        self.observe(step);
+        Vec::new()
+    }
 
     /// The values learned so far.
     fn estimate(&self) -> Estimate;
@@ -98,6 +108,19 @@ pub enum Estimate {
 }
 
 impl Estimate {
+    /// Q(`state`, ·), or V(`state`) alone.
+    pub fn row(&self, state: usize) -> &[f64] {
+        match self {
+            Self::States(values) => &values[state..=state],
+            Self::Actions(q) => q.row(state),
+        }
+    }
+
+    /// Q(`state`, `action`), or V(`state`).
+    pub fn value(&self, state: usize, action: usize) -> f64 {
+        self.row(state)[if matches!(self, Self::States(_)) { 0 } else { action }]
+    }
+
     /// V itself, or max Q in each state.
     pub fn state_values(&self) -> Vec<f64> {
         match self {

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use mdp_core::bellman;
 use mdp_core::counts::OutcomeTally;
 
-use super::{Agent, Experience, greedy};
+use super::{Agent, Experience, Valuation, greedy};
 
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)]
@@ -37,7 +37,12 @@ impl Sample {
     #[inline(always)]
     pub fn target(self, agent: &Agent, table: &[f64]) -> f64 {
         // The values at the end of an episode are 0, which is the mask.
-        let next = &table[agent.rows.padded(self.successor as usize)];
-        bellman::target(self.reward, agent.gamma, greedy::max_one_by_one(next))
+        let (reward, next) = (self.reward, self.successor as usize);
+        let best = greedy::max_one_by_one(&table[agent.rows.padded(next)]);
+        bellman::target(
+            reward,
+            agent.gamma,
+            agent.bootstrapping(reward, next, Valuation::Max, best),
+        )
     }
 }

@@ -52,7 +52,7 @@ impl Method for ImportanceSampling {
             let (alpha, c) = (agent.visit(state), &mut self.mean_ratio[state]);
             *c = move_toward(*c, alpha, rho);
             if alpha * rho > 0.0 {
-                agent.values[state] = move_toward(agent.values[state], alpha * rho / *c, g);
+                agent.learn_by(state, alpha * rho / *c, g);
             }
         }
     }

@@ -48,10 +48,9 @@ impl Method for OffPolicyMonteCarlo {
         let (mut g, mut weight) = (agent.max(step.successor), 1.0);
         for (entry, reward, ratio) in self.episode.drain(..).rev() {
             g = bellman::target(reward, agent.gamma, g);
-            let alpha = agent.visit(entry);
-            let (c, q) = (&mut self.mean_weight[entry], &mut agent.values[entry]);
+            let (alpha, c) = (agent.visit(entry), &mut self.mean_weight[entry]);
             *c = move_toward(*c, alpha, weight);
-            *q = move_toward(*q, alpha * weight / *c, g);
+            agent.learn_by(entry, alpha * weight / *c, g);
             weight *= ratio;
         }
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use mdp_core::{PairTable, bellman};
 
-use crate::learner::{Agent, Experience, Method, move_toward};
+use crate::learner::{Agent, Experience, Method};
 
 pub struct OffPolicyTd {
     pub n: usize,
@@ -37,7 +37,7 @@ impl Method for OffPolicyTd {
             });
             let Some((state, ..)) = self.window.pop_front() else { break };
             let alpha = (agent.visit(state) * rho).min(1.0);
-            agent.values[state] = move_toward(agent.values[state], alpha, g);
+            agent.learn_by(state, alpha, g);
         }
     }
 }

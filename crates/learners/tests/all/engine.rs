@@ -72,6 +72,28 @@ fn a_predictor_follows_its_policy_from_an_exploring_start() {
 }
 
 #[test]
+fn a_trace_is_the_run_of_a_batch_and_its_updates_add_up_to_the_table() {
+    let world = Simulator::new(&builtin("gridworld:slip=0.2"), 6).unwrap();
+    for name in names() {
+        let (algorithm, seed) = (algorithm(name, world.shape()), Seed::new(0, 0));
+        let mut trace = Trace::new(algorithm.learner(&Task::of(&world), seed), &world, seed);
+        let mut replayed = std::collections::HashMap::new();
+        for update in (0..200).flat_map(|_| trace.step().unwrap().1) {
+            let value: &mut f64 = replayed.entry((update.state, update.action)).or_default();
+            *value += update.alpha * (update.target - *value);
+        }
+        let (mut batch, estimate) =
+            (algorithm.batch(&world, &seeds(8)), trace.learner().estimate());
+        batch.advance(200);
+        assert_eq!(estimate, batch.estimate(0), "{name}");
+        for (&(state, action), &value) in &replayed {
+            assert_eq!(estimate.value(state, action), value, "{name}");
+        }
+        assert!(!replayed.is_empty() || !["sarsa", "q-replay", "mc", "td0"].contains(&name));
+    }
+}
+
+#[test]
 fn each_run_stops_at_its_last_episode() {
     let world = Simulator::new(&builtin("cliff"), 500).unwrap();
     let mut batch = runs("sarsa", &world, 8);

@@ -10,7 +10,7 @@
 //! rises to 1. Steps are drawn in minibatches of four, from the priorities as they then stand.
 
 use crate::learner::math::raise;
-use crate::learner::{Agent, Experience, Method, PrioritizedMemory, Rate, Sample, move_toward};
+use crate::learner::{Agent, Experience, Method, PrioritizedMemory, Rate, Sample};
 
 /// Keeps a step that was no surprise from never being replayed.
 const FLOOR: f64 = 0.01;
@@ -51,7 +51,7 @@ impl PrioritizedReplay {
         let sample = self.memory.buffer[slot];
         let (value, target) = (agent.values[sample.entry()], sample.target(agent, agent.values));
         let alpha = (agent.visit(sample.entry()) * weight).min(1.0);
-        agent.values[sample.entry()] = move_toward(value, alpha, target);
+        agent.learn_by(sample.entry(), alpha, target);
         let surprise = (target - value).abs() + FLOOR;
         let priority =
             if self.exponent == 0.5 { surprise.sqrt() } else { raise(surprise, self.exponent) };
