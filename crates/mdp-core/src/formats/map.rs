@@ -11,6 +11,7 @@ use crate::{Cell, FileError, FileProblem, GridLayout, Mdp};
 
 /// Room for a map of the most states that a model may have.
 const MAX_BYTES: u64 = 256 << 20;
+const NOT_A_MAP: &str = "this looks like a table, not a grid map; end its name in .csv or .tsv";
 
 pub(super) fn read_text(path: &Path) -> Result<String, FileError> {
     let mut text = String::new();
@@ -59,7 +60,13 @@ fn parse(text: &str) -> Result<GridLayout, (u64, String)> {
         }
         map.width = width;
     }
-    if map.cells.is_empty() { Err((1, "the map is empty".to_owned())) } else { Ok(map) }
+    if map.cells.is_empty() {
+        return Err((1, "the map is empty".to_owned()));
+    }
+    if map.cells.iter().all(|cell| matches!(cell, Cell::Exit(_))) {
+        return Err((1, format!("it holds only numbers, so {NOT_A_MAP}")));
+    }
+    Ok(map)
 }
 
 /// A row with spaces has a word for each square, and any other row has a letter.
@@ -84,7 +91,7 @@ fn cell(square: &str) -> Option<Cell> {
 
 fn not_a_square(square: &str, row: &str) -> String {
     if row.to_lowercase().contains("action") {
-        return "this looks like a table, not a grid map; end its name in .csv or .tsv".to_owned();
+        return NOT_A_MAP.to_owned();
     }
     format!(
         "'{square:.20}' is not a square; use S (start), G (goal), H (hole), # (wall), or F or . \

@@ -132,6 +132,7 @@ fn a_number_in_a_map_is_an_exit_that_pays_on_entry() {
     assert_eq!([0, 1, 2, 3].map(pays), [-1.0, 1.0, -1.0, -2.5]);
     assert!(mdp.is_terminal(0) && mdp.is_terminal(2));
     assert_eq!(load("m.txt", "S\n-3\n").unwrap().states(), 2);
+    assert_refused(load("m.txt", "0 1\n1 0\n"), &["only numbers"]);
     for row in ["S.+1", "S . nan", "S . 1e999", "S . 0,5", "S. +1"] {
         assert_refused(load("m.txt", row), &["line 1", "not a square", "spaces"]);
     }
