@@ -25,6 +25,7 @@
 //! ```
 
 pub mod catalog;
+pub mod conformance;
 pub mod dp;
 pub mod offline;
 

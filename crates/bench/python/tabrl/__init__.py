@@ -7,6 +7,7 @@ Bad input raises `ValueError`.
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from . import _native
+from ._checker import LearnerCheck, check_learner
 from ._commands import Check, check, export, rollout
 from ._compare import compare, merge
 from ._coverage import Coverage
@@ -28,11 +29,13 @@ __all__ = [
     "Coverage",
     "Fit",
     "Learner",
+    "LearnerCheck",
     "Model",
     "Results",
     "Solution",
     "Task",
     "check",
+    "check_learner",
     "compare",
     "env",
     "estimate_model",

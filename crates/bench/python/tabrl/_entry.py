@@ -25,6 +25,11 @@ class LearnerEntry:
     settings: Mapping[str, list[Any]] = field(default_factory=dict)
     """The values to try for each."""
 
+    @property
+    def texts(self) -> dict[str, list[str]]:
+        """The same values as text, by which Rust knows them."""
+        return {key: list(map(_text, values)) for key, values in self.settings.items()}
+
 
 LearnerLike: TypeAlias = str | Factory | tuple[str, Factory] | LearnerEntry
 
@@ -77,13 +82,13 @@ def _entry(given: Any) -> LearnerEntry:
 
 
 def for_rust(entries: list[LearnerEntry], models: Mapping[str, Model]) -> list[SimpleNamespace]:
-    """Rust knows each value of a setting by its text. `models` are those at hand, by label."""
+    """The `entries` as Rust takes them. `models` are those at hand, by label."""
     found: list[SimpleNamespace] = []
     for entry in entries:
-        texts = [(key, list(map(_text, values))) for key, values in entry.settings.items()]
+        texts = list(entry.texts.items())
         given = SimpleNamespace(source=entry.source, label=entry.name, texts=texts, own_class=None)
         if not isinstance(entry.source, str):
-            given.own_class = _Class(entry, entry.source, models)
+            given.own_class = LearnerClass(entry, entry.source, models)
             given.source = given.own_class.name
         found.append(given)
     # A class would hide a built-in learner of its name, or another class.
@@ -108,7 +113,7 @@ def _text(value: Any) -> str:
     return str(getattr(value, "__name__", value))
 
 
-class _Class:
+class LearnerClass:
     """What Rust asks of a learner's class."""
 
     def __init__(self, entry: LearnerEntry, factory: Factory, models: Mapping[str, Model]) -> None:

@@ -15,7 +15,7 @@ use super::outputs::array;
 use super::supervisor::{Attached, Supervisor};
 use crate::catalog::Context;
 
-/// A learner's class, as a `_Class` presents it.
+/// A learner's class, as a `LearnerClass` presents it.
 pub struct Class {
     object: Py<PyAny>,
     name: String,

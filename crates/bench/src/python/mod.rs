@@ -43,7 +43,7 @@ mod _native {
     use super::{
         compare::compare,
         fit::fit,
-        model::NativeModel,
+        model::{NativeModel, conformance_model},
         records::{outcomes, rollout},
         results::{NativeResults, merge},
         sampler::Sampler,

@@ -220,6 +220,13 @@ impl NativeModel {
     }
 }
 
+/// One of the models that `check_learner` uses.
+#[pyfunction]
+pub fn conformance_model(name: String) -> Option<NativeModel> {
+    let mdp = learners::conformance::models().remove(&*name)?.into();
+    Some(NativeModel { mdp, source: ModelSource::new(&name), name })
+}
+
 /// An attribute that a model and its solutions share.
 pub fn describe<'py>(py: Python<'py>, mdp: &Mdp, key: &str) -> PyResult<Object<'py>> {
     let states = mdp.states();

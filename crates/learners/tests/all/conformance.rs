@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use learners::dp::{self, Options};
-use learners::{Algorithm, Estimate, Learner, Target, Task, catalog};
+use learners::{Algorithm, Estimate, Learner, Target, Task, catalog, conformance};
 use mdp_core::random::Seed;
 use mdp_core::settings::Spec;
 use mdp_core::{Ending, Mdp, Outcome, Policy, Shape, Simulator, Transition};
@@ -116,13 +116,37 @@ fn a_time_limit_is_not_an_end_and_an_end_masks_the_bootstrap() {
 }
 
 #[test]
+fn none_makes_a_classic_mistake() {
+    // In these models every policy has the same values, so each entry of Q is also V.
+    let worked_by_hand: [(&str, &[f64]); 7] = [
+        ("one-step", &[1.0]),
+        ("two-steps", &[0.9, 1.0]),
+        ("three-rewards", &[2.71, 1.9, 1.0]),
+        ("valuable-end", &[0.0, 1.0]),
+        ("terminal-state", &[1.0]),
+        ("time-limit", &[0.9, 1.0, 0.0, 1.0]),
+        ("separate-episodes", &[0.0, 1.0, 0.0]),
+    ];
+    let models = conformance::models();
+    for name in names() {
+        for (title, want) in worked_by_hand {
+            let mdp = &models[title];
+            let got = learned(name, mdp, mdp.default_time_limit(), 6000);
+            assert_near(&got[..want.len()], want, 0.01, &format!("{name} on {title}"));
+        }
+        let choice = learned(name, &models["choice"], 100, 6000);
+        assert!(choice[0] > -0.1, "{name} does worse than acting at random: {choice:?}");
+    }
+}
+
+#[test]
 fn an_illegal_action_is_neither_taken_nor_worth_zero() {
     // The simulator panics on an illegal action.
-    let mdp = model(0.5, &[&[go(1, 0.0), go(1, 0.0), go(1, 0.0)], &[end(-5.0)]]);
+    let mdp = conformance::models()["fewer-actions"].clone().with_gamma(0.5).unwrap();
     for name in names() {
         for explore in ["epsilon-greedy", "softmax", "count-bonus"] {
             let spec = with(name, &format!("explore={explore}"));
-            assert_near(&learned(&spec, &mdp, 50, 3000)[..1], &[-2.5], 0.05, &spec);
+            assert_near(&learned(&spec, &mdp, 50, 3000)[..1], &[-0.5], 0.01, &spec);
         }
     }
 }
