@@ -192,6 +192,12 @@ impl Metric {
     }
 }
 
+impl Default for Metric {
+    fn default() -> Self {
+        Self::RmsError
+    }
+}
+
 impl FromStr for Metric {
     type Err = SettingError;
 

@@ -85,7 +85,10 @@ class Results:
         return {key: Table(columns) for key, columns in self._native.policies().items()}
 
     def plot(self, **keys: Unpack[PlotOptions]) -> Figure:
-        """Draws one panel, and saves it if `out` names a .png, .svg or .pdf file."""
+        """Draws one panel, and saves it if `out` names a .png, .svg or .pdf file.
+
+        If `out` names a .gif file, this saves a grid being learned, and returns the last frame.
+        """
         return Figure(self._native.plot(dict(keys)))
 
     def latex(self) -> str:

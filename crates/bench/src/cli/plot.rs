@@ -15,6 +15,8 @@ use super::text::{printable, warning};
 #[command(after_help = "Examples:
   tabrl plot study                                every plot, and the report
   tabrl plot study --figures study.toml           with the [[figure]] tables of an edited file
+  tabrl plot study --out learning.gif             a grid's learners, checkpoint by checkpoint
+  tabrl plot study --x sweeps --out sweeps.gif    value iteration, sweep by sweep
   tabrl plot study --y max_error --x updates --size 3.3x2.4in --out panel.pdf
   tabrl plot study --y rms_error --x alpha --by lambda --averaged --out lambda.svg")]
 pub struct PlotArgs {
@@ -51,18 +53,14 @@ fn draw_panel(mut entry: FigureEntry, results: &Results) -> Result<()> {
     let out = entry.out.take().map(PathBuf::from);
     let lists = entry.learners.iter().map(|list| split_learners(list, results));
     entry.learners = lists.collect::<Result<Vec<_>>>()?.concat();
+    if let Some(path) = out {
+        plot::save(results, &entry, &path)?.1.iter().for_each(|text| warning(text));
+        return Ok(writeln!(io::stdout(), "Drew {}", path.display())?);
+    }
     let figure = plot::panel(results, &entry)?;
-    let Some(path) = out else {
-        plot::font_warning(&figure.svg()).iter().for_each(|text| warning(text));
-        let files = Picture { name: "panel".to_owned(), figure }.contents();
-        results.save_drawings(&files)?;
-        return drew(
-            &files.into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
-            results.folder(),
-        );
-    };
-    plot::save(&figure, &path, results)?.iter().for_each(|text| warning(text));
-    Ok(writeln!(io::stdout(), "Drew {}", path.display())?)
+    plot::font_warning(&figure.svg()).iter().for_each(|text| warning(text));
+    let files = Picture { name: "panel".to_owned(), figure }.contents();
+    drew(&results.save_drawings(&files)?, results.folder())
 }
 
 /// The learners in a `list`. A label may be any text, while a setting belongs to the name before it.

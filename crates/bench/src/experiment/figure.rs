@@ -19,8 +19,8 @@ const MILLIMETRES_PER_INCH: f64 = 25.4;
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "One panel")]
 pub struct FigureEntry {
-    /// The file to write, which ends in .png, .svg or .pdf. The default is a PNG and an SVG in the
-    /// folder of the results.
+    /// The file to write, which ends in .png, .svg or .pdf, or in .gif to show a grid being learned.
+    /// The default is a PNG and an SVG in the folder of the results.
     #[arg(long, short, value_name = "FILE")]
     pub out: Option<String>,
     /// The metric to draw. The default is the one that ranks the learners, or else the RMS error.

@@ -1,11 +1,9 @@
 //! Axes. Every awkward number is dealt with here, so that ranges are always finite and padded.
 
 use super::number::{number, power_of_ten};
-use super::scale::{Scale, Tick, linear_ticks, log_ticks};
+use super::scale::{STRIP, Scale, Tick, linear_ticks, log_ticks};
 use super::text::Font;
 
-/// The share of an axis that is set aside for zeros at its foot, or for infinities at its top.
-const STRIP: f64 = 0.1;
 /// Plotters loses its way beyond these powers of ten, so no axis reaches further.
 const EXTREME: f64 = 300.0;
 
@@ -28,23 +26,12 @@ enum Division {
     Categories(Vec<String>),
 }
 
-/// What an axis must hold, and the room that it has.
+/// What an axis must hold.
 #[derive(Debug, Default)]
-pub struct AxisContents {
+pub struct AxisData {
     pub values: Vec<f64>,
     /// The edges of bands, which do not call for a floor.
     pub edges: Vec<f64>,
-    /// The length of the axis, in pixels.
-    pub length: f64,
-    pub horizontal: bool,
-}
-
-/// The positions that an axis spans regularly, and the label of its floor if it has one.
-#[derive(Debug)]
-struct AxisRange {
-    low: f64,
-    high: f64,
-    floor: Option<String>,
 }
 
 /// The least and the greatest of the finite `values`.
@@ -92,10 +79,6 @@ impl Axis {
         Self { range: Some((low, high)), ..self }
     }
 
-    fn is_log(&self) -> bool {
-        matches!(self.kind, Division::Log { .. })
-    }
-
     /// The least and the greatest position of those `values` that have a regular place.
     fn extent(&self, values: &[f64]) -> Option<(f64, f64)> {
         let finite = values.iter().filter(|value| value.is_finite());
@@ -108,63 +91,65 @@ impl Axis {
         }
     }
 
-    pub(super) fn fit(&self, contents: &AxisContents) -> Scale {
-        let AxisRange { low, high, floor } = self.span(contents);
-        let ceiling = self.ceiling(&contents.values).filter(|_| self.range.is_none());
-        let start = if floor.is_some() { STRIP } else { 0.0 };
-        let end = if ceiling.is_some() { 1.0 - 1.5 * STRIP } else { 1.0 };
+    /// The scale that shows `data` along so many pixels.
+    pub(super) fn fit(&self, data: &AxisData, length: f64, is_horizontal: bool) -> Scale {
+        let given = self.range.and_then(|(low, high)| self.extent(&[low, high]));
+        let given = given.filter(|(low, high)| high - low > 1e-9 * high.abs() + 1e-300);
+        let (range, floor) = match (&self.kind, given) {
+            (Division::Categories(names), _) => ((-0.5, names.len().max(1) as f64 - 0.5), None),
+            (_, Some(range)) => (range, None),
+            (Division::Linear, None) => (self.linear_range(data), None),
+            (Division::Log { least, .. }, None) => self.log_range(data, *least),
+        };
+        let ceiling = self.ceiling(&data.values).filter(|_| self.range.is_none());
         let mut scale = Scale {
-            log: self.is_log(),
-            ends: [(low, start), (high, end)],
+            log: matches!(self.kind, Division::Log { .. }),
+            range,
             clips: self.range.is_some(),
-            ..Scale::default()
+            has_floor: floor.is_some(),
+            has_ceiling: ceiling.is_some(),
+            ticks: Vec::new(),
         };
         // With nothing to place, a tick would only suggest a size.
         let is_given = self.range.is_some() || matches!(self.kind, Division::Categories(_));
-        if is_given || self.extent(&contents.values).is_some() {
-            scale.ticks = self.ticks(&scale, contents, contents.length * (end - start));
+        if is_given || self.extent(&data.values).is_some() {
+            scale.ticks = self.ticks(&scale, &data.values, length, is_horizontal);
         }
-        if let Some(label) = floor {
-            // A label such as "<0.001" takes the place of the tick that it names.
-            let room = if label == "0" { 0.0 } else { start + 6.0 / contents.length };
-            scale.ticks.retain(|&(share, _)| share >= room);
-            scale.strips.push(0.0..STRIP * 0.75);
-            scale.ticks.push((*scale.floor.insert(STRIP / 3.0), label));
+        // A label such as "<0.001" takes the place of the tick that it names.
+        if floor.as_ref().is_some_and(|label| label != "0") {
+            scale.ticks.retain(|&(share, _)| share >= STRIP + 6.0 / length);
         }
-        if let Some(label) = ceiling {
-            scale.strips.push(1.0 - STRIP * 0.75..1.0);
-            scale.ticks.push((*scale.ceiling.insert(1.0 - STRIP / 3.0), label));
+        for (position, label) in [(f64::NEG_INFINITY, floor), (f64::INFINITY, ceiling)] {
+            let share = scale.share_of_position(position);
+            scale.ticks.extend(label.map(|label| (share, label)));
         }
         scale
     }
 
     /// The label of the strip at the top, if some of `values` lie there.
     fn ceiling(&self, values: &[f64]) -> Option<String> {
-        match self.kind {
-            Division::Log { most, .. }
-                if values.iter().any(|&v| v.is_finite() && libm::log10(v) > most) =>
-            {
-                Some(format!(">{}", power_of_ten(most as i32)))
-            }
-            _ => values.contains(&f64::INFINITY).then(|| "∞".to_owned()),
+        if let Division::Log { most, .. } = self.kind
+            && values.iter().any(|&value| value.is_finite() && libm::log10(value) > most)
+        {
+            return Some(format!(">{}", power_of_ten(most as i32)));
         }
+        values.contains(&f64::INFINITY).then(|| "∞".to_owned())
     }
 
     /// As many regular ticks as have room, by share.
-    fn ticks(&self, scale: &Scale, contents: &AxisContents, length: f64) -> Vec<Tick> {
-        let [(low, start), (high, _)] = scale.ends;
-        let is_whole = |value: &f64| value.fract() == 0.0;
-        let counts =
-            contents.horizontal && high - low > 1.0 && contents.values.iter().all(is_whole);
+    fn ticks(&self, scale: &Scale, values: &[f64], length: f64, is_horizontal: bool) -> Vec<Tick> {
+        let (low, high) = scale.range;
+        let is_whole = |value: &f64| (value - value.round()).abs() < 1e-6;
+        let counts = is_horizontal && high - low > 1.0 && values.iter().all(is_whole);
         let up_to = |most: usize| -> Vec<Tick> {
             let ticks = match &self.kind {
                 Division::Linear => {
                     let ticks = linear_ticks(low, high, most).into_iter();
-                    ticks.filter(|(at, _)| !counts || (at - at.round()).abs() < 1e-6).collect()
+                    ticks.filter(|(at, _)| !counts || is_whole(at)).collect()
                 }
                 // Above a floor, only powers of ten show at a glance that the scale is logarithmic.
-                Division::Log { .. } if start > 0.0 => log_ticks(low, high, most, 0.0),
-                Division::Log { .. } if contents.horizontal => log_ticks(low, high, most, 2.4),
+                Division::Log { .. } if scale.has_floor => log_ticks(low, high, most, 0.0),
+                Division::Log { .. } if is_horizontal => log_ticks(low, high, most, 2.4),
                 Division::Log { .. } => log_ticks(low, high, most, 3.2),
                 Division::Categories(names) => {
                     let stride = names.len().div_ceil(most).max(1);
@@ -175,7 +160,7 @@ impl Axis {
         };
         let are_apart = |[(from, one), (to, other)]: &[Tick; 2]| {
             let widths = f64::midpoint(Font::LABEL.width(one), Font::LABEL.width(other));
-            (to - from) * contents.length >= if contents.horizontal { widths + 6.0 } else { 13.0 }
+            (to - from) * length >= if is_horizontal { widths + 6.0 } else { 13.0 }
         };
         let most = match self.kind {
             Division::Categories(_) => 24,
@@ -185,19 +170,8 @@ impl Axis {
         choices.find(|ticks| ticks.array_windows().all(are_apart)).unwrap_or_else(|| up_to(1))
     }
 
-    fn span(&self, contents: &AxisContents) -> AxisRange {
-        let plain = |(low, high)| AxisRange { low, high, floor: None };
-        let given = self.range.and_then(|(low, high)| self.extent(&[low, high]));
-        match (&self.kind, given.filter(|(low, high)| high - low > 1e-9 * high.abs() + 1e-300)) {
-            (Division::Categories(names), _) => plain((-0.5, names.len().max(1) as f64 - 0.5)),
-            (_, Some(range)) => plain(range),
-            (Division::Linear, None) => plain(self.linear_span(contents)),
-            (Division::Log { least, .. }, None) => self.log_span(contents, *least),
-        }
-    }
-
-    fn linear_span(&self, contents: &AxisContents) -> (f64, f64) {
-        let all = self.extent(&[&contents.values[..], &contents.edges].concat());
+    fn linear_range(&self, data: &AxisData) -> (f64, f64) {
+        let all = self.extent(&[&data.values[..], &data.edges].concat());
         let (low, high) = all.unwrap_or((0.0, 1.0));
         let size = low.abs().max(high.abs());
         let pad = match high - low {
@@ -208,26 +182,20 @@ impl Axis {
         (low - pad, high + pad)
     }
 
-    fn log_span(&self, contents: &AxisContents, least: f64) -> AxisRange {
-        let on_floor =
-            || contents.values.iter().filter(|&&value| libm::log10(value.max(0.0)) < least);
-        let are_zeros = on_floor().all(|&value| value <= 0.0);
-        let floor = on_floor().next().map(|_| match are_zeros {
-            true => "0".to_owned(),
-            false if least < -4.0 => format!("<{}", power_of_ten(least as i32)),
-            false => format!("<{}", number(libm::exp10(least), 1)),
-        });
-        let (bottom, top) = self.extent(&contents.values).unwrap_or((least, least));
-        let (band_low, band_high) = self.extent(&contents.edges).unwrap_or((bottom, top));
+    /// The range of the exponents, and the label of the floor if some values lie below `least`.
+    fn log_range(&self, data: &AxisData, least: f64) -> ((f64, f64), Option<String>) {
+        let (bottom, top) = self.extent(&data.values).unwrap_or((least, least));
+        let (band_low, band_high) = self.extent(&data.edges).unwrap_or((bottom, top));
         let (bottom, top) = (band_low.clamp(bottom - 0.5, bottom), top.max(band_high));
         let pad = ((top - bottom) * 0.04).max(0.02).max((0.4 - (top - bottom)) / 2.0);
-        match floor {
-            None => AxisRange { low: bottom - pad, high: top + pad, floor },
-            Some(_) => {
-                let low = if are_zeros { bottom.floor() } else { least };
-                AxisRange { low, high: (top + pad).max(low + 1.0), floor }
-            }
-        }
+        let on_floor = data.values.iter().copied().filter(|v| libm::log10(v.max(0.0)) < least);
+        let (low, label) = match on_floor.reduce(f64::max) {
+            None => return ((bottom - pad, top + pad), None),
+            Some(..=0.0) => (bottom.floor(), "0".to_owned()),
+            Some(_) if least < -4.0 => (least, format!("<{}", power_of_ten(least as i32))),
+            Some(_) => (least, format!("<{}", number(libm::exp10(least), 1))),
+        };
+        ((low, (top + pad).max(low + 1.0)), Some(label))
     }
 }
 
@@ -236,11 +204,7 @@ mod tests {
     use super::*;
 
     fn fit(axis: Axis, values: &[f64]) -> Scale {
-        axis.fit(&AxisContents {
-            values: values.to_vec(),
-            length: 220.0,
-            ..AxisContents::default()
-        })
+        axis.fit(&AxisData { values: values.to_vec(), edges: Vec::new() }, 220.0, false)
     }
 
     fn labels(scale: &Scale) -> Vec<&str> {

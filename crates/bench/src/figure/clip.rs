@@ -1,7 +1,7 @@
-//! Cuts lines at the edge of a chart, whose axes run from 0 to 1. Plotters would move their points
-//! onto the edge, and so draw values that are not there.
+//! Cuts lines at the edge of a chart, whose axes run from 0 to 1. Plotters cannot: it would move
+//! their points onto the edge, and so draw values that are not there.
 
-pub type Place = (f64, f64);
+use super::canvas::Place;
 
 pub fn contains((x, y): Place) -> bool {
     [x, y].iter().all(|share| (-1e-9..=1.0 + 1e-9).contains(share))

@@ -1,12 +1,14 @@
-//! Turns an SVG into a PNG or a PDF.
+//! Turns an SVG into a PNG or a PDF, and several into a GIF.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, LazyLock};
 
+use rayon::prelude::*;
 use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::fontdb::{Database, Source};
 use resvg::usvg::{Options, Tree};
 
+use super::grid::value_colours;
 use super::text::{Font, embedded_fonts};
 
 /// The pixels in an inch of an SVG.
@@ -86,16 +88,20 @@ fn parse(svg: &str) -> Tree {
     Tree::from_str(svg, &options).expect("plotters writes valid SVG")
 }
 
-pub fn png(svg: &str, dpi: f64) -> Vec<u8> {
+fn render(svg: &str, dpi: f64) -> Pixmap {
     let (tree, zoom) = (parse(svg), (dpi / SVG_DPI) as f32);
     let [width, height] =
         [tree.size().width(), tree.size().height()].map(|side| (side * zoom).round() as u32);
     let mut pixmap = Pixmap::new(width, height).expect("a figure has a size");
     pixmap.fill(Color::WHITE);
     resvg::render(&tree, Transform::from_scale(zoom, zoom), &mut pixmap.as_mut());
+    pixmap
+}
 
+pub fn png(svg: &str, dpi: f64) -> Vec<u8> {
+    let pixmap = render(svg, dpi);
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    let mut encoder = png::Encoder::new(&mut bytes, pixmap.width(), pixmap.height());
     let per_metre = (dpi / 0.0254).round() as u32;
     let unit = png::Unit::Meter;
     encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: per_metre, yppu: per_metre, unit }));
@@ -115,4 +121,38 @@ pub fn pdf(svg: &str) -> Vec<u8> {
     };
     // A font of the system's may be of a kind that cannot be embedded.
     convert(true).or_else(|_| convert(false)).expect("outlines need no font")
+}
+
+/// A GIF that shows each of the `svgs` in turn, rests on the last, and begins again. They are maps
+/// of values, of one size. All share one palette, so that a value never changes its colour.
+pub fn gif(svgs: &[String]) -> Vec<u8> {
+    let greys = (0..=u8::MAX).step_by(3).map(|level| [level; 3]);
+    let palette: Vec<[u8; 3]> = value_colours(160).chain(greys).collect();
+    let nearest = |pixel: &[u8; 4]| {
+        let gaps = |index: u8| palette[usize::from(index)].into_iter().zip(pixel);
+        let distance =
+            |index: &u8| gaps(*index).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
+        (0..palette.len() as u8).min_by_key(distance).unwrap_or(0)
+    };
+    let frame = |(index, svg): (usize, &String)| {
+        let (pixmap, mut known) = (render(svg, SVG_DPI), HashMap::new());
+        let mut indices = Vec::new();
+        for run in pixmap.data().as_chunks().0.chunk_by(|a, b| a == b) {
+            let index = *known.entry(run[0]).or_insert_with_key(nearest);
+            indices.resize(indices.len() + run.len(), index);
+        }
+        let (width, height) = (pixmap.width() as u16, pixmap.height() as u16);
+        // The delay is in hundredths of a second.
+        let delay = if index + 1 == svgs.len() { 200 } else { 30 };
+        gif::Frame { delay, ..gif::Frame::from_indexed_pixels(width, height, indices, None) }
+    };
+    let frames: Vec<gif::Frame> = svgs.par_iter().enumerate().map(frame).collect();
+    let encode = || {
+        let (width, height) = (frames[0].width, frames[0].height);
+        let mut encoder = gif::Encoder::new(Vec::new(), width, height, palette.as_flattened())?;
+        encoder.set_repeat(gif::Repeat::Infinite)?;
+        frames.iter().try_for_each(|frame| encoder.write_frame(frame))?;
+        encoder.into_inner()
+    };
+    encode().expect("writing to memory cannot fail")
 }

@@ -2,69 +2,44 @@
 
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{Area, Drawn, MARGIN, at};
-use super::clip::Place;
-use super::pen::{PENS, Pen};
+use super::canvas::{Canvas, MARGIN};
+use super::pen::PENS;
+use super::series::{Mark, Series};
 use super::text::Font;
 
-const ROW: f64 = Font::LABEL.size * 1.45;
 /// The length of a sample of a line, and of the sample with the space after it.
 const SAMPLE: f64 = 20.0;
 const INDENT: f64 = 25.0;
 /// The space between two entries in a row.
 const GAP: f64 = 12.0;
 
-/// How a series looks.
-#[derive(Clone, Copy)]
-pub struct Swatch {
-    pub pen: Pen,
-    pub has_line: bool,
-    pub has_marker: bool,
-}
-
-/// Each line of text with its place, and the sample that stands before it.
-pub struct Legend(Vec<(String, Place, Option<Swatch>)>);
-
-impl Legend {
-    /// Sets the `entries` that have a label in rows, across a panel of this width.
-    pub fn new<'a>(entries: impl Iterator<Item = (&'a str, Swatch)>, panel_width: f64) -> Self {
-        let entries = entries.filter(|(label, _)| !label.is_empty());
-        let mut entries: Vec<_> =
-            entries.map(|(text, look)| (text.to_owned(), Some(look))).collect();
-        if entries.len() > PENS {
-            let more = entries.drain(PENS..).len();
-            entries.push((format!("and {more} more"), None));
-        }
-        let (right, mut x, mut y) = (panel_width - MARGIN, f64::INFINITY, 3.0 - ROW / 2.0);
-        let mut lines = Vec::new();
-        for (label, mut sample) in entries {
-            // A label that is wider than the panel takes several rows.
-            for line in Font::LABEL.wrap(&label, right - MARGIN - INDENT, 3) {
-                let width = INDENT + Font::LABEL.width(&line);
-                if x + width > right {
-                    (x, y) = (MARGIN, y + ROW);
+/// Names those `series` that have a label, in a panel of this `width`. Returns the height it took.
+pub fn draw<'a>(canvas: Canvas, series: impl Iterator<Item = &'a Series>, width: f64) -> f64 {
+    let mut labelled = series.filter(|series| !series.label.is_empty());
+    let named = labelled.by_ref().take(PENS);
+    let mut entries: Vec<_> = named.map(|series| (series.label.clone(), Some(series))).collect();
+    if let more @ 1.. = labelled.count() {
+        entries.push((format!("and {more} more"), None));
+    }
+    let (font, mut x, mut height) = (Font::LABEL, f64::INFINITY, 3.0);
+    for (label, mut sample) in entries {
+        // A label that is wider than the panel takes several rows.
+        for line in font.wrap(&label, width - 2.0 * MARGIN - INDENT, 3) {
+            if x + INDENT + font.width(&line) > width - MARGIN {
+                (x, height) = (MARGIN, height + font.line_height());
+            }
+            let entry = canvas.at((x, height - font.line_height() / 2.0));
+            if let Some(series) = sample.take() {
+                if series.has_line() {
+                    entry.line(&[(0.0, 0.0), (SAMPLE, 0.0)], series.pen);
                 }
-                lines.push((line, (x, y), sample.take()));
-                x += width + GAP;
+                if series.mark != Mark::Line {
+                    series.pen.mark(entry.at((SAMPLE / 2.0, 0.0)));
+                }
             }
+            entry.text(&line, (INDENT, 0.0), font, HPos::Left);
+            x += INDENT + font.width(&line) + GAP;
         }
-        Self(lines)
     }
-
-    pub fn height(&self) -> f64 {
-        self.0.last().map_or(0.0, |(_, (_, y), _)| y + ROW / 2.0)
-    }
-
-    pub fn draw(&self, area: &Area) -> Drawn {
-        for &(ref line, (x, y), sample) in &self.0 {
-            if let Some(Swatch { pen, has_line: true, .. }) = sample {
-                area.draw(&pen.line(vec![at(x, y), at(x + SAMPLE, y)]))?;
-            }
-            if let Some(Swatch { pen, has_marker: true, .. }) = sample {
-                area.draw(&pen.mark(at(x + SAMPLE / 2.0, y)))?;
-            }
-            area.draw_text(line, &Font::LABEL.aligned(HPos::Left), at(x + INDENT, y))?;
-        }
-        Ok(())
-    }
+    height
 }

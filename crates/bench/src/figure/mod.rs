@@ -14,6 +14,7 @@
 //! assert!(Figure::new("", 1, [chart]).svg().contains("one half"));
 //! ```
 
+mod axes;
 mod axis;
 mod canvas;
 mod chart;
@@ -26,13 +27,16 @@ mod page;
 mod pen;
 mod scale;
 mod series;
+mod square;
 mod text;
 
 pub use axis::Axis;
 pub(crate) use axis::extent;
 pub use chart::Chart;
+pub(crate) use convert::gif;
 pub use convert::{ImageFormat, missing_glyphs};
-pub(crate) use grid::{GridMap, Shading, Square, direction};
+pub(crate) use grid::{GridMap, Shading, value_colours};
 pub(crate) use number::{count, number};
 pub use page::{Figure, Panel};
 pub use series::{Point, Series};
+pub(crate) use square::{Square, arrow, direction};

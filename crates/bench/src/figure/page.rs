@@ -1,8 +1,6 @@
 //! Lays panels out in rows, under a title and above a caption.
 
-use plotters::style::text_anchor::HPos;
-
-use super::canvas::{self, Area, Drawn, MARGIN, at};
+use super::canvas::{Canvas, Drawing};
 use super::chart::{Chart, USUAL_SIZE};
 use super::convert::{self, ImageFormat};
 use super::grid::GridMap;
@@ -39,48 +37,7 @@ impl From<GridMap> for Panel {
     }
 }
 
-/// Lines of text, one under another.
-struct TextBlock(Vec<(String, Font)>);
-
-impl TextBlock {
-    fn new(paragraphs: &[(&str, Font)], width: f64) -> Self {
-        let wrapped = paragraphs.iter().flat_map(|&(text, font)| {
-            font.wrap(text, width - 2.0 * MARGIN, 6).into_iter().map(move |line| (line, font))
-        });
-        Self(wrapped.collect())
-    }
-
-    fn height(&self) -> f64 {
-        self.0.iter().map(|(_, font)| font.line_height()).sum()
-    }
-
-    fn draw(&self, area: &Area, mut top: f64) -> Drawn {
-        for (line, font) in &self.0 {
-            area.draw_text(line, &font.aligned(HPos::Left), at(MARGIN, top + font.size * 0.75))?;
-            top += font.line_height();
-        }
-        Ok(())
-    }
-}
-
 impl Panel {
-    fn heading(&self, width: f64) -> TextBlock {
-        let (title, subtitle) = match self {
-            Self::Chart(chart) => (&chart.title, &chart.subtitle),
-            Self::Grid(map) => (&map.title, &map.subtitle),
-        };
-        TextBlock::new(
-            &[(title, Font::HEADING), (subtitle, Font::NOTE)],
-            width - self.indent(width),
-        )
-    }
-
-    /// A map cannot be stretched, so in a wide cell it is centred.
-    fn indent(&self, width: f64) -> f64 {
-        let Self::Grid(map) = self else { return 0.0 };
-        map.spare_width(width).min(width - map.natural_width()).max(0.0) / 2.0
-    }
-
     fn natural_width(&self) -> f64 {
         match self {
             Self::Chart(_) => USUAL_SIZE.0,
@@ -88,51 +45,40 @@ impl Panel {
         }
     }
 
-    /// Its height under the heading, when charts are `chart_height` high without their legends.
-    fn height(&self, width: f64, chart_height: f64) -> f64 {
-        match self {
-            Self::Chart(chart) => chart_height + chart.legend_height(width),
-            Self::Grid(map) => map.height(width),
-        }
-    }
-}
-
-/// Panels side by side, stretched to fill a width.
-struct PanelRow<'a> {
-    panels: Vec<(&'a Panel, f64)>,
-    /// All bodies begin under the tallest heading, so that their axes line up.
-    heading_height: f64,
-    chart_height: f64,
-    height: f64,
-}
-
-impl<'a> PanelRow<'a> {
-    fn new(panels: &'a [Panel], width: f64, chart_height: f64) -> Self {
-        let stretch = width / panels.iter().map(Panel::natural_width).sum::<f64>();
-        let panels: Vec<_> = panels.iter().map(|p| (p, p.natural_width() * stretch)).collect();
-        let tallest = |height: &dyn Fn(&Panel, f64) -> f64| {
-            panels.iter().map(|&(panel, width)| height(panel, width)).fold(0.0, f64::max)
+    /// Draws its title and its subtitle in a cell of this `width`, and returns their height.
+    fn draw_heading(&self, cell: Canvas, width: f64) -> f64 {
+        let (title, subtitle, indent) = match self {
+            Self::Chart(chart) => (&chart.title, &chart.subtitle, 0.0),
+            Self::Grid(map) => (&map.title, &map.subtitle, map.indent(width)),
         };
-        let heading_height = tallest(&|panel, width| panel.heading(width).height());
-        let height = heading_height + tallest(&|panel, width| panel.height(width, chart_height));
-        Self { panels, heading_height, chart_height, height }
+        let height = cell.at((indent, 0.0)).paragraph(title, Font::HEADING, width - indent);
+        height + cell.at((indent, height)).paragraph(subtitle, Font::NOTE, width - indent)
     }
+}
 
-    fn draw(&self, page: &Area, top: f64) -> Drawn {
-        let mut left = 0.0;
-        for &(panel, width) in &self.panels {
-            let area = page.clone().shrink(at(left, top), at(width, self.height));
-            let area = area.margin(0, 0, canvas::px(panel.indent(width)), 0);
-            panel.heading(width).draw(&area, 0.0)?;
-            let body = area.margin(canvas::px(self.heading_height), 0, 0, 0);
-            match panel {
-                Panel::Chart(chart) => chart.draw(&body, width, self.chart_height)?,
-                Panel::Grid(map) => map.draw(&body, width)?,
-            }
-            left += width;
-        }
-        Ok(())
+/// Draws `panels` side by side, stretched to fill a `width`. Returns the height of the row.
+fn draw_row(canvas: Canvas, panels: &[Panel], width: f64, chart_height: f64) -> f64 {
+    let stretch = width / natural_width(panels);
+    let cells = panels.iter().map(|panel| (panel, stretch * panel.natural_width()));
+    // All bodies begin under the tallest heading, so that their axes line up.
+    let headings = cells
+        .clone()
+        .map(|(panel, width)| Drawing::new(|scratch| (width, panel.draw_heading(scratch, width))));
+    let top = headings.map(|heading| GAP + heading.size.1).fold(0.0, f64::max);
+    let (mut left, mut tallest) = (0.0, 0.0);
+    for (panel, width) in cells {
+        panel.draw_heading(canvas.at((left, GAP)), width);
+        let height = match panel {
+            Panel::Chart(chart) => chart.draw(canvas.at((left, top)), (width, chart_height)),
+            Panel::Grid(map) => map.draw(canvas.at((left, top)), width),
+        };
+        (left, tallest) = (left + width, height.max(tallest));
     }
+    top + tallest + GAP
+}
+
+fn natural_width(panels: &[Panel]) -> f64 {
+    panels.iter().map(Panel::natural_width).sum()
 }
 
 /// Panels in rows, under a title and above a caption. Either text may be empty.
@@ -146,32 +92,6 @@ pub struct Figure {
     /// The width and the height, in points.
     size: Option<(f64, f64)>,
     font_size: Option<f64>,
-}
-
-/// A figure, laid out.
-struct Page<'a> {
-    title: TextBlock,
-    rows: Vec<PanelRow<'a>>,
-    caption: TextBlock,
-    width: f64,
-}
-
-impl Page<'_> {
-    fn height(&self) -> f64 {
-        let rows: f64 = self.rows.iter().map(|row| row.height + 2.0 * GAP).sum();
-        let around = |text: &TextBlock| if text.0.is_empty() { 0.0 } else { text.height() + GAP };
-        around(&self.title) + rows + around(&self.caption)
-    }
-
-    fn draw(&self, area: &Area) -> Drawn {
-        self.title.draw(area, GAP)?;
-        let mut top = if self.title.0.is_empty() { 0.0 } else { self.title.height() + GAP };
-        for row in &self.rows {
-            row.draw(area, top + GAP)?;
-            top += row.height + 2.0 * GAP;
-        }
-        self.caption.draw(area, top)
-    }
 }
 
 impl Figure {
@@ -211,27 +131,20 @@ impl Figure {
 
     /// Whether its size has room for text of the size that was asked for. If not, all is shrunk.
     pub fn fits(&self) -> bool {
-        let (page, scale) = (self.page(), self.points_per_pixel());
-        self.size.is_none_or(|(width, height)| {
-            page.width * scale <= width + 0.5 && page.height() * scale <= height + 0.5
-        })
+        let ((width, height), scale) = (self.drawing().size, self.points_per_pixel());
+        self.size
+            .is_none_or(|(across, up)| width * scale <= across + 0.5 && height * scale <= up + 0.5)
     }
 
     /// The figure as an SVG document, which can also stand inside an HTML page.
     pub fn svg(&self) -> String {
-        let (page, scale) = (self.page(), self.points_per_pixel());
-        let (width, height) = (page.width.ceil(), page.height().ceil());
-        let (pixels, attributes) = match self.size {
-            Some((across, up)) => (
-                (page.width.max(across / scale), page.height().max(up / scale)),
-                format!(r#"width="{across:.2}pt" height="{up:.2}pt""#),
-            ),
-            None => {
-                let [across, up] = [width, height].map(|side| side * scale / POINTS_PER_PIXEL);
-                ((width, height), format!(r#"width="{across:.0}" height="{up:.0}""#))
+        let drawing = self.drawing();
+        match self.size {
+            Some((across, up)) => {
+                drawing.svg(&format!(r#"width="{across:.2}pt" height="{up:.2}pt""#))
             }
-        };
-        canvas::document(pixels, &attributes, |area| page.draw(area))
+            None => for_screen(&drawing, self.points_per_pixel() / POINTS_PER_PIXEL),
+        }
     }
 
     /// The figure as the bytes of a PNG file.
@@ -250,14 +163,11 @@ impl Figure {
 
     /// Each panel as an SVG document of its own, row by row.
     pub(crate) fn panel_svgs(&self) -> Vec<Vec<String>> {
-        let alone = |&(panel, width): &(&Panel, f64)| {
-            let figure = Self::new("", 1, [panel.clone()]);
-            let page = figure.page_of(width.round(), USUAL_SIZE.1);
-            let size = (page.width, page.height().ceil());
-            let attributes = format!(r#"width="{}" height="{}""#, size.0, size.1);
-            canvas::document(size, &attributes, |area| page.draw(area))
+        let alone = |panel: &Panel, row: &[Panel]| {
+            let width = panel.natural_width() * self.natural_width() / natural_width(row);
+            for_screen(&Self::new("", 1, [panel.clone()]).draw(width, USUAL_SIZE.1), 1.0)
         };
-        self.page().rows.iter().map(|row| row.panels.iter().map(alone).collect()).collect()
+        self.rows.iter().map(|row| row.iter().map(|panel| alone(panel, row)).collect()).collect()
     }
 
     pub(crate) fn caption_text(&self) -> &str {
@@ -268,26 +178,35 @@ impl Figure {
         self.font_size.map_or(POINTS_PER_PIXEL, |points| points / Font::LABEL.size)
     }
 
-    fn page(&self) -> Page<'_> {
-        let widest = |width: &dyn Fn(&Panel) -> f64| {
-            let rows = self.rows.iter().map(|row| row.iter().map(width).sum());
-            rows.fold(SMALLEST_CHART.0, f64::max)
-        };
-        let Some((width, height)) = self.size else {
-            return self.page_of(widest(&Panel::natural_width), USUAL_SIZE.1);
-        };
-        let (scale, rows) = (self.points_per_pixel(), self.rows.len().max(1) as f64);
-        let width = (width / scale).max(widest(&|_| SMALLEST_CHART.0));
-        let around_charts = self.page_of(width, 0.0).height();
-        self.page_of(width, ((height / scale - around_charts) / rows).max(SMALLEST_CHART.1))
+    fn natural_width(&self) -> f64 {
+        self.rows.iter().map(|row| natural_width(row)).fold(SMALLEST_CHART.0, f64::max)
     }
 
-    fn page_of(&self, width: f64, chart_height: f64) -> Page<'_> {
-        Page {
-            title: TextBlock::new(&[(&self.title, Font::TITLE)], width),
-            rows: self.rows.iter().map(|row| PanelRow::new(row, width, chart_height)).collect(),
-            caption: TextBlock::new(&[(&self.caption, Font::NOTE)], width),
-            width,
-        }
+    /// On paper, the charts take all the height that the text around them leaves.
+    fn drawing(&self) -> Drawing {
+        let Some((width, height)) = self.size else {
+            return self.draw(self.natural_width(), USUAL_SIZE.1);
+        };
+        let (scale, columns) = (self.points_per_pixel(), self.rows.iter().map(Vec::len).max());
+        let width = (width / scale).max(SMALLEST_CHART.0 * columns.unwrap_or(1) as f64);
+        let spare = (height / scale - self.draw(width, SMALLEST_CHART.1).size.1).max(0.0);
+        self.draw(width, SMALLEST_CHART.1 + spare / self.rows.len().max(1) as f64)
     }
+
+    fn draw(&self, width: f64, chart_height: f64) -> Drawing {
+        let with_gap = |height: f64| if height > 0.0 { height + GAP } else { 0.0 };
+        Drawing::new(|page| {
+            let mut top = with_gap(page.at((0.0, GAP)).paragraph(&self.title, Font::TITLE, width));
+            for row in &self.rows {
+                top += draw_row(page.at((0.0, top)), row, width, chart_height);
+            }
+            (width, top + with_gap(page.at((0.0, top)).paragraph(&self.caption, Font::NOTE, width)))
+        })
+    }
+}
+
+/// The SVG of `drawing`, with its size multiplied by `zoom`.
+fn for_screen(drawing: &Drawing, zoom: f64) -> String {
+    let (width, height) = (drawing.size.0 * zoom, drawing.size.1 * zoom);
+    drawing.svg(&format!(r#"width="{width:.0}" height="{height:.0}""#))
 }

@@ -1,9 +1,8 @@
 //! The look of a series: its colour, its dashes, and the marker that tells it apart in grey.
 
-use plotters::element::{DashedPathElement, DynElement, IntoDynElement};
-use plotters::prelude::*;
+use plotters::style::{RGBColor, WHITE};
 
-use super::canvas::{at, px, stroke};
+use super::canvas::Canvas;
 
 /// Okabe and Ito's colours, which stay apart under colour blindness, with a wine in place of their
 /// yellow, which is too pale on white.
@@ -52,6 +51,10 @@ pub struct Pen {
 }
 
 impl Pen {
+    pub fn solid(colour: RGBColor, width: f64) -> Self {
+        Self { colour, width, dash: None, marker: Marker::Dot }
+    }
+
     /// The pen of style number `style`. When the colours run out, they come again with dashes.
     pub fn numbered(style: usize) -> Self {
         let (colour, marker) = STYLES[style % STYLES.len()];
@@ -64,44 +67,27 @@ impl Pen {
         Self { colour, dash: DASHES[dash], ..self }
     }
 
-    /// A line through `points`.
-    pub fn line<'a, B: DrawingBackend + 'a, C: Clone + 'static>(
-        self,
-        points: Vec<C>,
-    ) -> DynElement<'a, B, C> {
-        let style = stroke(self.colour, self.width);
-        match self.dash {
-            Some((dash, gap)) => {
-                DashedPathElement::new(points, px(dash), px(gap), style).into_dyn()
-            }
-            None => PathElement::new(points, style).into_dyn(),
-        }
-    }
-
-    /// The marker at `place`.
-    pub fn mark<'a, B: DrawingBackend + 'a, C: Clone + 'static>(
-        self,
-        place: C,
-    ) -> DynElement<'a, B, C> {
-        let (origin, outline) = (EmptyElement::at(place), stroke(self.colour, 1.3));
-        let corners = |of: &[(f64, f64)]| of.iter().map(|&(x, y)| at(x, y)).collect::<Vec<_>>();
-        let polygon = |of: &[(f64, f64)]| Polygon::new(corners(of), self.colour);
-        let bar = |x: f64, y: f64| PathElement::new([at(-x, -y), at(x, y)], outline);
-        let disc = |style| Circle::new((0, 0), px(2.7), style);
-        // Plotters gives the outline of a rectangle no width, so a hollow one is two filled ones.
-        let square = |half: f64, fill: RGBColor| {
-            Rectangle::new([at(-half, -half), at(half, half)], fill.filled())
-        };
+    /// Draws its marker at the origin of `canvas`.
+    pub fn mark(self, canvas: Canvas) {
+        let colour = self.colour;
+        let square = |half: f64, fill| canvas.rectangle((-half, -half), (half, half), fill);
+        let bar = |(x, y): (f64, f64)| canvas.line(&[(-x, -y), (x, y)], Self::solid(colour, 1.3));
         let diamond = [(0.0, -3.9), (3.3, 0.0), (0.0, 3.9), (-3.3, 0.0)];
         match self.marker {
-            Marker::Dot => (origin + disc(self.colour.filled())).into_dyn(),
-            Marker::Ring => (origin + disc(WHITE.filled()) + disc(outline)).into_dyn(),
-            Marker::Square => (origin + square(2.6, self.colour)).into_dyn(),
-            Marker::Box => (origin + square(3.2, self.colour) + square(1.9, WHITE)).into_dyn(),
-            Marker::Star => (origin + bar(0.0, 3.8) + bar(3.3, 1.9) + bar(3.3, -1.9)).into_dyn(),
-            Marker::Diamond => (origin + polygon(&diamond)).into_dyn(),
-            Marker::Plus => (origin + bar(3.8, 0.0) + bar(0.0, 3.8)).into_dyn(),
-            Marker::Cross => (origin + bar(3.0, 3.0) + bar(3.0, -3.0)).into_dyn(),
+            Marker::Dot => canvas.disc(2.7, colour),
+            Marker::Square => square(2.6, colour),
+            Marker::Diamond => canvas.polygon(&diamond, colour),
+            Marker::Ring => {
+                canvas.disc(3.3, colour);
+                canvas.disc(2.0, WHITE);
+            }
+            Marker::Box => {
+                square(3.2, colour);
+                square(1.9, WHITE);
+            }
+            Marker::Plus => [(3.8, 0.0), (0.0, 3.8)].into_iter().for_each(bar),
+            Marker::Cross => [(3.0, 3.0), (3.0, -3.0)].into_iter().for_each(bar),
+            Marker::Star => [(0.0, 3.8), (3.3, 1.9), (3.3, -1.9)].into_iter().for_each(bar),
         }
     }
 }

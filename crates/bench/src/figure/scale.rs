@@ -1,38 +1,33 @@
-//! An axis that has been fitted to its data, as a coordinate of plotters' that runs from 0 to 1.
+//! An axis that has been fitted to its data, and the round numbers that mark it.
 //!
 //! Plotters' own logarithmic axis has no place for a zero, and no labels within one power of ten.
 
-use std::ops::Range;
-
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
-use plotters::prelude::{Cartesian2d, ChartContext, SVGBackend};
 
 use super::number::{count, number, power_of_ten};
-use super::text::Font;
 
-/// Two scales, at their place on the page.
-pub type Context<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Scale, Scale>>;
+/// The share of an axis that is set aside for zeros at its foot, or for infinities at its top.
+pub const STRIP: f64 = 0.1;
 
-/// The position of a mark along an axis, and its label.
+/// Where a mark lies along an axis, and its label.
 pub type Tick = (f64, String);
 
-#[derive(Debug, Clone, Default)]
+/// Turns a value into a share of its axis, from 0 to 1.
+#[derive(Debug, Clone)]
 pub struct Scale {
     /// Whether a value's position is its logarithm.
     pub log: bool,
-    /// The least and the greatest regular position, each with its share of the axis.
-    pub ends: [(f64, f64); 2],
-    /// Whether a value beyond the ends leaves the chart, or else stays at its edge.
+    /// The least and the greatest regular position.
+    pub range: (f64, f64),
+    /// Whether a value beyond the range leaves the chart, or else stays at its edge.
     pub clips: bool,
-    /// The share at which anything below the ends lies, if it has a place of its own.
-    pub floor: Option<f64>,
-    /// The same for anything above them.
-    pub ceiling: Option<f64>,
+    /// Whether anything below the range has a strip of its own.
+    pub has_floor: bool,
+    /// The same for anything above it.
+    pub has_ceiling: bool,
     /// By share.
     pub ticks: Vec<Tick>,
-    /// The shares that are shaded, since they are no part of the regular scale.
-    pub strips: Vec<Range<f64>>,
 }
 
 impl Scale {
@@ -42,43 +37,15 @@ impl Scale {
     }
 
     pub fn share_of_position(&self, position: f64) -> f64 {
-        let [(low, start), (high, end)] = self.ends;
-        let share = start + (position - low) / (high - low) * (end - start);
-        match (self.floor, self.ceiling) {
-            (Some(floor), _) if position < low => floor,
-            (_, Some(ceiling)) if position > high => ceiling,
-            _ if self.clips => share.clamp(-1e4, 1e4),
-            _ => share.clamp(start, end),
+        let (low, high) = self.range;
+        let start = if self.has_floor { STRIP } else { 0.0 };
+        let end = if self.has_ceiling { 1.0 - 1.5 * STRIP } else { 1.0 };
+        match start + (position - low) / (high - low) * (end - start) {
+            _ if self.has_floor && position < low => STRIP / 3.0,
+            _ if self.has_ceiling && position > high => 1.0 - STRIP / 3.0,
+            share if self.clips => share.clamp(-1e4, 1e4),
+            share => share.clamp(start, end),
         }
-    }
-
-    pub fn widest_label(&self) -> f64 {
-        self.ticks.iter().map(|(_, label)| Font::LABEL.width(label)).fold(0.0, f64::max)
-    }
-}
-
-impl Ranged for Scale {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, share: &f64, (start, end): (i32, i32)) -> i32 {
-        start + (share * f64::from(end - start)).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let ticks = self.ticks.iter().filter(|_| !hint.weight().allow_light_points());
-        ticks.map(|&(share, _)| share).collect()
-    }
-
-    fn range(&self) -> Range<f64> {
-        0.0..1.0
-    }
-}
-
-impl ValueFormatter<f64> for Scale {
-    fn format_ext(&self, share: &f64) -> String {
-        let tick = self.ticks.iter().find(|(at, _)| at == share);
-        tick.map(|(_, label)| label.clone()).unwrap_or_default()
     }
 }
 

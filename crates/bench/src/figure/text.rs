@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use plotters::style::text_anchor::{HPos, Pos, VPos};
-use plotters::style::{FontDesc, FontStyle, RGBColor, TextStyle};
+use plotters::style::RGBColor;
 use ttf_parser::Face;
 
-use super::canvas::{GREY, INK, RAISED_PI, px};
+use super::canvas::{GREY, INK};
+
+/// Unicode has no raised π, so this stands for one, as in V^π.
+pub const RAISED_PI: &str = "^π";
 
 /// The files of DejaVu Sans, regular and bold.
 pub fn embedded_fonts() -> [&'static [u8]; 2] {
@@ -25,19 +27,6 @@ impl Font {
     pub const HEADING: Self = Self { size: 13.0, bold: true, colour: INK };
     pub const LABEL: Self = Self { size: 11.5, bold: false, colour: INK };
     pub const NOTE: Self = Self { size: 10.5, bold: false, colour: GREY };
-
-    pub fn style(self) -> TextStyle<'static> {
-        /// Plotters' size of a font, over its size in ems.
-        const SCALE: f64 = 1.24;
-        let weight = if self.bold { FontStyle::Bold } else { FontStyle::Normal };
-        let family = "DejaVu Sans, Verdana, sans-serif".into();
-        FontDesc::new(family, f64::from(px(self.size)) * SCALE, weight).color(&self.colour)
-    }
-
-    /// The style of a text that is centred vertically on its place.
-    pub fn aligned(self, across: HPos) -> TextStyle<'static> {
-        self.style().pos(Pos::new(across, VPos::Center))
-    }
 
     pub fn line_height(self) -> f64 {
         self.size * 1.45

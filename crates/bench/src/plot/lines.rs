@@ -82,6 +82,9 @@ impl<'a> PanelLines<'a> {
     }
 
     pub fn of(results: &'a Results, entry: &FigureEntry) -> Result<Self> {
+        if entry.out().to_lowercase().ends_with(".gif") {
+            return Err(invalid("a table cannot ask for a GIF; save one with `tabrl plot`"));
+        }
         let is_of_sweeps = entry.x.as_deref() == Some(SWEEPS);
         let mut found = match tuned_setting(&results.manifest, entry) {
             None if !is_of_sweeps => Self::of_runs(results, entry)?,

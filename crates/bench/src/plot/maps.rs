@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The most learners of each kind. Of more, the best are drawn.
-const MAX_LEARNERS: usize = 5;
+pub const MAX_LEARNERS: usize = 5;
 /// The most maps of errors and visits.
 const MAX_MAPS: usize = 32;
 
@@ -21,14 +21,8 @@ const MAX_MAPS: usize = 32;
 pub fn values(results: &Results) -> Result<Option<Figure>> {
     let mut rows = Vec::new();
     for grid in grids(results)? {
-        let configs = grid.configs();
-        let target = |config: &LearnerConfig| match config.reference {
-            Reference::Own | Reference::OwnPrediction => config.learner.clone(),
-            reference => reference.to_string(),
-        };
-        for shared in distinct(configs.iter().copied().map(target)) {
-            let own = configs.iter().copied().filter(|config| target(config) == shared);
-            rows.push(grid.values(&Vec::from_iter(own)).into_iter().map(Panel::from).collect());
+        for sharing in by_target(&grid.configs()) {
+            rows.push(grid.values(&sharing).into_iter().map(Panel::from).collect());
         }
     }
     let mut caption = "Colour is the value of a square, or of its best action, and arrows are the greedy \
@@ -38,6 +32,16 @@ pub fn values(results: &Results) -> Result<Option<Figure>> {
         caption += " With γ = 1 the map of Q* shows one optimal policy, and others may be as good.";
     }
     Ok(arrange(results, 3, rows, &caption))
+}
+
+/// `configs` in groups, each of which should reach the same exact values.
+pub fn by_target<'a>(configs: &[&'a LearnerConfig]) -> Vec<Vec<&'a LearnerConfig>> {
+    let target = |config: &LearnerConfig| match config.reference {
+        Reference::Own | Reference::OwnPrediction => config.learner.clone(),
+        reference => reference.to_string(),
+    };
+    let sharing = |shared| configs.iter().copied().filter(|c| target(c) == shared).collect();
+    distinct(configs.iter().copied().map(target)).into_iter().map(sharing).collect()
 }
 
 /// On the same grids, each learner's error by square, beside how often it has been there.
@@ -226,7 +230,8 @@ impl GridResults<'_> {
         let cells = self.layout.cells.iter().filter(|&&cell| cell != Cell::Wall);
         let squares = entries.chunk_by(|a, b| a.state == b.state).zip(cells).map(|(row, cell)| {
             let is_end = *cell == Cell::Goal && row[0].action.is_empty() && row[0].target == 0.0;
-            let is_blank = is_end || *cell == Cell::Hole || row[0].unreachable;
+            let is_blank =
+                is_end || matches!(cell, Cell::Hole | Cell::Exit(_)) || row[0].unreachable;
             if is_blank { Square::default() } else { square(row) }
         });
         GridMap::new(

@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod animation;
 mod curves;
 mod lines;
 mod maps;
@@ -21,6 +22,7 @@ mod requested;
 mod selection;
 mod solution;
 
+pub(crate) use animation::Animation;
 pub(crate) use curves::{MAX_MODELS, distinct, points, statistic_phrase};
 pub use maps::{coverage, values};
 pub(crate) use maps::{error_and_visits, optimal_map};

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use mdp_core::formats::FileSet;
 
+use super::animation::Animation;
 use super::curves::distinct;
 use super::lines::PanelLines;
 use super::maps::{coverage, values};
 use super::presets::{convergence, sensitivity};
 use super::requested::{self, Requested};
-use crate::figure::{Figure, ImageFormat, missing_glyphs};
+use crate::figure::{Figure, ImageFormat, gif, missing_glyphs};
 use crate::store::file;
 use crate::{Error, FigureEntry, Manifest, Result, Results, Stage};
 
@@ -93,12 +94,28 @@ pub fn font_warning(text: &str) -> Option<String> {
     })
 }
 
-/// Saves a `figure` of `results` in the format that `path` ends in, and gives any [`font_warning`].
-pub(crate) fn save(figure: &Figure, path: &Path, results: &Results) -> Result<Option<String>> {
-    let format = path.extension().and_then(|ending| ImageFormat::of_ending(ending.to_str()?));
-    let format = format.ok_or_else(|| Error::saved(path, "end the name in .png, .svg or .pdf"))?;
+/// Saves what `entry` describes, in the format that `path` ends in. Returns the figure, which for
+/// a GIF is its last frame, and any [`font_warning`].
+pub(crate) fn save(
+    results: &Results,
+    entry: &FigureEntry,
+    path: &Path,
+) -> Result<(Figure, Option<String>)> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (figure, bytes) = if let Some(format) = ImageFormat::of_ending(&ending) {
+        let figure = requested::panel(results, entry)?;
+        let bytes = figure.bytes(format);
+        (figure, bytes)
+    } else if ending == "gif" {
+        let mut frames = Animation::requested(results, entry)?.figures();
+        let bytes = gif(&Vec::from_iter(frames.iter().map(Figure::svg)));
+        (frames.pop().expect("an animation has frames"), bytes)
+    } else {
+        return Err(Error::saved(path, "end the name in .png, .svg, .pdf or .gif"));
+    };
     let mut files = FileSet::sparing(results.data_files());
-    files.add(path, |out| out.write_all(&figure.bytes(format)))?;
+    files.add(path, |out| out.write_all(&bytes))?;
     files.commit()?;
-    Ok(if format == ImageFormat::Svg { None } else { font_warning(&figure.svg()) })
+    let warning = if ending == "svg" { None } else { font_warning(&figure.svg()) };
+    Ok((figure, warning))
 }

@@ -54,7 +54,7 @@ pub fn grid_map(
     // Arrows are too small to draw on a larger grid.
     let has_arrows = layout.cells.len() <= MAX_SHOWN;
     let square = |(state, cell)| match cell {
-        Cell::Hole => Square::default(),
+        Cell::Hole | Cell::Exit(_) => Square::default(),
         Cell::Goal if mdp.is_idle(state) => Square::default(),
         _ => {
             let actions = if has_arrows { actions(state) } else { Vec::new() }.into_iter();

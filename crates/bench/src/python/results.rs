@@ -153,11 +153,11 @@ impl NativeResults {
         let (py, mut arguments) = (options.py(), arguments::read(&options)?);
         let mut entry: FigureEntry = arguments.take_all()?;
         arguments.finish("argument")?;
-        let out = entry.out.take().map(PathBuf::from);
-        let figure = self.read(py, |results| plot::panel(results, &entry))?;
-        if let Some(path) = out {
-            warn(py, self.read(py, |results| plot::save(&figure, &path, results))?)?;
-        }
+        let (figure, warning) = match entry.out.take() {
+            Some(out) => self.read(py, |results| plot::save(results, &entry, out.as_ref()))?,
+            None => (self.read(py, |results| plot::panel(results, &entry))?, None),
+        };
+        warn(py, warning)?;
         Ok(figure.svg())
     }
 }

@@ -11,9 +11,7 @@ use crate::{Result, Results};
 
 /// Draws the figures and the reports of `results` again, into its folder. Returns their names.
 pub fn redraw(results: &Results) -> Result<Vec<String>> {
-    let files = files(results)?;
-    results.save_drawings(&files)?;
-    Ok(files.into_iter().map(|(name, _)| name).collect())
+    results.save_drawings(&files(results)?)
 }
 
 /// The report of `results` as one page, with its plots, that needs no other file.

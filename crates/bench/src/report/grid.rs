@@ -2,7 +2,7 @@
 
 use mdp_core::{Cell, GridLayout};
 
-use crate::figure::direction;
+use crate::figure::arrow;
 
 /// A number for each of so many `states`, all with as many decimals, so that the points line up.
 pub fn numbers(
@@ -26,11 +26,9 @@ pub fn numbers(
 
 /// The labels of each state's `actions` as arrows. A square that has none shows its letter.
 pub fn arrows(layout: &GridLayout, actions: impl Fn(usize) -> Vec<String>) -> Vec<Vec<String>> {
-    let arrow =
-        |label: &String| direction(label).map_or('?', |to| ['↑', '→', '↓', '←'][to as usize]);
     squares(layout, |cell, state| match actions(state) {
         actions if actions.is_empty() => letter(cell),
-        actions => actions.iter().map(arrow).collect(),
+        actions => actions.iter().map(|label| arrow(label).unwrap_or('?')).collect(),
     })
 }
 

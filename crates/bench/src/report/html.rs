@@ -3,6 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::document::Report;
+use super::player;
 use super::problem::Problem;
 use super::table::TextTable;
 use crate::figure::{Figure, number};
@@ -34,6 +35,7 @@ pub fn page(report: &Report, pictures: &[Picture], results: &Results) -> String 
                 }
                 @for note in &report.notes { p.note { (with_flags(note)) } }
                 @for picture in plots { (figure(picture)) }
+                (player::all(results))
                 @for shown in report.main.iter().chain(&report.details) { (table(shown)) }
                 @for picture in maps { (figure(picture)) }
                 (repeat(&results.manifest))

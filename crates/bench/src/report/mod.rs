@@ -8,6 +8,7 @@ pub(crate) mod grid;
 mod html;
 mod latex;
 mod markdown;
+mod player;
 mod problem;
 mod table;
 mod tables;

@@ -10,9 +10,8 @@ use crate::store::file;
 use crate::words::{counted, listed, quantity};
 use crate::{ModelFacts, OptimalState, Results};
 
-/// The most states in a table, and the longest side of a grid that is written as text.
+/// The most states in a table.
 const MAX_STATES: usize = 12;
-const LONGEST_SIDE: usize = 20;
 /// Grids stand side by side while they fit in so many characters.
 const WIDTH: usize = 100;
 
@@ -47,8 +46,7 @@ impl Problem {
         let model = &alike[0];
         let rows: Vec<&OptimalState> = results.optimal_states(model).collect();
         let values = if model.objective.criterion.has_gain() { "Relative value" } else { "V*" };
-        let is_small = |layout: &&GridLayout| layout.width.max(layout.height()) <= LONGEST_SIDE;
-        let layout = model.layout.as_ref().filter(is_small).filter(|_| rows.len() == model.states);
+        let layout = model.small_grid().filter(|_| rows.len() == model.states);
         let states =
             (model.layout.is_none() && model.states <= MAX_STATES).then(|| table(&rows, values));
         let (grid, states) = (layout.map(|layout| grids(layout, &rows, values)), states.flatten());

@@ -42,11 +42,12 @@ impl<'a> Meter<'a> {
         Self { model, prepared, scorer, before, chosen, greedy: None, warm: Vec::new() }
     }
 
-    pub fn measure(&mut self, batch: &dyn Batch, run: usize) -> MetricRow {
+    /// Measures a `run` of `batch`, whose table is now `estimate`.
+    pub fn measure(&mut self, batch: &dyn Batch, run: usize, estimate: &Estimate) -> MetricRow {
         let (model, PreparedConfig { config, exact, .. }) = (self.model, self.prepared);
-        let (estimate, tally, visits) = (batch.estimate(run), batch.tally(run), batch.visits(run));
-        let (error, values) = (exact.distance(&estimate), estimate.state_values());
-        let q = match &estimate {
+        let (tally, visits) = (batch.tally(run), batch.visits(run));
+        let (error, values) = (exact.distance(estimate), estimate.state_values());
+        let q = match estimate {
             Estimate::Actions(q) if !config.predicts() => Some(q),
             _ => None,
         };
@@ -64,7 +65,7 @@ impl<'a> Meter<'a> {
             max_error: error.max,
             optimal_rms_error: q.map(|_| match Arc::ptr_eq(exact, &model.optimal) {
                 true => error.rms,
-                false => model.optimal.distance(&estimate).rms,
+                false => model.optimal.distance(estimate).rms,
             }),
             target_size: config.target_size,
             policy_loss,

@@ -5,6 +5,7 @@ mod configs;
 mod defaults;
 mod describe;
 mod exact;
+mod frames;
 mod hash;
 mod measure;
 mod merge;

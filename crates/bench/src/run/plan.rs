@@ -149,11 +149,9 @@ impl Plan {
         let journal = folder.journal(&prepared.manifest, stage);
         Pool { prepared, watch, resumes, stage, folder, journal: &journal }.run()?;
         if stage == Stage::Compare && journal.seeds().contains(&0) {
-            let (tables, sweeps) = rayon::join(
-                || tables::join(folder, prepared.configs.len()),
-                || sweeps::save(folder, prepared, watch),
-            );
-            tables.and(sweeps).and(tables::save_optimal(folder, &prepared.models))?;
+            let frames = sweeps::save(folder, prepared, watch)?;
+            tables::join(folder, prepared.configs.len(), frames)?;
+            tables::save_optimal(folder, &prepared.models)?;
         }
         Ok(Runs(vec![journal]))
     }

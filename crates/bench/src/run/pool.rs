@@ -10,6 +10,7 @@ use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::configs::PreparedConfig;
+use super::frames::Recorder;
 use super::measure::Meter;
 use super::prepare::Prepared;
 use super::tables;
@@ -25,6 +26,9 @@ const BATCH_BYTES: usize = 128 << 20;
 /// [`STRIDE_TIME`], so that a slow learner can be stopped as soon as a fast one.
 const FIRST_STRIDE: u64 = 1 << 10;
 const STRIDE_TIME: Duration = Duration::from_millis(50);
+
+/// Of more checkpoints than this, only every so many get a frame.
+const MAX_FRAMES: usize = 50;
 
 /// One stage of a plan, at work in a folder.
 pub struct Pool<'a> {
@@ -117,7 +121,12 @@ impl Pool<'_> {
         let mut meters: Vec<_> =
             streams.iter().map(|_| Meter::new(model, prepared, &scorer)).collect();
         let mut runs = vec![Vec::new(); streams.len()];
-        for &checkpoint in &manifest.checkpoints {
+        let is_shown = seeds.start == 0 && self.stage == Stage::Compare;
+        let (name, predicts) = (&prepared.config.learner, prepared.config.predicts());
+        let checkpoints = manifest.checkpoints.len();
+        let recorder = || Recorder::new(model, &prepared.exact, name, false, predicts);
+        let mut recorder = (is_shown && checkpoints > 1).then(recorder).flatten();
+        for (&checkpoint, to_come) in manifest.checkpoints.iter().zip((0..checkpoints).rev()) {
             while pace.spent(&*batch) < u128::from(checkpoint) * streams.len() as u128 {
                 if failed.load(Ordering::Relaxed) {
                     return Ok(());
@@ -130,12 +139,18 @@ impl Pool<'_> {
             }
             for (run, (meter, rows)) in meters.iter_mut().zip(&mut runs).enumerate() {
                 self.watch.check()?;
-                rows.push(meter.measure(&*batch, run));
+                let estimate = batch.estimate(run);
+                rows.push(meter.measure(&*batch, run, &estimate));
+                let is_due = run == 0 && to_come % checkpoints.div_ceil(MAX_FRAMES) == 0;
+                if let Some(recorder) = recorder.as_mut().filter(|_| is_due) {
+                    recorder.record(checkpoint, &estimate, batch.policy(run).as_ref());
+                }
             }
         }
         // The tables go first, so that a saved first seed always has them.
-        if seeds.start == 0 && self.stage == Stage::Compare {
-            tables::save(self.folder, config, model, prepared, &*batch)?;
+        if is_shown {
+            let frames = recorder.map(|recorder| recorder.frames).unwrap_or_default();
+            tables::save(self.folder, config, model, prepared, &*batch, &frames)?;
         }
         self.watch.check()?;
         self.journal.save(config, seeds.start, &runs)

@@ -2,16 +2,18 @@
 
 use std::ops::ControlFlow;
 
+use learners::Estimate;
 use learners::dp::{self, Iteration, SolveMethod};
-use mdp_core::Criterion;
+use mdp_core::{Criterion, bellman};
 use rayon::prelude::*;
 
 use super::exact::{Distance, Exact};
+use super::frames::Recorder;
 use super::model::SolvedModel;
 use super::prepare::Prepared;
 use super::watch::Watch;
 use crate::Result;
-use crate::store::{Folder, Reference, SweepRow, TARGET_SHARE, file, write_rows};
+use crate::store::{Folder, Frame, Reference, SweepRow, TARGET_SHARE, file, write_rows};
 
 /// A method has the answer once its largest error is this share of the largest value.
 const SOLVED: f64 = 1e-9;
@@ -20,6 +22,8 @@ const SOLVED: f64 = 1e-9;
 const MIN_BUDGET: u64 = 500_000_000;
 /// On a tiny model, a sweep costs more than its multiplications.
 const MAX_SWEEPS: usize = 1_000_000;
+/// So many sweeps get a frame each. After that, there is one for each 25% of growth.
+const EVERY_SWEEP_UNTIL: usize = 30;
 
 /// One method on one model, with the values that it should reach.
 struct DpRun<'a> {
@@ -28,9 +32,9 @@ struct DpRun<'a> {
     exact: &'a Exact,
 }
 
-/// Saves the curve of each method that solves what some learner learns.
-pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<()> {
-    let (experiment, mut curves) = (&prepared.manifest.experiment, Vec::new());
+/// Saves the curve of each method that solves what some learner learns. Returns their frames.
+pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<Vec<Frame>> {
+    let (experiment, mut dp_runs) = (&prepared.manifest.experiment, Vec::new());
     let has_methods = |model: &SolvedModel| match model.mdp.criterion() {
         Criterion::Discounted { .. } | Criterion::Total => true,
         Criterion::FiniteHorizon { .. } | Criterion::Average => false,
@@ -39,43 +43,48 @@ pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<()> {
     let models = prepared.models.iter().enumerate();
     for (index, model) in models.filter(|(_, m)| has_methods(m) && experiment.checkpoints() > 1) {
         let configs = || prepared.configs.iter().filter(|prepared| prepared.model == index);
+        let mut add = |iteration, exact| dp_runs.push(DpRun { model, iteration, exact });
         if configs().any(|prepared| !prepared.config.predicts()) {
-            curves.extend(SolveMethod::TEXTBOOK.map(|method| DpRun {
-                model,
-                iteration: Iteration::Control(method),
-                exact: &model.optimal,
-            }));
+            for method in SolveMethod::TEXTBOOK {
+                add(Iteration::Control(method), &model.optimal);
+            }
         }
-        curves.extend(
-            configs().find(|prepared| prepared.config.reference == Reference::Policy).map(
-                |predictor| DpRun {
-                    model,
-                    iteration: Iteration::Prediction(&model.policy),
-                    exact: &predictor.exact,
-                },
-            ),
-        );
+        if let Some(predictor) = configs().find(|c| c.config.reference == Reference::Policy) {
+            add(Iteration::Prediction(&model.policy), &predictor.exact);
+        }
     }
     // Where no exact value is finite, there is no error to follow.
-    curves.retain(|curve| curve.exact.states().next().is_some());
+    dp_runs.retain(|run| run.exact.states().next().is_some());
     let runs = experiment.seeds() * prepared.configs.len() as u64;
     let budget = runs.saturating_mul(prepared.manifest.budget()).max(MIN_BUDGET);
-    let rows = curves.par_iter().map(|curve| curve.rows(experiment.target_error, budget, watch));
-    let rows = rows.collect::<Result<Vec<_>>>()?.concat();
-    folder.write(file::DP, |out| write_rows(out, &rows))
+    let found = dp_runs.par_iter().map(|run| run.follow(experiment.target_error, budget, watch));
+    let (rows, frames): (Vec<_>, Vec<_>) = found.collect::<Result<_>>()?;
+    folder.write(file::DP, |out| write_rows(out, &rows.concat()))?;
+    Ok(frames.concat())
 }
 
 impl DpRun<'_> {
-    /// The errors up to the answer, or until a `budget` of multiplications is spent.
-    fn rows(&self, target_error: Option<f64>, budget: u64, watch: &Watch) -> Result<Vec<SweepRow>> {
-        let Self { model: SolvedModel { mdp, facts, .. }, iteration, exact } = *self;
+    /// The errors and the frames up to the answer, or until a `budget` of multiplications is spent.
+    fn follow(
+        &self,
+        target_error: Option<f64>,
+        budget: u64,
+        watch: &Watch,
+    ) -> Result<(Vec<SweepRow>, Vec<Frame>)> {
+        let Self { model: model @ SolvedModel { mdp, facts, .. }, iteration, exact } = *self;
         let size = exact.distance_of_v(&vec![0.0; mdp.states()]);
         let target = target_error.unwrap_or(TARGET_SHARE * size.rms);
         let max_sweeps = MAX_SWEEPS.min(budget as usize / mdp.outcome_count().max(1));
         let (mut rows, mut was_within) = (Vec::<SweepRow>::new(), false);
+        // Only these two methods take exactly one sweep at a time.
+        let predicts = matches!(iteration, Iteration::Prediction(_));
+        let is_shown =
+            predicts || matches!(iteration, Iteration::Control(SolveMethod::ValueIteration));
+        let recorder = || Recorder::new(model, exact, iteration.name(), true, predicts);
+        let (mut recorder, mut next_frame) = (is_shown.then(recorder).flatten(), 0);
         dp::watch(mdp, iteration, |sweep, values| {
-            let Distance { rms, max } = exact.distance_of_v(values);
-            let solved = max <= SOLVED * size.max + 2.0 * exact.error_bound;
+            let Distance { rms, max: max_error } = exact.distance_of_v(values);
+            let solved = max_error <= SOLVED * size.max + 2.0 * exact.error_bound;
             let is_last = solved || sweep >= max_sweeps || watch.check().is_err();
             let crosses_target = std::mem::replace(&mut was_within, rms <= target) != was_within;
             // A long curve keeps a row for each 5% of growth in its sweeps.
@@ -86,13 +95,21 @@ impl DpRun<'_> {
                     method,
                     model,
                     sweep,
-                    max_error: max,
+                    max_error,
                     rms_error: Some(rms),
                     solved,
                 });
             }
+            if let Some(recorder) = recorder.as_mut().filter(|_| sweep >= next_frame || is_last) {
+                // The arrows look one step ahead to these values.
+                let (v, q) =
+                    (Estimate::States(values.to_vec()), bellman::action_values(mdp, values));
+                recorder.record(sweep as u64, &v, Some(&q));
+                next_frame = if sweep < EVERY_SWEEP_UNTIL { sweep + 1 } else { sweep + sweep / 4 };
+            }
             if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        watch.check().map(|()| rows)
+        watch.check()?;
+        Ok((rows, recorder.map(|recorder| recorder.frames).unwrap_or_default()))
     }
 }

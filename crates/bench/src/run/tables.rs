@@ -10,25 +10,32 @@ use mdp_core::formats::{CsvWriter, write_policy};
 use super::configs::PreparedConfig;
 use super::model::SolvedModel;
 use crate::Result;
-use crate::store::{CsvRow, Folder, LearnerConfig, OptimalState, TableEntry, file, write_rows};
+use crate::store::{Folder, Frame, LearnerConfig, file, read_rows, write_rows};
 
-fn part(config: usize) -> String {
-    format!("table-{config}.csv")
+/// The fields of a [`TableEntry`](crate::TableEntry). These rows are many, and so are written
+/// straight from the tables.
+const TABLE_COLUMNS: &str =
+    "learner,model,state,action,learned,target,optimal,solver_takes,visits,unreachable";
+
+/// The scratch file that holds the part of the output `name` for the configuration at `index`.
+fn part(index: usize, name: &str) -> String {
+    format!("{index}-{name}")
 }
 
 /// Whether all that [`save`] writes for the `config` at `index` is there, and whole.
 pub fn are_saved(folder: &Folder, index: usize, config: &LearnerConfig) -> bool {
-    folder.has_scratch(&part(index))
+    [file::TABLES, file::FRAMES].iter().all(|name| folder.has_scratch(&part(index, name)))
         && config.policy_file.as_ref().is_none_or(|name| folder.has_output(name))
 }
 
-/// Saves the table and the policy that the first run of `batch` ended with.
+/// Saves the table and the policy that the first run of `batch` ended with, and its `frames`.
 pub fn save(
     folder: &Folder,
     index: usize,
     model: &SolvedModel,
     prepared: &PreparedConfig,
     batch: &dyn Batch,
+    frames: &[Frame],
 ) -> Result<()> {
     let (mdp, optimal, PreparedConfig { config, exact, .. }) =
         (&model.mdp, &model.optimal, prepared);
@@ -42,37 +49,28 @@ pub fn save(
         let policy = policy.unwrap_or_else(|| Policy::uniform(mdp.shape()));
         folder.write(name, |out| write_policy(out, mdp, &policy))?;
     }
+    folder.write_scratch(&part(index, file::FRAMES), |out| write_rows(out, frames))?;
     let (values, offset) = (estimate.state_values(), exact.offset(&estimate));
-    folder.write_scratch(&part(index), |out| {
+    folder.write_scratch(&part(index, file::TABLES), |out| {
         let mut table = CsvWriter::without_header(out);
-        let mut entry = TableEntry {
-            learner: config.learner.clone(),
-            model: config.model.clone(),
-            ..TableEntry::default()
-        };
         let mut write = |state: usize, action: Option<usize>, [learned, target, best]: [f64; 3]| {
-            (*mdp.state_label(state)).clone_into(&mut entry.state);
-            (*action.map(|a| mdp.action_label(state, a)).unwrap_or_default())
-                .clone_into(&mut entry.action);
-            [entry.learned, entry.target, entry.optimal] =
-                [learned - offset, target, best].map(|value| mdp.sense().report(value));
-            entry.solver_takes =
-                action.is_some_and(|a| model.optimal_policy.probability(state, a) > 0.0);
+            table.label(&config.learner).label(&config.model).label(&mdp.state_label(state));
+            table.label(&action.map(|a| mdp.action_label(state, a)).unwrap_or_default());
+            for value in [learned - offset, target, best] {
+                table.number(mdp.sense().report(value));
+            }
+            table.flag(action.is_some_and(|a| model.optimal_policy.probability(state, a) > 0.0));
             let row = visits.as_ref().map(|visits| visits.row(state));
-            entry.visits = row.map(|row| action.map_or_else(|| row.iter().sum(), |a| row[a]));
-            entry.unreachable = !exact.is_reachable[state] && !mdp.is_terminal(state);
-            entry.write_cells(&mut table);
-            table.end_row()
+            let visits = row.map(|row| action.map_or_else(|| row.iter().sum(), |a| row[a]));
+            table.optional_number(visits.map(|visits| visits as f64));
+            table.flag(!exact.is_reachable[state] && !mdp.is_terminal(state)).end_row()
         };
         for (state, &value) in values.iter().enumerate() {
             match &estimate {
                 Estimate::Actions(q) if !mdp.is_terminal(state) => {
                     for action in 0..mdp.shape().actions(state) {
-                        write(
-                            state,
-                            Some(action),
-                            [q, &exact.q, &optimal.q].map(|q| q[(state, action)]),
-                        )?;
+                        let entries = [q, &exact.q, &optimal.q].map(|q| q[(state, action)]);
+                        write(state, Some(action), entries)?;
                     }
                 }
                 _ => write(state, None, [value, exact.v[state], optimal.v[state]])?,
@@ -82,31 +80,32 @@ pub fn save(
     })
 }
 
-/// Joins the saved tables of all `configs` into one file.
-pub fn join(folder: &Folder, configs: usize) -> Result<()> {
+/// Joins the saved parts of all `configs` into one file of tables, and one of frames. Those of
+/// dynamic programming come first.
+pub fn join(folder: &Folder, configs: usize, mut frames: Vec<Frame>) -> Result<()> {
+    for index in 0..configs {
+        frames.extend(read_rows(&folder.scratch(&part(index, file::FRAMES)), |_| true)?);
+    }
+    if !frames.is_empty() {
+        folder.write(file::FRAMES, |out| write_rows(out, &frames))?;
+    }
     folder.write(file::TABLES, |out| {
-        write_rows::<TableEntry>(out, &[])?;
-        (0..configs).try_for_each(|config| {
-            io::copy(&mut File::open(folder.scratch(&part(config)))?, out).map(drop)
-        })
+        writeln!(out, "{TABLE_COLUMNS}")?;
+        let mut parts = (0..configs).map(|index| folder.scratch(&part(index, file::TABLES)));
+        parts.try_for_each(|path| io::copy(&mut File::open(path)?, out).map(drop))
     })
 }
 
 /// Saves V\* and an optimal policy of each of the `models`.
 pub fn save_optimal(folder: &Folder, models: &[SolvedModel]) -> Result<()> {
     folder.write(file::OPTIMAL, |out| {
-        let mut table = CsvWriter::new(out, OptimalState::HEADER)?;
+        let mut table = CsvWriter::new(out, &["model", "state", "value", "action"])?;
         for SolvedModel { mdp, optimal, optimal_policy, facts, .. } in models {
             for (state, &value) in optimal.v.iter().enumerate() {
                 let action = optimal_policy.action(state).filter(|_| !mdp.is_idle(state));
-                let row = OptimalState {
-                    model: facts.label.clone(),
-                    state: mdp.state_label(state).into(),
-                    value: mdp.sense().report(value),
-                    action: action.map(|a| mdp.action_label(state, a).into()).unwrap_or_default(),
-                };
-                row.write_cells(&mut table);
-                table.end_row()?;
+                let action = action.map(|a| mdp.action_label(state, a)).unwrap_or_default();
+                table.label(&facts.label).label(&mdp.state_label(state));
+                table.number(mdp.sense().report(value)).label(&action).end_row()?;
             }
         }
         table.finish()

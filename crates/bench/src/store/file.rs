@@ -10,6 +10,7 @@ pub const CURVE_MEANS: &str = "curve-means.csv";
 pub const DP: &str = "dp.csv";
 pub const OPTIMAL: &str = "optimal.csv";
 pub const TABLES: &str = "tables.csv";
+pub const FRAMES: &str = "frames.csv";
 pub const RANKING: &str = "ranking.csv";
 pub const DIFFERENCES: &str = "differences.csv";
 pub const OVERALL: &str = "overall.csv";
@@ -37,20 +38,9 @@ pub fn is_data(name: &str) -> bool {
 /// Whether an experiment might write a file of this name.
 pub fn is_ours(name: &str) -> bool {
     let (stem, kind) = name.rsplit_once('.').unwrap_or_default();
-    let data = [
-        RUNS,
-        SUMMARY,
-        CURVE_MEANS,
-        DP,
-        OPTIMAL,
-        TABLES,
-        RANKING,
-        DIFFERENCES,
-        OVERALL,
-        TUNING,
-        TUNED,
-    ];
-    data.contains(&name)
+    let statistics = [SUMMARY, CURVE_MEANS, RANKING, DIFFERENCES, OVERALL, TUNING];
+    statistics.contains(&name)
+        || [RUNS, DP, OPTIMAL, TABLES, FRAMES, TUNED].contains(&name)
         || [MANIFEST, CHECKSUMS, REPORT, MARKDOWN].contains(&name)
         || (FIGURES.contains(&stem) && matches!(kind, "png" | "svg"))
         || (stem.starts_with("policy-") && kind == "csv")

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 
+use learners::dp::Iteration;
 use mdp_core::{GridLayout, Objective, Starts};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub const FORMAT: u32 = 3;
 
 /// The default target error, as a share of the RMS of the exact values.
 pub const TARGET_SHARE: f64 = 0.05;
+
+/// The most rows, and the most columns, of a small grid.
+pub const SMALL_GRID_SIDE: usize = 20;
 
 /// The contents of `manifest.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -196,6 +200,11 @@ impl ModelFacts {
         if score.is_finite() { self.sign(metric) * score + 0.0 } else { f64::INFINITY }
     }
 
+    /// Its squares, if it is a grid that is small enough to be written out and to have frames.
+    pub(crate) fn small_grid(&self) -> Option<&GridLayout> {
+        self.layout.as_ref().filter(|grid| grid.width.max(grid.height()) <= SMALL_GRID_SIDE)
+    }
+
     /// The error that counts as none, since exact values of this `size` are known no more closely.
     pub(crate) fn rounding(&self, size: f64) -> f64 {
         self.error_bound.min(size * 1e-6) + size * 1e-12
@@ -272,6 +281,15 @@ impl Manifest {
         self.experiment.title.clone().unwrap_or_else(|| labels.join(", "))
     }
 
+    /// The `heading` of a table or a panel, with the label of its `model` if there are several.
+    pub(crate) fn heading(&self, heading: &str, model: &ModelFacts) -> String {
+        if self.models.len() > 1 {
+            format!("{heading} ({})", model.label)
+        } else {
+            heading.to_owned()
+        }
+    }
+
     /// What its checkpoints count.
     pub fn unit(&self) -> Unit {
         self.experiment.unit()
@@ -312,6 +330,14 @@ impl Manifest {
             Reference::EpsilonGreedy(epsilon) => format!("Q of the best policy with ε = {epsilon}"),
             Reference::Unknown => "Q* (its own limit is unknown)".to_owned(),
             reference => reference.to_string(),
+        }
+    }
+
+    /// The same for a `method` of dynamic programming on `model`.
+    pub(crate) fn method_phrase(&self, method: &str, model: &ModelFacts) -> String {
+        match method {
+            Iteration::PREDICTION => format!("V of {}", self.policy_phrase(&model.label)),
+            _ => "V*".to_owned(),
         }
     }
 

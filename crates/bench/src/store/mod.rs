@@ -2,7 +2,6 @@
 
 mod checksums;
 mod contents;
-mod curves;
 mod dp_curve;
 pub(crate) mod extended;
 pub(crate) mod file;
@@ -25,12 +24,12 @@ pub(crate) use folder::PROGRAM;
 pub(crate) use folder::{Folder, Opening, remove as remove_work};
 pub(crate) use journal::{Journal, Runs};
 pub(crate) use lock::Lock;
-pub(crate) use manifest::{FORMAT, TARGET_SHARE};
+pub(crate) use manifest::{FORMAT, SMALL_GRID_SIDE, TARGET_SHARE};
 pub use manifest::{LearnerConfig, Manifest, ModelFacts, Reference, Shard, Stage};
 pub(crate) use results::MAX_SHOWN;
 pub use results::Results;
-pub(crate) use rows::{CsvRow, SummaryRow, write_rows};
 pub use rows::{Difference, OptimalState, Standing, SweepRow, TableEntry, Trial};
+pub(crate) use rows::{Frame, SummaryRow, read_rows, write_rows};
 pub use runs::RunColumns;
 pub(crate) use runs::write_runs;
 pub(crate) use shard::SavedShard;

@@ -1,16 +1,15 @@
 //! A finished folder, read back. Plots and reports are made from this alone.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use super::checksums::Checksums;
 use super::contents::FolderContents;
-use super::curves::Curves;
 use super::dp_curve::DpCurve;
 use super::migrate;
-use super::rows::read_rows;
+use super::rows::{Frame, SummaryRow, read_rows};
 use super::runs::RunColumns;
 use super::{
     Difference, LearnerConfig, Manifest, OptimalState, Stage, Standing, SweepRow, TableEntry,
@@ -21,6 +20,9 @@ use crate::{Error, Metric, ModelFacts, Result, Unit};
 
 /// The most states, or squares of a grid, that a picture or a report shows one by one.
 pub const MAX_SHOWN: usize = 64 * 64;
+
+/// The summaries in one file, by learner, model and metric, and then by checkpoint.
+type Curves = HashMap<(String, String, Metric), Vec<(u64, Summary)>>;
 
 /// The saved results of `compare` or `tune`. The raw runs stay on disk, in `runs.csv`.
 #[derive(Debug, Clone)]
@@ -42,6 +44,8 @@ pub struct Results {
     pub overall: Vec<Standing>,
     /// Every candidate that was tried in tuning.
     pub trials: Vec<Trial>,
+    /// How the tables of small grids changed. Earlier formats have none.
+    pub(crate) frames: Vec<Frame>,
     curves: Curves,
     curve_means: Curves,
 }
@@ -54,16 +58,12 @@ impl Results {
         let folder = folder.as_ref();
         let manifest = Manifest::read(&folder.join(file::MANIFEST))?;
         if folder.join(file::UNFINISHED).exists() {
-            return Err(Error::saved(
-                folder,
-                "unfinished; run the same command again to finish it",
-            ));
+            let problem = "this run is unfinished; run the same command again to finish it";
+            return Err(Error::saved(folder, problem));
         }
         if let Some(shard) = manifest.shard {
-            return Err(Error::saved(
-                folder,
-                format!("this is shard {shard}; merge all shards first"),
-            ));
+            let problem = format!("this is shard {shard}; merge all shards first");
+            return Err(Error::saved(folder, problem));
         }
         let list = migrate::checksums(folder, &manifest)?;
         let is_dropped = |name: &str| name == file::RUNS && !folder.join(name).exists();
@@ -90,31 +90,30 @@ impl Results {
         let manifest = Manifest::read(&folder.join(file::MANIFEST))?;
         let (compared, tuned) =
             (manifest.stage == Stage::Compare, manifest.experiment.tuning.is_some());
-        let curves_if = |expected, name| match expected {
-            true => Curves::read(&folder.join(name)),
-            false => Ok(Curves::default()),
+        let (path, has) = (|name| folder.join(name), |name| folder.join(name).exists());
+        let is_shown = |row: &OptimalState| {
+            manifest.models.iter().any(|m| m.label == row.model && m.states <= MAX_SHOWN)
         };
+        let shows_optimal =
+            has(file::OPTIMAL) && manifest.models.iter().any(|m| m.states <= MAX_SHOWN);
         let mut results = Self {
             folder: folder.to_owned(),
-            optimal: Vec::new(),
-            sweeps: rows_if(compared, &folder.join(file::DP))?,
-            ranking: rows_if(compared, &folder.join(file::RANKING))?,
-            differences: rows_if(compared, &folder.join(file::DIFFERENCES))?,
-            overall: rows_if(compared && manifest.models.len() > 1, &folder.join(file::OVERALL))?,
-            trials: rows_if(tuned, &folder.join(file::TUNING))?,
-            curves: curves_if(compared, file::SUMMARY)?,
-            curve_means: curves_if(folder.join(file::CURVE_MEANS).exists(), file::CURVE_MEANS)?,
+            optimal: match compared && shows_optimal {
+                true => read_rows(&path(file::OPTIMAL), is_shown)?,
+                false => Vec::new(),
+            },
+            sweeps: rows_if(compared, &path(file::DP))?,
+            ranking: rows_if(compared, &path(file::RANKING))?,
+            differences: rows_if(compared, &path(file::DIFFERENCES))?,
+            overall: rows_if(compared && manifest.models.len() > 1, &path(file::OVERALL))?,
+            trials: rows_if(tuned, &path(file::TUNING))?,
+            frames: rows_if(compared && has(file::FRAMES), &path(file::FRAMES))?,
+            curves: curves(rows_if(compared, &path(file::SUMMARY))?),
+            curve_means: curves(rows_if(has(file::CURVE_MEANS), &path(file::CURVE_MEANS))?),
             sweep_unit: migrate::sweep_unit(&manifest),
             manifest,
         };
         migrate::lift_statistics(&mut results.manifest, &mut results.differences);
-        let small = results.manifest.models.iter().filter(|model| model.states <= MAX_SHOWN);
-        let small: HashSet<&str> = small.map(|model| model.label.as_str()).collect();
-        if compared && !small.is_empty() && results.has_optimal_states() {
-            read_rows(&folder.join(file::OPTIMAL), |row: OptimalState| {
-                results.optimal.extend(small.contains(row.model.as_str()).then_some(row));
-            })?;
-        }
         let cut_short = |config| {
             results.curve(config, Metric::RmsError).len() != results.manifest.checkpoints.len()
         };
@@ -137,14 +136,15 @@ impl Results {
         data.map(|name| self.folder.join(name)).collect()
     }
 
-    /// Saves figures and reports in the folder, by name: all of them, or none. A file of the same
-    /// name is replaced only if tabrl saved it, and it has not changed.
-    pub(crate) fn save_drawings(&self, drawings: &[(String, Vec<u8>)]) -> Result<()> {
+    /// Saves figures and reports in the folder, all or none, and returns their names. A file of the
+    /// same name is replaced only if tabrl saved it, and it has not changed.
+    pub(crate) fn save_drawings(&self, drawings: &[(String, Vec<u8>)]) -> Result<Vec<String>> {
         let mut contents = FolderContents::of(&self.folder);
-        drawings
-            .iter()
-            .try_for_each(|(name, bytes)| contents.add(name, |out| out.write_all(bytes)))?;
-        contents.commit()
+        for (name, bytes) in drawings {
+            contents.add(name, |out| out.write_all(bytes))?;
+        }
+        contents.commit()?;
+        Ok(drawings.iter().map(|(name, _)| name.clone()).collect())
     }
 
     /// The learner with this label, on the first model that it ran on.
@@ -154,7 +154,7 @@ impl Results {
 
     /// `metric` over the seeds of `config`, by checkpoint. It leaves out those at which it does not apply.
     pub fn curve(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
-        self.curves.of(config, metric)
+        curve_in(&self.curves, config, metric)
     }
 
     /// [`Results::curve`] against the mean of another metric, such as steps, episodes or updates.
@@ -177,7 +177,7 @@ impl Results {
 
     /// The summary of each run's mean over its whole curve. Counts have none.
     pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> Option<Summary> {
-        self.curve_means.of(config, metric).last().map(|&(_, summary)| summary)
+        curve_in(&self.curve_means, config, metric).last().map(|&(_, summary)| summary)
     }
 
     /// The end of [`Results::curve`].
@@ -222,18 +222,27 @@ impl Results {
 
     /// Reads the exact and learned values on the model with this label.
     pub fn tables(&self, model: &str) -> Result<Vec<TableEntry>> {
-        let mut entries = Vec::new();
-        read_rows(&self.folder.join(file::TABLES), |entry: TableEntry| {
-            entries.extend((entry.model == model).then_some(entry));
-        })?;
-        Ok(entries)
+        read_rows(&self.folder.join(file::TABLES), |entry: &TableEntry| entry.model == model)
     }
 }
 
 fn rows_if<T: DeserializeOwned>(expected: bool, path: &Path) -> Result<Vec<T>> {
-    let mut rows = Vec::new();
-    if expected {
-        read_rows(path, |row| rows.push(row))?;
+    if expected { read_rows(path, |_| true) } else { Ok(Vec::new()) }
+}
+
+fn curves(rows: Vec<SummaryRow>) -> Curves {
+    let mut curves = Curves::new();
+    for row in rows {
+        let point = (row.episode.unwrap_or(row.step), row.summary());
+        curves.entry((row.learner, row.model, row.metric)).or_default().push(point);
     }
-    Ok(rows)
+    curves
+}
+
+fn curve_in<'a>(
+    curves: &'a Curves,
+    config: &LearnerConfig,
+    metric: Metric,
+) -> &'a [(u64, Summary)] {
+    curves.get(&(config.learner.clone(), config.model.clone(), metric)).map_or(&[], Vec::as_slice)
 }

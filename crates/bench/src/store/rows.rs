@@ -5,46 +5,52 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use mdp_core::formats::{CsvWriter, unguard_label};
+use csv::StringRecord;
+use mdp_core::formats::{guard_label, unguard_label};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::stats::{Interval, Statistic, Summary, rounded};
 use crate::{Error, Metric, ModelFacts, Result};
 
-/// A row that can be written.
-pub trait CsvRow {
-    const HEADER: &[&str];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>);
-}
-
-pub fn write_rows<R: CsvRow>(out: &mut dyn Write, rows: &[R]) -> io::Result<()> {
-    let mut table = CsvWriter::new(out, R::HEADER)?;
-    for row in rows {
-        row.write_cells(&mut table);
-        table.end_row()?;
+/// Writes a header and the `rows`.
+pub fn write_rows<R: Serialize + Default>(out: &mut dyn Write, rows: &[R]) -> io::Result<()> {
+    // The header is written only with a row, so a table with none takes it from a blank one.
+    if rows.is_empty() {
+        let mut blank = Vec::new();
+        write_rows(&mut blank, &[R::default()])?;
+        return out.write_all(blank.split_inclusive(|&byte| byte == b'\n').next().unwrap_or(&[]));
     }
-    table.finish()
+    let mut table = csv::Writer::from_writer(out);
+    rows.iter().try_for_each(|row| table.serialize(row))?;
+    table.flush()
 }
 
-/// Shows `visit` each row of the file at `path`.
-pub fn read_rows<T: DeserializeOwned>(path: &Path, mut visit: impl FnMut(T)) -> Result<()> {
-    let mut read =
-        || csv::Reader::from_path(path)?.deserialize().try_for_each(|row| row.map(&mut visit));
-    read().map_err(|error: csv::Error| Error::saved(path, error))
+/// The rows of the file at `path` that are `wanted`.
+pub fn read_rows<R: DeserializeOwned>(path: &Path, wanted: impl Fn(&R) -> bool) -> Result<Vec<R>> {
+    let read = || -> csv::Result<Vec<R>> {
+        let mut reader = csv::Reader::from_path(path)?;
+        let (header, mut rows) = (reader.headers()?.clone(), Vec::new());
+        for record in reader.records() {
+            let cells: StringRecord = record?.iter().map(unguard_label).collect();
+            rows.extend(Some(cells.deserialize(Some(&header))?).filter(&wanted));
+        }
+        Ok(rows)
+    };
+    read().map_err(|error| Error::saved(path, error))
 }
 
-fn label<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    String::deserialize(deserializer).map(|text| unguard_label(&text).to_owned())
+/// Writes a user's text so that a spreadsheet never runs it as a formula.
+fn label<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&guard_label(text))
 }
 
 /// `summary.csv` and `curve-means.csv`: one metric of one learner, over all seeds.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SummaryRow {
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub learner: String,
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub model: String,
     pub metric: Metric,
     /// The checkpoint, or with a budget of episodes the mean steps taken by then.
@@ -104,33 +110,13 @@ impl SummaryRow {
     }
 }
 
-impl CsvRow for SummaryRow {
-    #[rustfmt::skip]
-    const HEADER: &[&str] = &[
-        "learner", "model", "metric", "step", "mean", "low", "high", "p5", "median", "p95", "failed",
-        "median_low", "median_high", "min", "max", "episode",
-    ];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.learner).label(&self.model).label(self.metric.name()).integer(self.step);
-        for number in [self.mean, self.low, self.high, self.p5, self.median, self.p95] {
-            table.number(number);
-        }
-        table.integer(self.failed);
-        for number in [self.median_low, self.median_high, self.min, self.max] {
-            table.optional_number(number);
-        }
-        table.optional_number(self.episode.map(|episode| episode as f64));
-    }
-}
-
 /// `dp.csv`: how far dynamic programming is from the exact values.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SweepRow {
     /// A method of control, or `policy-evaluation`.
     pub method: String,
     /// The model's label.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub model: String,
     /// The work done so far, in sweeps of the whole model. An exact evaluation counts for all it takes.
     pub sweep: usize,
@@ -143,53 +129,47 @@ pub struct SweepRow {
     pub solved: bool,
 }
 
-impl CsvRow for SweepRow {
-    const HEADER: &[&str] = &["method", "model", "sweep", "max_error", "rms_error", "solved"];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.method).label(&self.model).integer(self.sweep as u64);
-        table.number(self.max_error).optional_number(self.rms_error).flag(self.solved);
-    }
+/// `frames.csv`: the table of a small grid at one moment, for the report's player and for a GIF.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Frame {
+    /// The label of a learner, whose first seed this is, or a method of dynamic programming.
+    #[serde(serialize_with = "label")]
+    pub learner: String,
+    #[serde(serialize_with = "label")]
+    pub model: String,
+    /// Whether it is of dynamic programming.
+    pub dp: bool,
+    /// The checkpoint or the sweep. The exact values, which come first, have none.
+    pub after: Option<u64>,
+    /// Each state's value and greedy moves, such as `-1.9→↓`, or `·` if no learner acts there.
+    /// Spaces separate them.
+    #[serde(serialize_with = "label")]
+    pub squares: String,
 }
 
 /// `optimal.csv`: the exact solution in one state.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct OptimalState {
     /// The model's label.
-    #[serde(deserialize_with = "label")]
     pub model: String,
     /// The state's label. The rows of a model come in the order of its states.
-    #[serde(deserialize_with = "label")]
     pub state: String,
     /// V\*, or under the average reward the relative value.
     pub value: f64,
     /// The label of an optimal action. It is empty in a terminal state.
-    #[serde(deserialize_with = "label")]
     pub action: String,
-}
-
-impl CsvRow for OptimalState {
-    const HEADER: &[&str] = &["model", "state", "value", "action"];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.model).label(&self.state).number(self.value).label(&self.action);
-    }
 }
 
 /// `tables.csv`: one entry of the table that a learner's first seed ends with.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct TableEntry {
     /// The learner's label.
-    #[serde(deserialize_with = "label")]
     pub learner: String,
     /// The model's label.
-    #[serde(deserialize_with = "label")]
     pub model: String,
     /// The state's label. The entries of a learner come in the order of the states.
-    #[serde(deserialize_with = "label")]
     pub state: String,
     /// The action's label. It is empty for prediction, and in a terminal state.
-    #[serde(deserialize_with = "label")]
     pub action: String,
     /// The learned value. Relative values are shifted by the constant that best fits the target.
     pub learned: f64,
@@ -206,28 +186,14 @@ pub struct TableEntry {
     pub unreachable: bool,
 }
 
-impl CsvRow for TableEntry {
-    #[rustfmt::skip]
-    const HEADER: &[&str] = &[
-        "learner", "model", "state", "action", "learned", "target", "optimal", "solver_takes", "visits",
-        "unreachable",
-    ];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.learner).label(&self.model).label(&self.state).label(&self.action);
-        table.number(self.learned).number(self.target).number(self.optimal).flag(self.solver_takes);
-        table.optional_number(self.visits.map(|visits| visits as f64)).flag(self.unreachable);
-    }
-}
-
 /// `ranking.csv` and `overall.csv`: a learner's score. The best of each group comes first.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     /// The learner's label.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub learner: String,
     /// The model's label. It is empty for a score across models.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub model: String,
     /// Whether the learner predicts. Prediction and control are ranked apart.
     pub predicts: bool,
@@ -260,30 +226,17 @@ impl Standing {
     }
 }
 
-impl CsvRow for Standing {
-    #[rustfmt::skip]
-    const HEADER: &[&str] = &[
-        "learner", "model", "predicts", "metric", "score", "low", "high", "failed", "statistic", "mean",
-    ];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.learner).label(&self.model).flag(self.predicts).label(self.metric.name());
-        table.number(self.score).number(self.low).number(self.high).integer(self.failed);
-        table.label(self.statistic.name()).optional_number(self.mean);
-    }
-}
-
 /// `differences.csv`: two learners on the same seeds.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
     /// The learner that ranks higher.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub first: String,
     /// The other one.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub second: String,
     /// The model's label.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub model: String,
     /// What was scored.
     pub metric: Metric,
@@ -305,34 +258,17 @@ pub struct Difference {
     pub statistic: Statistic,
 }
 
-impl CsvRow for Difference {
-    #[rustfmt::skip]
-    const HEADER: &[&str] = &[
-        "first", "second", "model", "metric", "difference", "low", "high", "p_value", "wins", "losses",
-        "statistic",
-    ];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table.label(&self.first).label(&self.second).label(&self.model).label(self.metric.name());
-        let [wins, losses] = [self.wins, self.losses].map(|seeds| seeds.map(|seeds| seeds as f64));
-        for number in [self.difference, self.low, self.high, Some(self.p_value), wins, losses] {
-            table.optional_number(number);
-        }
-        table.label(self.statistic.name());
-    }
-}
-
 /// `tuning.csv`: one candidate on the tuning seeds.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     /// The learner's label.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub learner: String,
     /// The model's label.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub model: String,
     /// The values that the candidate takes from the lists, as in `alpha=0.1,n=4`.
-    #[serde(deserialize_with = "label")]
+    #[serde(serialize_with = "label")]
     pub settings: String,
     /// What was scored.
     pub metric: Metric,
@@ -351,29 +287,4 @@ pub struct Trial {
     pub statistic: Statistic,
     /// The mean over the tuning seeds.
     pub mean: Option<f64>,
-}
-
-impl Trial {
-    /// The interval of the score.
-    pub fn interval(&self) -> Interval {
-        Interval { low: self.low, high: self.high }
-    }
-}
-
-impl CsvRow for Trial {
-    #[rustfmt::skip]
-    const HEADER: &[&str] = &[
-        "learner", "model", "settings", "metric", "score", "low", "high", "failed", "chosen",
-        "statistic", "mean",
-    ];
-
-    fn write_cells(&self, table: &mut CsvWriter<impl Write>) {
-        table
-            .label(&self.learner)
-            .label(&self.model)
-            .label(&self.settings)
-            .label(self.metric.name());
-        table.number(self.score).number(self.low).number(self.high).integer(self.failed);
-        table.flag(self.chosen).label(self.statistic.name()).optional_number(self.mean);
-    }
 }

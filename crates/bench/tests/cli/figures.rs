@@ -306,3 +306,47 @@ fn a_solution_is_drawn_where_its_states_have_places() {
     tabrl.refuses("solve cliff --out s", &["solution.png"]);
     assert_eq!(tabrl.read("s/solution.png"), "my own");
 }
+
+#[test]
+fn frames_hold_the_real_sweeps_and_the_first_runs_table() {
+    let tabrl = Tabrl::new();
+    tabrl.run("compare --learners q-learning --steps 30 --seeds 3 --checkpoints 120 --out r");
+    let frames = tabrl.read("r/frames.csv");
+    // One sweep from 0 gives each square its best reward, and every move from the start then ties.
+    assert!(frames.contains("true,1,'-1.0↑→↓← -1.0→↓ 0.0↓ -1.0→ 0.0→ ·\n"), "{frames}");
+    let last = frames.lines().last().unwrap().strip_prefix("q-learning,gridworld,false,30,");
+    let start = last.unwrap().trim_start_matches('\'').split(['↑', '→', '↓', '←']).next().unwrap();
+    let results = bench::Results::open(tabrl.path("r")).unwrap();
+    let entries = results.tables("gridworld").unwrap();
+    let best = entries[..4].iter().map(|entry| entry.learned).fold(f64::MIN, f64::max);
+    assert!((start.parse::<f64>().unwrap() - best).abs() < 1e-5, "{start} {best}");
+}
+
+#[test]
+fn a_gif_is_saved_where_there_are_frames_and_else_explained() {
+    let tabrl = Tabrl::new();
+    let compare = "compare --learners sarsa --steps 99 --seeds 1";
+    tabrl.run(&format!("{compare} --checkpoints 2 --out r"));
+    tabrl.run("plot r --x sweeps --out p.gif");
+    assert!(std::fs::read(tabrl.path("p.gif")).unwrap().starts_with(b"GIF89a"));
+    tabrl.refuses("plot r --y regret --out p.gif", &["a GIF takes only", "--x sweeps"]);
+    tabrl.refuses("plot r --learners sarsaa --out p.gif", &["sarsa"]);
+    let cases = ["forest", "gridworld:cols=21", "--horizon 3", "--checkpoints 1"];
+    for (index, flags) in cases.into_iter().enumerate() {
+        tabrl.run(&format!("{compare} {flags} --out {index}"));
+        tabrl.refuses(&format!("plot {index} --out q.gif"), &["frames", "20 rows", "horizon"]);
+        assert!(!tabrl.read(&format!("{index}/report.html")).contains("<script"));
+    }
+    assert!(!tabrl.path("q.gif").exists());
+}
+
+#[test]
+fn pictures_show_what_each_exit_pays() {
+    let tabrl = Tabrl::new();
+    tabrl.write("m.txt", "-2.5 S . +10");
+    tabrl.run("solve m.txt --gamma 0.9 --out s");
+    tabrl.run("compare m.txt --gamma 0.9 --learners sarsa --steps 99 --seeds 1 --out r");
+    for name in ["s/solution.svg", "r/values.svg", "r/coverage.svg"] {
+        assert_shows(&tabrl.read(name), &["−2.5", "+10"], &[]);
+    }
+}
