@@ -83,7 +83,7 @@ const ENTRIES: &[BuiltinLearner] = &[
     },
     BuiltinLearner {
         name: "double-q",
-        description: "Q-learning with two tables, against maximisation bias",
+        description: "Q-learning with two tables, which avoids maximisation bias",
         build: |s, _| double_q(s),
     },
     BuiltinLearner {
@@ -148,12 +148,12 @@ const ENTRIES: &[BuiltinLearner] = &[
     },
     BuiltinLearner {
         name: "certainty-equivalence",
-        description: "Solves the counted model of the steps that Q-learning takes",
+        description: "Estimates a model from the steps that Q-learning takes, and solves it",
         build: |s, _| certainty_equivalence(s),
     },
     BuiltinLearner {
         name: "r-max",
-        description: "Explores by taking each pair for the best possible until it is known",
+        description: "Explores by assuming the best of each action until it has been tried enough",
         build: |s, _| r_max(s),
     },
     BuiltinLearner {

@@ -24,6 +24,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+mod manual {}
+
 pub mod catalog;
 pub mod conformance;
 pub mod dp;

@@ -70,7 +70,8 @@ pub enum Failure {
     #[error("the learner failed")]
     Abandoned,
     #[error(
-        "its runs take each step together, so they cannot stop at a number of episodes; give `steps=`"
+        "a batched learner's runs take each step together, so they cannot stop at a number of \
+         episodes; give `steps=`"
     )]
     Unequal,
 }

@@ -1,5 +1,5 @@
-//! Eligibility traces whose updates are put off until a value is read (Wiering and Schmidhuber,
-//! 1998), so that the work of a step does not grow with λ.
+//! Eligibility traces with lazy updates (Wiering and Schmidhuber, 1998): an entry's pending updates
+//! are applied when it is next read. So the work of a step does not grow with λ.
 //!
 //! All traces decay alike. So each is kept as z / (γλ)^t, which stays constant, and one sum serves
 //! them all:
