@@ -4,10 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::settings::SettingError;
-use crate::stats::rounded;
-
-/// A message shows a sum as 0.999, and not as 0.9990000000000001.
-const SUM_DIGITS: usize = 12;
 
 /// Why a model or a policy was refused. States and actions are named by their labels.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -18,24 +14,8 @@ pub enum ModelError {
     Empty,
     #[error("the discount is {0}; it must lie between 0 and 1")]
     Discount(f64),
-    #[error(
-        "state {state}, action {action}: the probabilities sum to {}, not 1; {}",
-        rounded(*sum, SUM_DIGITS),
-        remedy_for_sum(*sum, *repeats)
-    )]
-    RowSum { state: String, action: String, sum: f64, repeats: bool },
-    #[error("state {state}, action {action}: no outcome has a positive probability; add one")]
-    NoOutcome { state: String, action: String },
-    #[error(
-        "state {state}, action {action}: {probability} is not a probability (the row sums to {}); \
-         give a number from 0 to 1",
-        rounded(*sum, SUM_DIGITS)
-    )]
-    Probability { state: String, action: String, probability: f64, sum: f64 },
-    #[error("state {state}, action {action}: the reward is {reward}; give a finite number")]
-    Reward { state: String, action: String, reward: f64 },
-    #[error("state {state}, action {action}: next state {next} is not among the {states} states")]
-    NextState { state: String, action: String, next: usize, states: usize },
+    #[error("state {state}, action {action}: {problem}")]
+    Pair { state: String, action: String, problem: PairProblem },
     #[error("state {state} has the terminal value {value}; {remedy}")]
     TerminalValue { state: String, value: f64, remedy: &'static str },
     #[error("the start distribution {0}")]
@@ -74,6 +54,24 @@ pub enum ModelError {
     Policy { state: String, problem: String },
     #[error("the policy covers {given} states, but the model has {needed}")]
     PolicyLength { given: usize, needed: usize },
+}
+
+/// What is wrong with the outcomes of one action in one state.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum PairProblem {
+    #[error("no outcome has a positive probability; add one")]
+    NoOutcome,
+    #[error(
+        "{probability} is not a probability (the row sums to {sum}); give a number from 0 to 1"
+    )]
+    Probability { probability: f64, sum: f64 },
+    #[error("the probabilities sum to {sum}, not 1; {}", remedy_for_sum(*sum, *repeats))]
+    Sum { sum: f64, repeats: bool },
+    #[error("next state {next} is not among the {states} states")]
+    NextState { next: usize, states: usize },
+    #[error("the reward is {0}; give a finite number")]
+    Reward(f64),
 }
 
 /// Why a built-in model or a model file could not be loaded.

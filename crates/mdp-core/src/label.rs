@@ -17,6 +17,12 @@ pub enum Label<'a> {
     Text(&'a str),
 }
 
+impl Label<'_> {
+    pub(crate) fn id(self) -> Option<i64> {
+        if let Self::Whole(id) = self { Some(id) } else { None }
+    }
+}
+
 impl From<i64> for Label<'_> {
     fn from(id: i64) -> Self {
         Self::Whole(id)
@@ -25,7 +31,7 @@ impl From<i64> for Label<'_> {
 
 impl<'a> From<&'a str> for Label<'a> {
     /// Plain digits are an id. `07` is text, since it is not the label `7`.
-    #[inline]
+    #[inline(always)]
     fn from(text: &'a str) -> Self {
         let (sign, digits) = match text.as_bytes() {
             [b'0'] => return Self::Whole(0),
@@ -54,7 +60,8 @@ impl fmt::Display for Label<'_> {
 }
 
 /// The one spelling of a number that software writes in several ways, as it does `1`, `1.0` and
-/// `1e+00`, or `12 000` with a no-break space. A code that merely parses as a number, such as `007` or `12e4`, has none.
+/// `1e+00`, or `12 000` with a no-break space. A code that merely parses as a number, such as `007`
+/// or `12e4`, has none.
 pub(crate) fn normal_number(label: &str) -> Option<String> {
     if !label.is_ascii() {
         let groups: Vec<&str> = label.split(['\u{a0}', '\u{202f}']).collect();
@@ -80,29 +87,19 @@ pub(crate) fn normal_number(label: &str) -> Option<String> {
     value.is_finite().then(|| (value + 0.0).to_string())
 }
 
-/// `text` with each accent and its letter as one character. Some systems write them as two.
-pub(crate) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) {
-        text.into()
-    } else {
-        text.nfc().collect::<String>().into()
-    }
-}
-
-/// The spelling by which a label is looked up.
+/// The spelling by which a label is looked up. In it, each accent and its letter are one character,
+/// though some systems write them as two.
 pub(crate) fn normal_form(label: &str) -> Cow<'_, str> {
     match Label::from(label) {
-        Label::Whole(_) => label.into(),
-        Label::Text(_) => normal_number(label).map_or_else(|| composed(label), Cow::Owned),
+        Label::Text(text) if let Some(number) = normal_number(text) => number.into(),
+        Label::Text(text) if !text.is_ascii() && !is_nfc(text) => text.nfc().collect(),
+        _ => label.into(),
     }
 }
 
 /// The value of a label such as `3`, `3.0` or `3.000e+00`.
 pub(crate) fn whole_number(label: &str) -> Option<i64> {
-    match Label::from(&*normal_form(label)) {
-        Label::Whole(number) => Some(number),
-        Label::Text(_) => None,
-    }
+    Label::from(&*normal_form(label)).id()
 }
 
 /// Whether this is how R, pandas, a spreadsheet or a database writes a missing value.

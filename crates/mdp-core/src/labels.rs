@@ -148,10 +148,9 @@ pub(crate) fn with_stage(state: &str, steps_left: impl std::fmt::Display) -> Str
     format!("{state}@{steps_left}")
 }
 
-/// The label of a state that has these cells in its columns.
-pub(crate) fn join_cells<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
-    let guarded = cells.into_iter().map(|cell| cell.replace('\\', r"\\").replace('+', r"\+"));
-    guarded.collect::<Vec<_>>().join("+")
+/// Guards each `+` in a cell with a backslash, so that cells can be joined with `+`.
+pub(crate) fn escape_cell(cell: &str) -> String {
+    cell.replace('\\', r"\\").replace('+', r"\+")
 }
 
 /// Splits a label at each `+` that no backslash guards, into exactly `count` cells.

@@ -35,7 +35,7 @@ mod transform;
 mod transition;
 
 pub use builder::{MAX_OUTCOMES, MAX_STATES, MdpBuilder};
-pub use error::{FileError, FileProblem, LoadError, ModelError};
+pub use error::{FileError, FileProblem, LoadError, ModelError, PairProblem};
 pub use horizon::{Repetition, Unrolling};
 pub use inspect::{Concern, Inspection};
 pub use label::Label;

@@ -5,7 +5,8 @@ mod rows;
 use std::collections::HashSet;
 
 use crate::mdp::OutcomeRows;
-use crate::{GridLayout, Labels, Mdp, ModelError, Objective, Outcome, Shape};
+use crate::stats::rounded;
+use crate::{GridLayout, Labels, Mdp, ModelError, Objective, Outcome, PairProblem, Shape};
 use rows::RawRows;
 
 /// The most states that a model may have.
@@ -293,44 +294,41 @@ impl MdpBuilder {
             while shape.pairs_of(state).end <= pair {
                 state += 1;
             }
-            self.check_row(state, pair)?;
+            self.check_row(pair).map_err(|problem| ModelError::Pair {
+                state: self.state_labels.get(state).into(),
+                action: self.action_labels.get(self.raw.rows.action[pair] as usize).into(),
+                problem,
+            })?;
         }
         Ok(())
     }
 
     /// Checks one pair, and rescales its probabilities.
-    fn check_row(&mut self, state: usize, pair: usize) -> Result<(), ModelError> {
-        let rows = &mut self.raw.rows;
+    fn check_row(&mut self, pair: usize) -> Result<(), PairProblem> {
+        let (rows, states) = (&mut self.raw.rows, self.action_counts.len());
         let span = rows.span(pair);
-        let (states, id) = (self.action_counts.len(), rows.action[pair] as usize);
-        let names = || (self.state_labels.get(state).into(), self.action_labels.get(id).into());
-        let probabilities = &mut rows.probability[span.clone()];
-        let sum: f64 = probabilities.iter().sum();
-        if span.is_empty() {
-            let (state, action) = names();
-            return Err(ModelError::NoOutcome { state, action });
-        }
-        if let Some(&probability) = probabilities.iter().find(|p| !is_weight(**p)) {
-            let (state, action) = names();
-            return Err(ModelError::Probability { state, action, probability, sum });
-        }
-        if !rescale(probabilities, self.normalize) {
-            let (state, action) = names();
-            let successors: HashSet<u32> = rows.next[span.clone()].iter().copied().collect();
-            let repeats = successors.len() < span.len();
-            return Err(ModelError::RowSum { state, action, sum, repeats });
-        }
-        if let Some(&next) = rows.next[span.clone()].iter().find(|&&next| next as usize >= states) {
-            let (state, action) = names();
-            return Err(ModelError::NextState { state, action, next: next as usize, states });
-        }
+        let (next, probabilities) = (&rows.next[span.clone()], &mut rows.probability[span.clone()]);
         let rewards = rows.reward.get(span).unwrap_or(&rows.mean_reward[pair..=pair]);
-        if let Some(&reward) = rewards.iter().find(|reward| !reward.is_finite()) {
-            let (state, action) = names();
-            return Err(ModelError::Reward { state, action, reward });
+        if next.is_empty() {
+            Err(PairProblem::NoOutcome)
+        } else if let Some(&probability) = probabilities.iter().find(|p| !is_weight(**p)) {
+            Err(PairProblem::Probability { probability, sum: sum_to_show(probabilities) })
+        } else if !rescale(probabilities, self.normalize) {
+            let repeats = next.iter().collect::<HashSet<_>>().len() < next.len();
+            Err(PairProblem::Sum { sum: sum_to_show(probabilities), repeats })
+        } else if let Some(&next) = next.iter().find(|&&next| next as usize >= states) {
+            Err(PairProblem::NextState { next: next as usize, states })
+        } else if let Some(&reward) = rewards.iter().find(|reward| !reward.is_finite()) {
+            Err(PairProblem::Reward(reward))
+        } else {
+            Ok(())
         }
-        Ok(())
     }
+}
+
+/// A message shows a sum as 0.999, and not as 0.9990000000000001.
+fn sum_to_show(probabilities: &[f64]) -> f64 {
+    rounded(probabilities.iter().sum(), 12)
 }
 
 /// An index too large for 32 bits becomes one that validation refuses.

@@ -3,12 +3,13 @@
 use std::convert::Infallible;
 use std::str::FromStr;
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::input::{excerpt, quoted_list};
 use super::outcomes::OutcomeList;
-use super::table::Origin;
-use crate::{FileError, FileProblem, Mdp};
+use super::table::Fault;
+use crate::{FileProblem, Mdp};
 
 /// The most states that a message names.
 const MAX_NAMED: usize = 10;
@@ -42,33 +43,25 @@ impl TerminalStates {
     }
 
     /// Refuses an outcome that goes on in a state with no rows, unless that state is declared here.
-    pub(super) fn check_successors(
-        &self,
-        list: &OutcomeList,
-        origin: &Origin,
-    ) -> Result<(), FileError> {
+    pub(super) fn check_successors(&self, list: &OutcomeList) -> Result<(), Fault> {
         let (labels, listed) = (&list.states.labels, list.listed());
-        if *self == Self::unlisted() || list.rows_to_nowhere(&listed).next().is_none() {
+        let mut rows = list.rows_to_nowhere(&listed);
+        if rows.is_empty() || *self == Self::unlisted() {
             return Ok(());
         }
-        let (mut is_known, find) = (listed.clone(), labels.finder(listed.len()));
-        self.0.iter().filter_map(|label| find(label)).for_each(|state| is_known[state] = true);
-        let mut rows: Vec<usize> = list.rows_to_nowhere(&is_known).collect();
-        let next = |row: usize| list.rows.next[row] as usize;
-        rows.retain(|&row| !std::mem::replace(&mut is_known[next(row)], true));
+        // Only the first row that leads to each undeclared state is kept.
+        let find = labels.finder(listed.len());
+        let mut seen: HashSet<usize> = self.0.iter().filter_map(|label| find(label)).collect();
+        let next = |row: usize| list.next[row] as usize;
+        rows.retain(|&row| seen.insert(next(row)));
         let Some(&first) = rows.first() else { return Ok(()) };
 
         let strays: Vec<String> = rows.iter().map(|&row| labels.get(next(row)).into()).collect();
-        let mut problem = match &strays[..] {
-            [one] => format!("the next state `{}` has no rows of its own", excerpt(one)),
-            few if few.len() <= MAX_NAMED => {
-                format!("the next states {} have no rows", quoted_list(few))
-            }
-            many => format!(
-                "{} next states have no rows, such as {}",
-                many.len(),
-                quoted_list(&many[..MAX_NAMED])
-            ),
+        let named = quoted_list(&strays[..strays.len().min(MAX_NAMED)]);
+        let mut problem = match strays.len() {
+            1 => format!("the next state {named} has no rows of its own"),
+            ..=MAX_NAMED => format!("the next states {named} have no rows"),
+            count => format!("{count} next states have no rows, such as {named}"),
         };
         let mut known =
             (0..listed.len()).filter(|&state| listed[state]).map(|state| labels.get(state));
@@ -84,7 +77,7 @@ impl TerminalStates {
             ". Correct the table or, if episodes do end there, say so with {}`terminal=\"unlisted\"`",
             if can_paste { &named } else { "" }
         );
-        Err(origin.fault_at(first, problem))
+        Err(Fault::at(first, problem))
     }
 
     /// Refuses a declaration that the finished model does not bear out.

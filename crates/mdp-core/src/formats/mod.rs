@@ -11,7 +11,7 @@ mod export;
 mod file_set;
 mod gymnasium;
 mod input;
-mod interner;
+mod label_column;
 mod log;
 mod map;
 mod notice;

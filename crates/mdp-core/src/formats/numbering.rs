@@ -1,16 +1,19 @@
 //! Gives labels their final numbers, whichever way each was spelt and however many columns it spans.
 
-use foldhash::HashMap;
+use std::borrow::Cow;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::input::excerpt;
-use super::interner::{Interner, LabelColumn, MISSING};
-use crate::label::{composed, means_missing, normal_number};
-use crate::labels::join_cells;
+use super::label_column::{LabelColumn, MISSING};
+use crate::label::{means_missing, normal_form, normal_number};
+use crate::labels::escape_cell;
 use crate::{Label, Labels, MAX_STATES, ModelError};
 
 /// The longest label of a state or an action, in bytes.
-pub const MAX_LABEL_BYTES: usize = 1024;
+const MAX_LABEL_BYTES: usize = 1024;
 
 /// The label of the next state where an outcome that terminates leaves it out, and of the action of
 /// a state at a stage for which it has no rows.
@@ -25,38 +28,31 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    /// Numbers the labels of several `uses` together, such as the states and the next states.
+    /// Numbers labels that have a column for each of their `parts`.
     ///
-    /// Each use has a column for every part of a label, or none. It comes back as a number for
-    /// each row, or [`MISSING`] where a part is empty, or says `NA` among numbers.
-    pub fn of<const N: usize>(
-        what: &'static str,
-        uses: [Vec<LabelColumn>; N],
-    ) -> Result<(Self, [Vec<u32>; N]), ModelError> {
-        let width = uses.iter().map(Vec::len).max().unwrap_or(0);
-        let mut uses = uses.map(Vec::into_iter);
-        let (mut numbering, mut numbers) = (Self::default(), [const { Vec::new() }; N]);
-        for part in 0..width {
-            let mut columns = uses.each_mut().map(|parts| parts.next().unwrap_or_default());
-            let cells = Distinct::among(&mut columns, false).into_numbering(what, width > 1)?;
-            let cell_numbers = columns.map(|column| column.codes);
-            if part == 0 {
-                (numbering, numbers) = (cells, cell_numbers);
-            } else {
-                numbering = numbering.join(&cells, &mut numbers, &cell_numbers);
+    /// Also returns each row's number, or [`MISSING`] if a part is empty or says `NA` among numbers.
+    pub fn of(what: &'static str, parts: Vec<LabelColumn>) -> Result<(Self, Vec<u32>), ModelError> {
+        let has_several_parts = parts.len() > 1;
+        let (mut numbering, mut numbers) = (Self::default(), Vec::new());
+        for (index, part) in parts.into_iter().enumerate() {
+            let part = NumberedColumn::new(part, false);
+            let cells = part.numbering(what, has_several_parts)?;
+            if index == 0 {
+                (numbering, numbers) = (cells, part.numbers);
+                continue;
             }
+            let numerical = numbering.numerical && cells.numerical;
+            let pairs = number_pairs(&mut numbers, &part.numbers, numerical);
+            let names = pairs.iter().map(|pair| {
+                let [first, cell] = pair.map(|number| number as usize);
+                format!("{}+{}", numbering.labels.get(first), cells.labels.get(cell))
+            });
+            numbering = Self { labels: Labels::named(names), count: pairs.len(), numerical };
         }
         if numbering.count > MAX_STATES {
             return Err(ModelError::TooLarge { what: "labels", limit: MAX_STATES });
         }
         Ok((numbering, numbers))
-    }
-
-    /// Says which columns the labels came in, if there were several.
-    pub fn name_columns(&mut self, columns: &[&str]) {
-        if columns.len() > 1 {
-            self.labels = std::mem::take(&mut self.labels).in_columns(columns.iter().copied());
-        }
     }
 
     /// The number of the label [`END`], which is added if need be.
@@ -69,154 +65,161 @@ impl Numbering {
             self.count - 1
         }) as u32
     }
+}
 
-    /// Numbers the pairs of a label and a further cell that occur.
-    fn join(&self, cells: &Self, numbers: &mut [Vec<u32>], cell_numbers: &[Vec<u32>]) -> Self {
-        let (mut by_pair, mut pairs) = (HashMap::default(), Vec::new());
-        for (number, &cell) in numbers.iter_mut().flatten().zip(cell_numbers.iter().flatten()) {
-            *number = match (*number, cell) {
-                (MISSING, _) | (_, MISSING) => MISSING,
-                pair => *by_pair.entry(pair).or_insert_with(|| {
-                    pairs.push((pair, pairs.len() as u32));
-                    pairs.len() as u32 - 1
-                }),
-            };
-        }
-        let numerical = self.numerical && cells.numerical;
-        if numerical {
-            pairs.sort_unstable();
-            let ranks = ranks(pairs.iter().map(|&(_, number)| number));
-            numbers.iter_mut().for_each(|numbers| recode(numbers, &ranks));
-        }
-        let names = pairs.iter().map(|&((label, cell), _)| {
-            format!("{}+{}", self.labels.get(label as usize), cells.labels.get(cell as usize))
-        });
-        Self { labels: Labels::named(names), count: pairs.len(), numerical }
+/// Numbers the states, the actions and any next states of a table, which calls the parts of a state
+/// `state_columns`. Returns the sets of states and of actions, and the three columns as numbers.
+pub fn number_steps(
+    [mut state, action, next]: [Vec<LabelColumn>; 3],
+    state_columns: &[&str],
+) -> Result<([Numbering; 2], [Vec<u32>; 3]), ModelError> {
+    // The states and the next states are numbered together, as one column.
+    let rows = state[0].codes.len();
+    state.iter_mut().zip(next).for_each(|(state, next)| state.append(next));
+    let (states, actions) =
+        rayon::join(|| Numbering::of("state", state), || Numbering::of("action", action));
+    let ((mut states, mut state), (actions, action)) = (states?, actions?);
+    let next = state.split_off(rows);
+    if state_columns.len() > 1 {
+        states.labels = states.labels.in_columns(state_columns.iter().copied());
     }
+    Ok(([states, actions], [state, action, next]))
 }
 
 /// Numbers the episodes in the order of their ids, so that the order of the rows plays no part.
 pub fn number_episodes(parts: Vec<LabelColumn>) -> Vec<u32> {
-    let ranked = parts.into_iter().map(|mut column| {
-        Distinct::among(std::slice::from_mut(&mut column), true);
-        column.codes
-    });
-    let joined = ranked.reduce(|major, minor| {
-        let pairs = || major.iter().copied().zip(minor.iter().copied());
-        let mut distinct: Vec<(u32, u32)> = pairs().collect();
-        distinct.par_sort_unstable();
-        distinct.dedup();
-        let rank = |pair| match pair {
-            (MISSING, _) | (_, MISSING) => MISSING,
-            _ => distinct.partition_point(|&other| other < pair) as u32,
-        };
-        pairs().map(rank).collect()
-    });
-    joined.unwrap_or_default()
+    let mut parts = parts.into_iter().map(|part| NumberedColumn::new(part, true).numbers);
+    let mut numbers = parts.next().unwrap_or_default();
+    for part in parts {
+        number_pairs(&mut numbers, &part, true);
+    }
+    numbers
 }
 
-/// The labels of some columns, with one entry for all the spellings of a number.
-struct Distinct {
-    labels: Interner,
-    /// The codes of `labels`, in their final order.
-    order: Vec<u32>,
-    /// By code: how the file first spelt a number, where that is how it is to be shown.
-    spellings: HashMap<u32, String>,
+pub fn check_length(what: &'static str, label: &str) -> Result<(), ModelError> {
+    if label.len() > MAX_LABEL_BYTES {
+        return Err(ModelError::LongLabel { what, label: excerpt(label), limit: MAX_LABEL_BYTES });
+    }
+    Ok(())
+}
+
+/// Replaces each of the `firsts` by the number of the pair that it makes with its row's second.
+/// Returns the pairs, which are `sorted` or else in the order of first sight.
+fn number_pairs(firsts: &mut [u32], seconds: &[u32], sorted: bool) -> Vec<[u32; 2]> {
+    let mut pairs = IndexSet::<_, RandomState>::default();
+    for (first, &second) in firsts.iter_mut().zip(seconds) {
+        *first = match [*first, second] {
+            [MISSING, _] | [_, MISSING] => MISSING,
+            pair => pairs.insert_full(pair).0 as u32,
+        };
+    }
+    let mut pairs = Vec::from_iter(pairs);
+    if sorted {
+        let unsorted = pairs.clone();
+        pairs.sort_unstable();
+        let rank = |pair| pairs.partition_point(|other| other < pair) as u32;
+        let ranks: Vec<u32> = unsorted.iter().map(rank).collect();
+        firsts.iter_mut().for_each(|n| *n = ranks.get(*n as usize).copied().unwrap_or(MISSING));
+    }
+    pairs
+}
+
+/// One column, in which all the spellings of a label have the same number.
+struct NumberedColumn {
+    /// By row.
+    numbers: Vec<u32>,
+    /// By number: the codes of the label's normal form, and of the spelling that came first.
+    distinct: Vec<(u32, u32)>,
+    /// It says what the codes stand for.
+    column: LabelColumn,
     numerical: bool,
 }
 
-impl Distinct {
-    /// Replaces the codes of `columns` by final numbers. Words are `sorted`, or stay as first seen.
-    fn among(columns: &mut [LabelColumn], sorted: bool) -> Self {
-        let used: Vec<Vec<u32>> = columns.par_iter().map(first_sights).collect();
-        let (mut has_numbers, mut has_words) = (false, false);
-        for (column, used) in columns.iter().zip(&used) {
-            for label in used.iter().map(|&code| column.labels.get(code)) {
-                let is_number = value(label).is_some();
-                has_numbers |= is_number;
-                has_words |= !is_number && !matches!(label, Label::Text(t) if means_missing(t));
-            }
-        }
-        let numerical = has_numbers && !has_words;
-
-        let (mut labels, mut spellings) = (Interner::default(), HashMap::default());
-        let mut merge = |label| match label {
-            Label::Text(text) if numerical && means_missing(text) => MISSING,
-            Label::Text(text) if let Some(normal) = normal_number(text) => {
-                let (fresh, code) = (labels.len() as u32, labels.intern(normal.as_str().into()));
-                spellings.extend((code == fresh).then(|| (code, text.to_owned())));
-                code
-            }
-            Label::Text(text) => labels.intern(Label::Text(&composed(text))),
-            Label::Whole(_) => labels.intern(label),
-        };
-        let mut merged: Vec<Vec<u32>> = (columns.iter().zip(&used))
-            .map(|(column, used)| {
-                let mut merged = vec![MISSING; column.labels.len()];
-                used.iter()
-                    .for_each(|&code| merged[code as usize] = merge(column.labels.get(code)));
-                merged
-            })
-            .collect();
-
-        let mut order: Vec<u32> = (0..labels.len() as u32).collect();
-        if order.iter().all(|&code| matches!(labels.get(code), Label::Whole(_))) {
-            spellings.clear();
-        }
+impl NumberedColumn {
+    /// Labels that are not all numbers are sorted only if `sort_words`.
+    fn new(mut column: LabelColumn, sort_words: bool) -> Self {
+        let mut codes = distinct_codes(&column.codes);
+        let is_present =
+            |&code: &u32| !matches!(column.label(code), Label::Text(text) if means_missing(text));
+        let mut present = codes.iter().copied().filter(is_present).peekable();
+        let numerical =
+            present.peek().is_some() && present.all(|code| value(column.label(code)).is_some());
         if numerical {
-            let key = |code| (value(labels.get(code)).unwrap_or(0.0), id(labels.get(code)), code);
-            let mut keyed: Vec<_> = order.into_iter().map(key).collect();
-            keyed
-                .par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-            order = keyed.into_iter().map(|(.., code)| code).collect();
-        } else if sorted {
-            order.par_sort_unstable_by_key(|&code| labels.get(code));
+            codes.retain(is_present);
         }
-        let ranks = ranks(order.iter().copied());
-        for (column, merged) in columns.iter_mut().zip(&mut merged) {
-            recode(merged, &ranks);
-            recode(&mut column.codes, merged);
+
+        let mut spellings: Vec<(u32, u32)> =
+            codes.into_iter().map(|code| (normal_code(&mut column, code), code)).collect();
+        if numerical {
+            // Long ids that round to the same float are told apart by their digits.
+            spellings.sort_by_cached_key(|&(normal, _)| {
+                let label = column.label(normal);
+                (sort_key(value(label).unwrap_or(0.0)), label.id())
+            });
+        } else if sort_words {
+            spellings.par_sort_by_cached_key(|&(normal, _)| column.label(normal));
         }
-        Self { labels, order, spellings, numerical }
+
+        // By code: its number plus 1. Zeros cost no memory until they are touched.
+        let highest = spellings.iter().map(|&(normal, code)| normal.max(code)).max().unwrap_or(0);
+        let (mut by_code, mut distinct) = (vec![0u32; highest as usize + 1], Vec::new());
+        for (normal, code) in spellings {
+            if by_code[normal as usize] == 0 {
+                distinct.push((normal, code));
+                by_code[normal as usize] = distinct.len() as u32;
+            }
+            by_code[code as usize] = by_code[normal as usize];
+        }
+        let mut numbers = std::mem::take(&mut column.codes);
+        numbers.par_iter_mut().with_min_len(1 << 16).for_each(|code| {
+            *code = by_code.get(*code as usize).and_then(|n| n.checked_sub(1)).unwrap_or(MISSING);
+        });
+        Self { numbers, distinct, column, numerical }
     }
 
     /// With `as_cells`, the names are fit to be joined to others.
-    fn into_numbering(
-        mut self,
-        what: &'static str,
-        as_cells: bool,
-    ) -> Result<Numbering, ModelError> {
-        let (count, numerical) = (self.order.len(), self.numerical);
-        if self.order.iter().zip(0..).all(|(&code, rank)| id(self.labels.get(code)) == Some(rank)) {
+    fn numbering(&self, what: &'static str, as_cells: bool) -> Result<Numbering, ModelError> {
+        let (count, numerical) = (self.distinct.len(), self.numerical);
+        let ids = || self.distinct.iter().map(|&(normal, _)| self.column.label(normal).id());
+        if ids().zip(0..).all(|(id, number)| id == Some(number)) {
             return Ok(Numbering { labels: Labels::default(), count, numerical });
         }
-        let mut name = |code: &u32| {
-            let name = self.spellings.remove(code);
-            let name = name.unwrap_or_else(|| self.labels.get(*code).to_string());
-            if name.len() > MAX_LABEL_BYTES {
-                let label = excerpt(&name);
-                return Err(ModelError::LongLabel { what, label, limit: MAX_LABEL_BYTES });
-            }
-            Ok(if as_cells { join_cells([name.as_str()]) } else { name })
+        let are_ids = ids().all(|id| id.is_some());
+        let name = |&(normal, first): &(u32, u32)| {
+            let name = match self.column.label(first) {
+                // Unless all labels are ids, a number is shown as the file first spelt it.
+                Label::Text(text) if !are_ids && normal_number(text).is_some() => text.to_owned(),
+                _ => self.column.label(normal).to_string(),
+            };
+            check_length(what, &name)?;
+            Ok(if as_cells { escape_cell(&name) } else { name })
         };
-        let labels =
-            Labels::named(self.order.iter().map(&mut name).collect::<Result<Vec<_>, _>>()?);
-        Ok(Numbering { labels, count, numerical })
+        let names: Result<Vec<String>, _> = self.distinct.iter().map(name).collect();
+        Ok(Numbering { labels: Labels::named(names?), count, numerical })
     }
 }
 
 /// The codes that a column uses, in the order in which it first does.
-fn first_sights(column: &LabelColumn) -> Vec<u32> {
-    let mut seen = vec![false; column.labels.len()];
-    let mut is_new =
-        |code: u32| seen.get_mut(code as usize).is_some_and(|seen| !std::mem::replace(seen, true));
-    column.codes.iter().copied().filter(|&code| is_new(code)).take(column.labels.len()).collect()
+fn distinct_codes(codes: &[u32]) -> Vec<u32> {
+    // Adding 1 turns `MISSING` into 0.
+    let end = codes.iter().map(|code| code.wrapping_add(1)).fold(0, u32::max);
+    let mut seen = vec![false; end as usize];
+    let is_new = |code: &u32| {
+        seen.get_mut(*code as usize).is_some_and(|seen| !std::mem::replace(seen, true))
+    };
+    codes.iter().copied().filter(is_new).collect()
 }
 
-fn id(label: Label) -> Option<i64> {
-    if let Label::Whole(id) = label { Some(id) } else { None }
+/// The code of the [normal form](normal_form) of a label.
+fn normal_code(column: &mut LabelColumn, code: u32) -> u32 {
+    let Label::Text(text) = column.label(code) else { return code };
+    match normal_form(text) {
+        Cow::Borrowed(_) => code,
+        Cow::Owned(normal) => column.code(normal.as_str().into()),
+    }
 }
 
+/// The finite number that a label spells, if it does.
 fn value(label: Label) -> Option<f64> {
     match label {
         Label::Whole(id) => Some(id as f64),
@@ -227,14 +230,8 @@ fn value(label: Label) -> Option<f64> {
     }
 }
 
-/// By number: its place in `order`.
-fn ranks(order: impl ExactSizeIterator<Item = u32>) -> Vec<u32> {
-    let mut ranks = vec![MISSING; order.len()];
-    order.zip(0..).for_each(|(number, rank)| ranks[number as usize] = rank);
-    ranks
-}
-
-fn recode(codes: &mut [u32], new: &[u32]) {
-    let recode = |code: &mut u32| *code = new.get(*code as usize).copied().unwrap_or(MISSING);
-    codes.par_chunks_mut(1 << 16).for_each(|codes| codes.iter_mut().for_each(recode));
+/// An integer that sorts as `value` does.
+fn sort_key(value: f64) -> i64 {
+    let size = value.abs().to_bits() as i64;
+    if value < 0.0 { -size } else { size }
 }

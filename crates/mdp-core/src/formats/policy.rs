@@ -7,12 +7,12 @@ use foldhash::HashMap;
 
 use super::arrays::{Array, read_npz_array};
 use super::input::excerpt;
-use super::interner::MISSING;
+use super::label_column::MISSING;
 use super::numbering::Numbering;
-use super::table::{Column, ColumnKind, Origin, Table, TableInput};
+use super::table::{Column, ColumnKind, Fault, Origin, Table, TableInput};
 use super::{CsvWriter, Notice, Renames};
 use crate::builder::rescale;
-use crate::label::{normal_form, whole_number};
+use crate::label::normal_form;
 use crate::labels::with_stage;
 use crate::{FileError, FileProblem, Labels, Mdp, ModelError, PairTable, Policy};
 
@@ -80,7 +80,7 @@ impl PolicyTable {
     pub fn new<'a>(input: impl Into<TableInput<'a>>, states: &Labels) -> Result<Self, FileError> {
         let input = input.into();
         let whole = || Table::read(input, COLUMNS, &Renames::default());
-        let table = match states.columns() {
+        let mut table = match states.columns() {
             None => whole()?,
             Some(columns) => {
                 let parts =
@@ -88,17 +88,13 @@ impl PolicyTable {
                 Table::read(input, COLUMNS, &parts).or_else(|error| whole().map_err(|_| error))?
             }
         };
-        Self::from_table(table)
+        Self::from_table(&mut table).map_err(|fault| table.origin.locate(fault))
     }
 
-    fn from_table(mut table: Table) -> Result<Self, FileError> {
+    fn from_table(table: &mut Table) -> Result<Self, Fault> {
         let any = vec![ANY; table.names(STATE).len()].join("+");
-        let mut number = |what, column| {
-            Numbering::of(what, [table.labels(column)])
-                .map_err(|problem| table.origin.fault(problem))
-        };
-        let ((states, [state]), (actions, [action])) =
-            (number("state", STATE)?, number("action", ACTION)?);
+        let (states, state) = Numbering::of("state", table.labels(STATE))?;
+        let (actions, action) = Numbering::of("action", table.labels(ACTION))?;
         let (probabilities, steps_left) = (table.numbers(PROBABILITY), table.numbers(STEPS_LEFT));
         let given = |column: &[f64], row: usize| column.get(row).copied().filter(|x| !x.is_nan());
 
@@ -108,12 +104,8 @@ impl PolicyTable {
             if state[row] == MISSING {
                 return Err(table.missing(row, STATE));
             } else if !(0.0..=1.0).contains(&probability) {
-                return Err(table.refuse(
-                    row,
-                    PROBABILITY,
-                    probability,
-                    "give a number from 0 to 1",
-                ));
+                let remedy = "give a number from 0 to 1";
+                return Err(table.refuse(row, PROBABILITY, probability, remedy));
             }
             let label = states.labels.get(state[row] as usize);
             let label = if label == any { ANY.into() } else { normal_form(&label) };
@@ -129,10 +121,9 @@ impl PolicyTable {
             }
             choices[place].push(PolicyFileRow { action: action[row] as usize, probability, row });
         }
-        let notices =
-            table.unused_columns().map(|remark| table.origin.notice(remark)).into_iter().collect();
+        let notices = Vec::from_iter(table.unused_columns().map(|text| table.origin.notice(text)));
         let actions = (0..actions.count).map(|action| actions.labels.get(action).into()).collect();
-        Ok(Self { origin: table.origin, notices, actions, by_state, choices })
+        Ok(Self { origin: std::mem::take(&mut table.origin), notices, actions, by_state, choices })
     }
 
     /// What the user should be told.
@@ -142,20 +133,12 @@ impl PolicyTable {
 
     /// The labels and the probabilities of the actions in `state`, which is one of `states`.
     pub fn choices(&self, states: &Labels, state: usize) -> Result<Vec<(&str, f64)>, FileError> {
-        let (place, state) = (self.place_for(states, state), &*states.get(state));
-        let choices = &self.choices[place.ok_or_else(|| self.gives_no_action(state))?];
-        let mut probabilities: Vec<f64> = choices.iter().map(|choice| choice.probability).collect();
-        if !rescale(&mut probabilities, false) {
-            let sum: f64 = probabilities.iter().sum();
-            let problem =
-                policy_error(state, format!("has probabilities that sum to {sum}, not 1"));
-            return Err(self.origin.fault_at(choices[0].row, problem));
-        }
-        Ok(choices
-            .iter()
-            .map(|choice| self.actions[choice.action].as_str())
-            .zip(probabilities)
-            .collect())
+        let place = self.place_for(states, state);
+        let place = place.ok_or_else(|| self.gives_no_action(&states.get(state)))?;
+        let choices = self.choices[place].iter();
+        let mut probabilities: Vec<f64> = choices.clone().map(|row| row.probability).collect();
+        self.rescale(states, state, &mut probabilities)?;
+        Ok(choices.map(|row| self.actions[row.action].as_str()).zip(probabilities).collect())
     }
 
     /// Where the choices are that apply to a state.
@@ -172,7 +155,8 @@ impl PolicyTable {
 
     /// The policy for `mdp`.
     pub fn policy(&self, mdp: &Mdp) -> Result<Policy, FileError> {
-        let ids = action_ids(mdp, &self.actions);
+        let find_id = mdp.action_labels().finder(usize::MAX);
+        let ids: Vec<Option<usize>> = self.actions.iter().map(|label| find_id(label)).collect();
         let mut probabilities = PairTable::filled(mdp.shape(), 0.0);
         let (mut used, mut unlisted) = (vec![false; self.choices.len()], Vec::new());
         let mut legal: HashMap<usize, usize> = HashMap::default();
@@ -190,7 +174,7 @@ impl PolicyTable {
             legal.extend((0..row.len()).map(|action| (mdp.action_id(state, action), action)));
             for choice in &self.choices[place] {
                 let label = &self.actions[choice.action];
-                match ids[choice.action].iter().flatten().find_map(|id| legal.get(id)) {
+                match ids[choice.action].and_then(|id| legal.get(&id)) {
                     Some(&action) => row[action] += choice.probability,
                     None if label == ANY => {
                         row.iter_mut().for_each(|p| *p += choice.probability * share)
@@ -198,8 +182,8 @@ impl PolicyTable {
                     None if choice.probability == 0.0 => {}
                     None => {
                         let action = mdp.find_action(state, label);
-                        row[action.map_err(|p| self.origin.fault_at(choice.row, p))?] +=
-                            choice.probability;
+                        let action = action.map_err(|error| self.error_at(choice.row, error))?;
+                        row[action] += choice.probability;
                     }
                 }
             }
@@ -210,27 +194,42 @@ impl PolicyTable {
         if let Some((row, label)) =
             strays.map(|(label, &at)| (self.choices[at][0].row, label)).min()
         {
-            return Err(self.origin.fault_at(row, mdp.unknown_state(&excerpt(label))));
+            return Err(self.error_at(row, mdp.unknown_state(&excerpt(label))));
         }
         if let Some(state) = first_that_matters(mdp, &unlisted) {
             return Err(self.gives_no_action(&mdp.state_label(state)));
         }
-        Policy::stochastic(mdp, probabilities).map_err(|error| {
-            let (states, label) = match &error {
-                ModelError::Policy { state, .. } => (mdp.state_labels(), state),
-                _ => return self.origin.fault(error),
-            };
-            let state = states.finder(mdp.states())(label);
-            match state.and_then(|state| self.place_for(states, state)) {
-                Some(place) => self.origin.fault_at(self.choices[place][0].row, error),
-                None => self.origin.fault(error),
-            }
-        })
+        for state in (0..mdp.states()).filter(|&state| !mdp.is_terminal(state)) {
+            self.rescale(mdp.state_labels(), state, probabilities.row_mut(state))?;
+        }
+        Policy::stochastic(mdp, probabilities).map_err(|error| self.origin.locate(error.into()))
+    }
+
+    fn error_at(&self, row: usize, problem: impl Into<FileProblem>) -> FileError {
+        self.origin.locate(Fault::at(row, problem))
+    }
+
+    /// Refuses the `probabilities` of a state unless they sum to 1, up to rounding.
+    fn rescale(
+        &self,
+        states: &Labels,
+        state: usize,
+        probabilities: &mut [f64],
+    ) -> Result<(), FileError> {
+        if rescale(probabilities, false) {
+            return Ok(());
+        }
+        let sum: f64 = probabilities.iter().sum();
+        let problem = format!("has probabilities that sum to {sum}, not 1");
+        let row = self.place_for(states, state).map(|place| self.choices[place][0].row);
+        Err(self
+            .origin
+            .locate(Fault { row, problem: policy_error(&states.get(state), problem).into() }))
     }
 
     fn gives_no_action(&self, state: &str) -> FileError {
         let remedy = format!("add a row for it, or the row {ANY},{ANY} to act at random elsewhere");
-        self.origin.fault(policy_error(state, format!("gives no action; {remedy}")))
+        self.origin.locate(policy_error(state, format!("gives no action; {remedy}")).into())
     }
 }
 
@@ -241,17 +240,6 @@ fn respelt_from_format_1(label: &str) -> Option<String> {
 
 fn policy_error(state: &str, problem: String) -> ModelError {
     ModelError::Policy { state: state.to_owned(), problem }
-}
-
-/// For each label: the id that has that name, and the id of a named action that has that number.
-fn action_ids(mdp: &Mdp, labels: &[String]) -> Vec<[Option<usize>; 2]> {
-    let names = mdp.action_labels();
-    let by_name = names.finder(usize::MAX);
-    let by_number = |label| {
-        let id = usize::try_from(whole_number(label)?).ok()?;
-        names.get(id).parse::<f64>().is_err().then_some(id)
-    };
-    labels.iter().map(|label| [by_name(label), by_number(label)]).collect()
 }
 
 /// The policy that takes the action with each of these `labels`, by state. That of a terminal state is ignored.

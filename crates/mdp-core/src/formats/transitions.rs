@@ -1,15 +1,15 @@
 //! Reads a model from a table with one outcome in each row.
 
-use super::interner::{LabelColumn, MISSING};
-use super::outcomes::{OutcomeColumns, OutcomeList};
+use super::label_column::{LabelColumn, MISSING};
+use super::outcomes::OutcomeList;
 use super::reading::{ReadModel, ReadOptions};
 use super::renames::key;
-use super::stages::StageRows;
+use super::stages::rows_by_stage;
 use super::table::ColumnKind::{Flag, Label, Number};
-use super::table::{Column, Table, TableInput, TruthValue};
+use super::table::{Column, Fault, Table, TableInput, TruthValue};
 use super::{ANY, Renames, TerminalStates};
 use crate::label::means_missing;
-use crate::{FileError, Labels, MdpBuilder};
+use crate::{FileError, Labels, Mdp, MdpBuilder};
 
 const STATE: usize = 0;
 const ACTION: usize = 1;
@@ -58,56 +58,54 @@ pub(super) fn read(
     options: ReadOptions,
 ) -> Result<ReadModel, FileError> {
     let mut table = Table::read(input, COLUMNS, renames)?;
-    if table.rows == 0 {
-        return Err(table
-            .origin
-            .fault("there are no rows below the header; add one for each outcome"));
-    }
-    let costs = table.has(COST);
-    check_terminal_sign(&table, options)?;
-    let mut list = outcomes(&mut table)?;
-    check_labels(&table, &list)?;
-    terminal.check_successors(&list, &table.origin)?;
+    let mdp = build(&mut table, terminal, options).map_err(|fault| table.origin.locate(fault))?;
+    Ok(ReadModel { mdp, costs: table.has(COST), remarks: Vec::from_iter(table.unused_columns()) })
+}
 
-    let gamma = agreed(&mut table, GAMMA, 1, |_| 0)?[0];
-    let gamma = options.discount(gamma).map_err(|problem| table.origin.fault(problem))?;
-    let start = by_state(&mut table, START, &list)?;
-    let terminal_values = by_state(&mut table, TERMINAL_VALUE, &list)?;
-    let time_limit = agreed(&mut table, TIME_LIMIT, 1, |_| 0)?[0];
-    if let Some(steps) = time_limit.filter(|&steps| f64::from(steps as u32) != steps) {
-        return Err(table
-            .origin
-            .fault(format!("the time_limit is {steps}; give a whole number of steps")));
+fn build(table: &mut Table, terminal: &TerminalStates, options: ReadOptions) -> Result<Mdp, Fault> {
+    if table.rows == 0 {
+        return Err("there are no rows below the header; add one for each outcome".into());
     }
-    let steps_left = steps_left(&mut table, options.horizon)?;
-    let finish = |mut builder: MdpBuilder| {
-        start.iter().cloned().fold(&mut builder, MdpBuilder::start);
-        terminal_values.iter().cloned().fold(&mut builder, MdpBuilder::terminal_values);
-        builder.time_limit(time_limit.map(|steps| steps as u32)).normalize(options.normalize);
-        builder
-    };
+    check_terminal_sign(table, options)?;
+    let mut list = outcomes(table)?;
+    check_labels(table, &list)?;
+    terminal.check_successors(&list)?;
+
+    let mut builder = MdpBuilder::new(options.discount(agreed(table, GAMMA, 1, |_| 0)?[0])?);
+    if let Some(start) = by_state(table, START, &list)? {
+        builder.start(start);
+    }
+    let terminal_values = by_state(table, TERMINAL_VALUE, &list)?;
+    if let Some(values) = &terminal_values {
+        builder.terminal_values(values.clone());
+    }
+    let time_limit = agreed(table, TIME_LIMIT, 1, |_| 0)?[0];
+    if let Some(steps) = time_limit.filter(|&steps| f64::from(steps as u32) != steps) {
+        return Err(format!("the time_limit is {steps}; give a whole number of steps").into());
+    }
+    builder.time_limit(time_limit.map(|steps| steps as u32)).normalize(options.normalize);
+
     // With no column to say where episodes end, a state that stays put for nothing ends them.
-    let mut may_absorb = vec![!table.has(TERMINATED); list.states.count];
-    let mdp = match options.horizon.filter(|_| !steps_left.is_empty()) {
-        None => list.build(gamma, 0..table.rows, &table.origin, |builder| {
-            let mut builder = finish(builder);
-            builder.absorbing_is_terminal(!table.has(TERMINATED));
-            builder
-        })?,
-        Some(horizon) => {
-            let values = may_absorb.iter_mut().zip(terminal_values.iter().flatten());
-            values.for_each(|(may, &value)| *may &= value == 0.0);
-            let stages =
-                StageRows::new(&mut list, &steps_left, horizon, may_absorb, &table.origin)?;
-            stages.build(&list, gamma, &table.origin, finish)?
+    let absorbing_is_terminal = !table.has(TERMINATED);
+    let mdp = match steps_left(table, options.horizon)?.zip(options.horizon) {
+        None => {
+            builder.absorbing_is_terminal(absorbing_is_terminal);
+            list.build(builder, 0..table.rows)?
+        }
+        Some((steps_left, horizon)) => {
+            let is_worthless = |s: usize| terminal_values.as_ref().is_none_or(|all| all[s] == 0.0);
+            let may_absorb = |state| absorbing_is_terminal && is_worthless(state);
+            let stages = rows_by_stage(&mut list, &steps_left, horizon, may_absorb)?;
+            let stage = |rows: Vec<usize>| list.build(builder.clone(), rows.into_iter());
+            Mdp::from_stages(stages.into_iter().map(stage).collect::<Result<_, _>>()?)?
         }
     };
-    terminal.check_declared(&mdp).map_err(|problem| table.origin.fault(problem))?;
-    Ok(ReadModel { mdp, costs, remarks: table.unused_columns().into_iter().collect() })
+    terminal.check_declared(&mdp)?;
+    Ok(mdp)
 }
 
 /// Takes the outcomes, each of which must be whole.
-fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
+fn outcomes(table: &mut Table) -> Result<OutcomeList, Fault> {
     let reward_column = if table.has(COST) { COST } else { REWARD };
     let (probability, mut reward) = (table.numbers(PROBABILITY), table.numbers(reward_column));
     let [state, mut action, mut next] = [STATE, ACTION, NEXT].map(|column| table.labels(column));
@@ -125,7 +123,7 @@ fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
             // A row may hold only its state, with any start or terminal value, and no outcome.
             let is_blank = |part: &LabelColumn| match part.codes[row] {
                 MISSING => true,
-                code => means_missing(&part.labels.get(code).to_string()),
+                code => means_missing(&part.label(code).to_string()),
             };
             let has_no_numbers = probability[row].is_nan() && reward[row].is_nan();
             if !(has_no_numbers && action.iter().chain(&next).all(is_blank)) {
@@ -140,66 +138,63 @@ fn outcomes(table: &mut Table) -> Result<OutcomeList, FileError> {
             flag => flag.known().ok_or_else(|| table.missing(row, TERMINATED))?,
         };
     }
-    let list =
-        OutcomeList::new(OutcomeColumns { state, action, next, probability, reward, terminated });
-    let mut list = list.map_err(|problem| table.origin.fault(problem))?;
-
-    let rows = &list.rows;
-    for (column, numbers) in [(STATE, &rows.state), (ACTION, &rows.action), (NEXT, &rows.next)] {
-        let is_needed = |row: usize| column == STATE || !rows.probability[row].is_nan();
-        if let Some(row) = (0..table.rows).find(|&row| numbers[row] == MISSING && is_needed(row)) {
+    let (labels, columns) = ([state, action, next], table.names(STATE));
+    let list = OutcomeList::new(labels, &columns, probability, reward, terminated)?;
+    for (row, column) in list.missing_labels().into_iter().zip([STATE, ACTION, NEXT]) {
+        if let Some(row) = row {
             return Err(table.missing(row, column));
         }
     }
-    list.states.name_columns(&table.names(STATE));
     Ok(list)
 }
 
 /// The actions of a Markov chain, unless a column that is not in use may hold the real ones.
-fn chain_actions(table: &Table, probabilities: &[f64]) -> Result<LabelColumn, FileError> {
+fn chain_actions(table: &Table, probabilities: &[f64]) -> Result<LabelColumn, Fault> {
     table.ask(ACTION, |_| true)?;
     let mut actions = LabelColumn::default();
     probabilities.iter().for_each(|p| actions.push((!p.is_nan()).then(|| CHAIN_ACTION.into())));
     Ok(actions)
 }
 
-/// The rows that hold for one stage alone, each after its steps left.
-fn steps_left(table: &mut Table, horizon: Option<usize>) -> Result<Vec<(usize, usize)>, FileError> {
-    let read = |(row, steps): (usize, f64)| match horizon {
-        _ if steps < 1.0 || steps.fract() != 0.0 => Err((row, steps, "give a whole number from 1")),
-        None => Err((row, steps, "say with `horizon=` how many steps the task has")),
-        Some(_) => Ok((steps as usize, row)),
-    };
-    let rows: Result<_, _> = table.given(STEPS_LEFT).map(read).collect();
-    rows.map_err(|(row, steps, remedy)| table.refuse(row, STEPS_LEFT, steps, remedy))
+/// By row: its steps left, or 0 if it holds for every stage. There are none if all rows do.
+fn steps_left(table: &mut Table, horizon: Option<usize>) -> Result<Option<Vec<usize>>, Fault> {
+    let mut by_row = None;
+    for (row, steps) in table.given(STEPS_LEFT) {
+        let refuse = |remedy| Err(table.refuse(row, STEPS_LEFT, steps, remedy));
+        if steps < 1.0 || steps.fract() != 0.0 {
+            return refuse("give a whole number from 1");
+        } else if horizon.is_none() {
+            return refuse("say with `horizon=` how many steps the task has");
+        }
+        by_row.get_or_insert_with(|| vec![0; table.rows])[row] = steps as usize;
+    }
+    Ok(by_row)
 }
 
 /// Refuses labels that would be taken for a state or an action that the user did not mean.
-fn check_labels(table: &Table, list: &OutcomeList) -> Result<(), FileError> {
-    let OutcomeList { rows, states, actions } = list;
-    let spelling =
-        states.labels.check_spelling("state").and(actions.labels.check_spelling("action"));
-    spelling.map_err(|problem| table.origin.fault(problem))?;
-    for (column, set, numbers) in
-        [(STATE, states, &rows.state), (NEXT, states, &rows.next), (ACTION, actions, &rows.action)]
-    {
+fn check_labels(table: &Table, list: &OutcomeList) -> Result<(), Fault> {
+    let OutcomeList { states, actions, state, action, next, .. } = list;
+    states.labels.check_spelling("state")?;
+    actions.labels.check_spelling("action")?;
+    let columns = [(STATE, states, state), (NEXT, states, next), (ACTION, actions, action)];
+    for (column, set, numbers) in columns {
         let wildcard = wildcard(&set.labels).map(|label| label as u32);
         if let Some(row) = wildcard.and_then(|label| numbers.iter().position(|&n| n == label)) {
             let name = COLUMNS[column].name;
             let problem = format!("a model has no wildcard `{ANY}`; write a row for each {name}");
-            return Err(table.origin.fault_at(row, problem));
+            return Err(Fault::at(row, problem));
         }
     }
     // A line of text below the table must not become a state.
-    if !table.has(START) && !table.has(TERMINAL_VALUE) && rows.action.contains(&MISSING) {
+    if !table.has(START) && !table.has(TERMINAL_VALUE) && action.contains(&MISSING) {
         let mut is_reached = vec![false; states.count];
-        for row in (0..table.rows).filter(|&row| rows.action[row] != MISSING) {
-            is_reached[rows.state[row] as usize] = true;
-            is_reached[rows.next[row] as usize] = true;
+        for row in (0..table.rows).filter(|&row| action[row] != MISSING) {
+            is_reached[state[row] as usize] = true;
+            is_reached[next[row] as usize] = true;
         }
-        if let Some(row) = rows.state.iter().position(|&state| !is_reached[state as usize]) {
+        if let Some(row) = state.iter().position(|&state| !is_reached[state as usize]) {
             let problem = "this row holds only a state, and no outcome leads there; remove it";
-            return Err(table.origin.fault_at(row, problem));
+            return Err(Fault::at(row, problem));
         }
     }
     Ok(())
@@ -212,8 +207,8 @@ fn wildcard(labels: &Labels) -> Option<usize> {
 }
 
 /// Terminal values have the sign of the rewards, or of the costs.
-fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), FileError> {
-    let remedy = match table.names(TERMINAL_VALUE).first().map(|name| key(name)).as_deref() {
+fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), Fault> {
+    let problem = match table.names(TERMINAL_VALUE).first().map(|name| key(name)).as_deref() {
         _ if table.header.renames.get("terminal_value").is_some() => return Ok(()),
         Some("terminalreward") if table.has(COST) => "`terminal_reward` stands beside costs",
         Some("terminalcost") if !table.has(COST) && !options.minimize => {
@@ -221,9 +216,7 @@ fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), FileEr
         }
         _ => return Ok(()),
     };
-    Err(table
-        .origin
-        .fault(format!("{remedy}; give both the same sign, and call it `terminal_value`")))
+    Err(format!("{problem}; give both the same sign, and call it `terminal_value`").into())
 }
 
 /// A number for each state, which is 0 where no row gives it. There is none if no row gives any.
@@ -231,11 +224,8 @@ fn by_state(
     table: &mut Table,
     column: usize,
     list: &OutcomeList,
-) -> Result<Option<Vec<f64>>, FileError> {
-    if !table.has(column) {
-        return Ok(None);
-    }
-    let given = agreed(table, column, list.states.count, |row| list.rows.state[row] as usize)?;
+) -> Result<Option<Vec<f64>>, Fault> {
+    let given = agreed(table, column, list.states.count, |row| list.state[row] as usize)?;
     Ok(given.iter().any(Option::is_some).then(|| given.iter().map(|x| x.unwrap_or(0.0)).collect()))
 }
 
@@ -245,7 +235,7 @@ fn agreed(
     column: usize,
     groups: usize,
     group_of: impl Fn(usize) -> usize,
-) -> Result<Vec<Option<f64>>, FileError> {
+) -> Result<Vec<Option<f64>>, Fault> {
     let mut kept = vec![None; groups];
     for (row, new) in table.given(column) {
         if let Some(old) = kept[group_of(row)].replace(new).filter(|&old| old != new) {

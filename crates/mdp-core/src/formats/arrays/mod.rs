@@ -61,7 +61,7 @@ pub(super) fn read(
     let remarks = arrays.unused()?.into_iter().chain(dead_ends).collect();
     builder.normalize(options.normalize).absorbing_is_terminal(true);
     let mdp = builder.build().map_err(|error| match error {
-        ModelError::NoOutcome { state, action } => FileProblem::from(format!(
+        ModelError::Pair { state, action, problem: crate::PairProblem::NoOutcome } => FileProblem::from(format!(
             "state {state}, action {action}: its row of P is all 0. If the action is illegal, give it \
              a reward of -inf (or a cost of inf). If the episode ends there, let it lead to a state \
              that stays put for reward 0"

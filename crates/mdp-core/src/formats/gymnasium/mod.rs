@@ -3,60 +3,40 @@
 //! A file is `env.unwrapped.P` as it is, or an object that holds it as `P` beside other fields.
 
 mod parse;
-mod scalar;
 mod table;
 
-use std::io::{self, BufReader, Write};
-use std::path::Path;
+use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
+pub(super) use self::parse::read;
 pub use self::table::GymnasiumTable;
-use super::input::{MAX_UNPACKED_BYTES, open_text};
-use crate::{FileProblem, GridLayout, Mdp};
-
-pub(super) fn read(path: &Path) -> Result<GymnasiumTable, FileProblem> {
-    parse::parse(BufReader::with_capacity(1 << 16, open_text(path, MAX_UNPACKED_BYTES)?))
-}
+use self::table::{Fields, Start};
+use crate::Mdp;
+use crate::settings::Whole;
 
 /// Writes a model as JSON that loses nothing. `P` uses numbers, and `states` and `actions` name them.
 pub fn write_json(mut out: impl Write, mdp: &Mdp) -> io::Result<()> {
     #[derive(Serialize)]
     struct File<'a> {
-        gamma: f64,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        time_limit: Option<u32>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        terminal_value: Option<Vec<f64>>,
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
-        minimize: bool,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        states: Option<&'a [String]>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        state_columns: Option<&'a [String]>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        actions: Option<&'a [String]>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        layout: Option<&'a GridLayout>,
-        start: &'a [f64],
+        #[serde(flatten)]
+        fields: Fields,
         #[serde(rename = "P", serialize_with = "serialize_table")]
         table: &'a Mdp,
     }
-    let file = File {
-        gamma: mdp.gamma(),
-        time_limit: mdp.time_limit(),
-        terminal_value: mdp
-            .terminal_values()
-            .map(|v| v.iter().map(|&v| mdp.sense().report(v)).collect()),
+    let report = |values: &[f64]| values.iter().map(|&value| mdp.sense().report(value)).collect();
+    let fields = Fields {
+        gamma: Some(mdp.gamma()),
+        time_limit: mdp.time_limit().map(Whole),
+        terminal_value: mdp.terminal_values().map(report),
         minimize: mdp.sense().is_cost(),
-        states: mdp.state_labels().names(),
-        state_columns: mdp.state_labels().columns(),
-        actions: mdp.action_labels().names(),
-        layout: mdp.layout(),
-        start: mdp.start(),
-        table: mdp,
+        states: mdp.state_labels().names().map(Vec::from),
+        state_columns: mdp.state_labels().columns().map(Vec::from),
+        actions: mdp.action_labels().names().map(Vec::from),
+        layout: mdp.layout().cloned(),
+        start: Some(Start::InOrder(mdp.start().to_vec())),
     };
-    serde_json::to_writer(&mut out, &file)?;
+    serde_json::to_writer(&mut out, &File { fields, table: mdp })?;
     writeln!(out)
 }
 

@@ -1,15 +1,19 @@
-//! Streams the JSON into a list of outcomes, so that no tree of the whole file is ever built.
+//! Reads the JSON one state at a time, so that no tree of the whole file is ever built.
 
 use std::fmt;
-use std::io::Read;
+use std::io::BufReader;
+use std::path::Path;
 
-use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Unexpected, Visitor};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::error::Category;
 
-use super::scalar::Scalar;
 use super::table::GymnasiumTable;
-use crate::formats::input::excerpt;
-use crate::settings::{SettingError, Whole};
-use crate::{FileProblem, Outcome};
+use crate::formats::input::{MAX_UNPACKED_BYTES, excerpt, open_text};
+use crate::formats::table::parse_number;
+use crate::settings::SettingError;
+use crate::{FileProblem, Label, Outcome};
 
 const FIELDS: [&str; 10] = [
     "P",
@@ -24,52 +28,30 @@ const FIELDS: [&str; 10] = [
     "layout",
 ];
 
-#[derive(Default)]
-struct Document {
-    table: GymnasiumTable,
-    /// The keys that lead to the value being read, for messages.
-    trail: Vec<(Level, String)>,
-}
-
-/// What a list or an object holds.
-#[derive(Clone, Copy, PartialEq)]
-enum Level {
-    /// Fields, or in a bare table, states.
-    Top,
-    States,
-    Actions,
-    Outcomes,
-}
-
-pub fn parse(text: impl Read) -> Result<GymnasiumTable, FileProblem> {
-    let mut document = Document::default();
+pub fn read(path: &Path) -> Result<GymnasiumTable, FileProblem> {
+    let text = BufReader::with_capacity(1 << 16, open_text(path, MAX_UNPACKED_BYTES)?);
     let mut json = serde_json::Deserializer::from_reader(text);
-    let parsed =
-        NodeReader(&mut document, Level::Top).deserialize(&mut json).and_then(|()| json.end());
-    let Err(cause) = parsed else { return Ok(document.table) };
-    let place = document.trail.iter().map(|(level, key)| match level {
-        Level::Actions => format!("action {}", excerpt(key)),
-        _ => format!("state {}", excerpt(key)),
-    });
-    let place = place.collect::<Vec<_>>().join(", ") + ": ";
+    let mut table = GymnasiumTable::default();
+    let read = StatesReader { table: &mut table, is_top_level: true }.deserialize(&mut json);
+    let Err(cause) = read.and_then(|()| json.end()) else { return Ok(table) };
     let remedy = match cause.classify() {
-        serde_json::error::Category::Io => return Err(FileProblem::Io(cause.into())),
-        serde_json::error::Category::Syntax => {
+        Category::Io => return Err(FileProblem::Io(cause.into())),
+        Category::Syntax => {
             "; JSON needs double quotes, true and false in lower case, and finite numbers"
         }
-        serde_json::error::Category::Eof => "; the file is cut short",
-        serde_json::error::Category::Data => "",
+        Category::Eof => "; the file is cut short",
+        Category::Data => "",
     };
-    Err(format!("{}{cause}{remedy}", place.trim_start_matches(": ")).into())
+    Err(format!("{cause}{remedy}").into())
 }
 
-/// Reads one list or object. The entries of a list are keyed by their places.
-struct NodeReader<'a>(&'a mut Document, Level);
+/// Reads a list or an object of states into a table. The top level may hold fields instead.
+struct StatesReader<'a> {
+    table: &'a mut GymnasiumTable,
+    is_top_level: bool,
+}
 
-/// Reads the value of one state or action.
-struct EntryReader<'a>(&'a mut Document, Level, String);
-
-impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
+impl<'de> DeserializeSeed<'de> for StatesReader<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
@@ -77,129 +59,133 @@ impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for EntryReader<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
-        let Self(document, level, key) = self;
-        let (begun, inner) = match level {
-            Level::Actions => (document.table.action(key.as_str().into()), Level::Outcomes),
-            _ => (document.table.state(key.as_str().into()), Level::Actions),
-        };
-        if let Err(problem) = begun {
-            // It is about the entry before this one, which it names.
-            document.trail.clear();
-            return Err(Error::custom(problem));
-        }
-        document.trail.push((level, key));
-        NodeReader(document, inner).deserialize(json)?;
-        document.trail.pop();
-        Ok(())
-    }
-}
-
-impl<'de> Visitor<'de> for NodeReader<'_> {
+impl<'de> Visitor<'de> for StatesReader<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self.1 {
-            Level::Top | Level::States => "the states, each with its actions",
-            Level::Actions => "the state's actions, each with its outcomes",
-            Level::Outcomes => "a list of [probability, next state, reward, terminated]",
-        })
+        f.write_str("the states, each with its actions")
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Self(document, level) = self;
-        if level == Level::Outcomes {
-            while list.next_element_seed(OutcomeRow(document))?.is_some() {}
-            return Ok(());
-        }
-        let mut place = 0u64;
-        while list.next_element_seed(EntryReader(document, level, place.to_string()))?.is_some() {
-            place += 1;
+        for state in 0u64.. {
+            let Some(actions) = list.next_element()? else { break };
+            add_state(self.table, &state.to_string(), actions).map_err(Error::custom)?;
         }
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        if self.1 == Level::Outcomes {
-            return Err(Error::invalid_type(Unexpected::Map, &self));
-        }
-        let Self(document, level) = self;
+        let Self { table, is_top_level } = self;
         let mut seen = Vec::new();
         while let Some(key) = map.next_key::<String>()? {
-            let field =
-                FIELDS.into_iter().find(|f| level == Level::Top && f.eq_ignore_ascii_case(&key));
+            let field = FIELDS.into_iter().find(|f| is_top_level && f.eq_ignore_ascii_case(&key));
             if let Some(field) = field.filter(|field| seen.contains(field)) {
                 return Err(Error::duplicate_field(field));
             }
             seen.extend(field);
-            let fields = &mut document.table.fields;
+            let unknown = || SettingError::unknown("field", &excerpt(&key), FIELDS);
+            let fields = &mut table.fields;
             match field {
-                Some("P") => map.next_value_seed(NodeReader(document, Level::States))?,
+                Some("P") => map.next_value_seed(StatesReader { table, is_top_level: false })?,
                 Some("start") => fields.start = map.next_value()?,
                 Some("gamma") => fields.gamma = map.next_value()?,
-                Some("time_limit") => {
-                    fields.time_limit = map.next_value::<Option<Whole<u32>>>()?.map(|steps| steps.0)
-                }
+                Some("time_limit") => fields.time_limit = map.next_value()?,
                 Some("terminal_value") => fields.terminal_value = map.next_value()?,
                 Some("minimize") => fields.minimize = map.next_value()?,
                 Some("states") => fields.states = map.next_value()?,
                 Some("state_columns") => fields.state_columns = map.next_value()?,
                 Some("actions") => fields.actions = map.next_value()?,
                 Some(_) => fields.layout = map.next_value()?,
-                None if !seen.is_empty() => return Err(Error::custom(unknown_field(&key))),
-                None => {
-                    let read = map.next_value_seed(EntryReader(document, level, key.clone()));
-                    // What fails at once as a state of a bare table is more likely a mistyped field.
-                    let is_word = level == Level::Top && key.parse::<f64>().is_err();
-                    if read.is_err() && is_word && document.trail.len() == 1 {
-                        document.trail.clear();
-                        return Err(Error::custom(unknown_field(&key)));
-                    }
-                    read?;
+                None if !seen.is_empty() => return Err(Error::custom(unknown())),
+                None if is_top_level && table.is_empty() && key.parse::<f64>().is_err() => {
+                    let FirstEntry::State(actions) = map.next_value()? else {
+                        return Err(Error::custom(unknown()));
+                    };
+                    add_state(table, &key, actions).map_err(Error::custom)?
                 }
+                None => add_state(table, &key, map.next_value()?).map_err(Error::custom)?,
             }
         }
         Ok(())
     }
 }
 
-fn unknown_field(key: &str) -> SettingError {
-    SettingError::unknown("field", &excerpt(key), FIELDS)
+/// A file that begins with an unknown word may hold a bare table, or a mistyped field.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum FirstEntry {
+    State(Actions),
+    Field(IgnoredAny),
 }
 
-/// Reads `[probability, next state, reward, terminated]`.
-struct OutcomeRow<'a>(&'a mut Document);
+/// The actions of one state, each with its outcomes. Those in a list are labelled by their places.
+struct Actions(Vec<(String, Value)>);
 
-impl<'de> DeserializeSeed<'de> for OutcomeRow<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
-        json.deserialize_seq(self)
+impl<'de> Deserialize<'de> for Actions {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_any(Self(Vec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for OutcomeRow<'_> {
-    type Value = ();
+impl<'de> Visitor<'de> for Actions {
+    type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("[probability, next state, reward, terminated]")
+        f.write_str("a state's actions, each with its outcomes")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
-        let mut cell =
-            |place| row.next_element()?.ok_or_else(|| Error::invalid_length(place, &self));
-        let [probability, next, reward, terminated]: [Scalar; 4] =
-            [cell(0)?, cell(1)?, cell(2)?, cell(3)?];
-        if row.next_element::<Scalar>()?.is_some() {
-            return Err(Error::invalid_length(5, &self));
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
+        while let Some(outcomes) = list.next_element()? {
+            self.0.push((self.0.len().to_string(), outcomes));
         }
-        let (probability, reward) = (probability.number()?, reward.number()?);
-        let terminated = terminated.flag()?;
-        let mut spelling = String::new();
-        let outcome = Outcome { probability, next: next.label(&mut spelling), reward, terminated };
-        self.0.table.outcome(outcome).map_err(Error::custom)
+        Ok(self)
     }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
+
+fn add_state(table: &mut GymnasiumTable, state: &str, actions: Actions) -> Result<(), FileProblem> {
+    table.state(state.into())?;
+    for (action, outcomes) in actions.0 {
+        table.action(action.as_str().into())?;
+        // Anything but a list is refused as one bad outcome.
+        for outcome in outcomes.as_array().map_or(std::slice::from_ref(&outcomes), Vec::as_slice) {
+            let mut spelling = String::new();
+            table.outcome(read_outcome(outcome, &mut spelling).ok_or_else(|| {
+                let [state, action, outcome] = [state, &action, &outcome.to_string()].map(excerpt);
+                format!(
+                    "state {state}, action {action}: `{outcome}` is not an outcome; give a list \
+                     of [probability, next state, reward, terminated]"
+                )
+            })?)?;
+        }
+    }
+    Ok(())
+}
+
+/// Scripts that cannot write numpy's types often fall back on strings, so those are read too.
+/// `spelling` is room for a label that has to be written out.
+fn read_outcome<'a>(outcome: &'a Value, spelling: &'a mut String) -> Option<Outcome<Label<'a>>> {
+    let [probability, next, reward, terminated] = &outcome.as_array()?[..] else { return None };
+    let number = |cell: &Value| cell.as_f64().or_else(|| parse_number(cell.as_str()?));
+    let next = match next {
+        Value::Number(id) if let Some(id) = id.as_i64() => Label::Whole(id),
+        Value::String(label) => label.as_str().into(),
+        Value::Number(_) | Value::Bool(_) => {
+            *spelling = if next.is_f64() { number(next)?.to_string() } else { next.to_string() };
+            spelling.as_str().into()
+        }
+        _ => return None,
+    };
+    let terminated = match terminated {
+        Value::Bool(flag) => *flag,
+        Value::String(word) => word.to_lowercase().parse().ok()?,
+        _ => number(terminated).filter(|&flag| flag == 0.0 || flag == 1.0)? == 1.0,
+    };
+    Some(Outcome { probability: number(probability)?, next, reward: number(reward)?, terminated })
 }

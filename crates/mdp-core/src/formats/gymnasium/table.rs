@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::formats::input::excerpt;
-use crate::formats::interner::{LabelColumn, MISSING};
-use crate::formats::numbering::{MAX_LABEL_BYTES, Numbering};
-use crate::formats::outcomes::{OutcomeColumns, OutcomeList};
+use crate::formats::label_column::LabelColumn;
+use crate::formats::numbering::{Numbering, check_length};
+use crate::formats::outcomes::OutcomeList;
 use crate::formats::reading::{ReadModel, ReadOptions};
+use crate::settings::Whole;
 use crate::{FileProblem, GridLayout, Label, Labels, MdpBuilder, ModelError, Outcome};
 
 /// A table of state → action → outcomes, as Gymnasium's `P` is.
@@ -27,30 +28,36 @@ use crate::{FileProblem, GridLayout, Label, Labels, MdpBuilder, ModelError, Outc
 /// ```
 #[derive(Debug, Default)]
 pub struct GymnasiumTable {
-    rows: OutcomeColumns<LabelColumn>,
-    /// The codes of the current state and of its current action.
-    state: Option<u32>,
-    action: Option<u32>,
-    /// The labels of the current pair, while it has no outcome.
-    bare_action: Option<(u32, u32)>,
+    /// The states, the actions and the next states. The rows are those of an [`OutcomeList`].
+    labels: [LabelColumn; 3],
+    probability: Vec<f64>,
+    reward: Vec<f64>,
+    terminated: Vec<bool>,
     pub(super) fields: Fields,
 }
 
 /// What may stand beside `P`.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct Fields {
-    pub start: Option<Start>,
     pub gamma: Option<f64>,
-    pub time_limit: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Whole<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub terminal_value: Option<Vec<f64>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub minimize: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub states: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub state_columns: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub actions: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub layout: Option<GridLayout>,
+    pub start: Option<Start>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "`start` must list a probability for each state")]
 pub(super) enum Start {
     InOrder(Vec<f64>),
@@ -60,9 +67,11 @@ pub(super) enum Start {
 impl GymnasiumTable {
     /// Begins a state. One that is given no action is terminal.
     pub fn state(&mut self, label: Label) -> Result<(), ModelError> {
-        self.check_action()?;
-        (self.state, self.action) = (Some(self.rows.state.labels.intern(label)), None);
-        self.push(MISSING, Outcome::to(None, 0.0, 0.0))
+        let [state, action, next] = &mut self.labels;
+        state.push(Some(label));
+        action.push(None);
+        next.push(None);
+        self.push_numbers(f64::NAN, f64::NAN, false)
     }
 
     /// Begins an action of the current state.
@@ -70,20 +79,25 @@ impl GymnasiumTable {
     /// # Panics
     /// If no state has been begun.
     pub fn action(&mut self, label: Label) -> Result<(), ModelError> {
-        self.check_action()?;
-        let action = *self.action.insert(self.rows.action.labels.intern(label));
-        self.bare_action = Some((self.state.expect("call `state` before `action`"), action));
-        Ok(())
+        // An outcome of probability 0 stands for the action, so that the builder notices if it
+        // gets no other.
+        let [state, action, next] = &mut self.labels;
+        let current = state.repeat_last();
+        next.push(Some(state.label(current)));
+        action.push(Some(label));
+        self.push_numbers(0.0, 0.0, false)
     }
 
     /// Adds an outcome of the current action.
     ///
     /// # Panics
-    /// If no action has been begun.
-    #[inline]
+    /// If no state has been begun.
     pub fn outcome(&mut self, outcome: Outcome<Label>) -> Result<(), ModelError> {
-        self.bare_action = None;
-        self.push(self.action.expect("call `action` before `outcome`"), outcome.map(Some))
+        let [state, action, next] = &mut self.labels;
+        state.repeat_last();
+        action.repeat_last();
+        next.push(Some(outcome.next));
+        self.push_numbers(outcome.probability, outcome.reward, outcome.terminated)
     }
 
     /// Sets each state's chance of starting an episode, in the order of the states.
@@ -93,50 +107,57 @@ impl GymnasiumTable {
 
     /// Sets the limit on the length of a simulated episode.
     pub fn time_limit(&mut self, steps: Option<u32>) {
-        self.fields.time_limit = steps;
+        self.fields.time_limit = steps.map(Whole);
     }
 
-    #[inline]
-    fn push(&mut self, action: u32, outcome: Outcome<Option<Label>>) -> Result<(), ModelError> {
-        let rows = &mut self.rows;
-        MdpBuilder::check_size(0, rows.reward.len() + 1)?;
-        rows.state.codes.extend(self.state);
-        rows.action.codes.push(action);
-        rows.next.push(outcome.next);
-        rows.probability.push(outcome.probability);
-        rows.reward.push(outcome.reward);
-        rows.terminated.push(outcome.terminated);
-        Ok(())
+    pub(super) fn is_empty(&self) -> bool {
+        self.reward.is_empty()
     }
 
-    fn check_action(&self) -> Result<(), ModelError> {
-        let Some((state, action)) = self.bare_action else { return Ok(()) };
-        let (state, action) =
-            (self.rows.state.labels.get(state), self.rows.action.labels.get(action));
-        Err(ModelError::NoOutcome { state: state.to_string(), action: action.to_string() })
+    fn push_numbers(
+        &mut self,
+        probability: f64,
+        reward: f64,
+        ends: bool,
+    ) -> Result<(), ModelError> {
+        self.probability.push(probability);
+        self.reward.push(reward);
+        self.terminated.push(ends);
+        MdpBuilder::check_size(0, self.reward.len())
     }
 
     pub(in crate::formats) fn build(self, options: ReadOptions) -> Result<ReadModel, FileProblem> {
-        self.check_action()?;
-        let Self { rows, fields, .. } = self;
-        let list = numbered(rows)?;
+        let Self { labels, probability, reward, terminated, fields } = self;
+        if reward.is_empty() {
+            let form = "{state: {action: [[p, next, reward, terminated]]}}";
+            return Err(format!("there is no state; give {form}").into());
+        }
+        let labels = labels.map(|column| vec![column]);
+        let mut list = OutcomeList::new(labels, &[], probability, reward, terminated)?;
+        if list.missing_labels() != [None; 3] {
+            return Err("a numbered state or action is missing (NA or NaN); fill it in".into());
+        }
         let listed = list.listed();
-        if let Some(row) = list.rows_to_nowhere(&listed).next() {
-            let next = excerpt(&list.states.labels.get(list.rows.next[row] as usize));
-            let remedy = format!("add it, as \"{next}\": {{}} if it is terminal");
-            return Err(
-                format!("an outcome leads to state {next}, which has no entry; {remedy}").into()
-            );
+        if let Some(&row) = list.rows_to_nowhere(&listed).first() {
+            let next = excerpt(&list.states.labels.get(list.next[row] as usize));
+            let problem = format!("an outcome leads to state {next}, which has no entry");
+            return Err(format!("{problem}; add it, as \"{next}\": {{}} if it is terminal").into());
+        }
+        rename("state", fields.states, &mut list.states)?;
+        rename("action", fields.actions, &mut list.actions)?;
+        if let Some(columns) = fields.state_columns.filter(|columns| columns.len() > 1) {
+            list.states.labels = list.states.labels.in_columns(columns);
         }
 
-        let mut builder =
-            list.builder(options.discount(fields.gamma)?, 0..list.rows.state.len())?;
-        let mut states = rename("state", fields.states, list.states)?;
-        if let Some(columns) = fields.state_columns.filter(|columns| columns.len() > 1) {
-            states = states.in_columns(columns);
-        }
+        let mut builder = MdpBuilder::new(options.discount(fields.gamma)?);
         if let Some(start) = fields.start {
-            builder.start(start_distribution(start, &listed, &states, options.normalize)?);
+            builder.start(match start {
+                Start::InOrder(given) => for_all_states(given, &listed),
+                Start::ByLabel(given) => {
+                    let given = Vec::from_iter(given);
+                    list.states.labels.distribution(listed.len(), &given, options.normalize)?
+                }
+            });
         }
         if let Some(values) = fields.terminal_value {
             builder.terminal_values(for_all_states(values, &listed));
@@ -144,46 +165,20 @@ impl GymnasiumTable {
         if let Some(layout) = fields.layout {
             builder.layout(layout);
         }
-        builder.labels(states, rename("action", fields.actions, list.actions)?);
-        builder.time_limit(fields.time_limit).normalize(options.normalize);
-        Ok(ReadModel { costs: fields.minimize, ..builder.build()?.into() })
+        builder.time_limit(fields.time_limit.map(|steps| steps.0)).normalize(options.normalize);
+        let mdp = list.build(builder, 0..list.state.len()).map_err(|fault| fault.problem)?;
+        Ok(ReadModel { costs: fields.minimize, ..mdp.into() })
     }
-}
-
-fn numbered(rows: OutcomeColumns<LabelColumn>) -> Result<OutcomeList, FileProblem> {
-    let OutcomeColumns { state, action, next, probability, reward, terminated } = rows;
-    if state.codes.is_empty() {
-        return Err(
-            "there is no state; give {state: {action: [[p, next, reward, terminated]]}}".into()
-        );
-    }
-    let blanks = |codes: &[u32]| codes.iter().filter(|&&code| code == MISSING).count();
-    let entries = blanks(&action.codes);
-    let [state, action, next] = [state, action, next].map(|column| vec![column]);
-    let list =
-        OutcomeList::new(OutcomeColumns { state, action, next, probability, reward, terminated })?;
-    if [&list.rows.state, &list.rows.action, &list.rows.next].map(|n| blanks(n))
-        != [0, entries, entries]
-    {
-        return Err(
-            "among numbered states or actions, one is missing (NA or NaN); fill it in".into()
-        );
-    }
-    Ok(list)
 }
 
 /// Replaces each label, which is then a number, by the name at that place in `names`.
 fn rename(
     what: &'static str,
     names: Option<Vec<String>>,
-    numbering: Numbering,
-) -> Result<Labels, FileProblem> {
-    let Some(names) = names else { return Ok(numbering.labels) };
-    if let Some(long) = names.iter().find(|name| name.len() > MAX_LABEL_BYTES) {
-        return Err(
-            ModelError::LongLabel { what, label: excerpt(long), limit: MAX_LABEL_BYTES }.into()
-        );
-    }
+    numbering: &mut Numbering,
+) -> Result<(), FileProblem> {
+    let Some(names) = names else { return Ok(()) };
+    names.iter().try_for_each(|name| check_length(what, name))?;
     let known: foldhash::HashSet<&str> = names.iter().map(String::as_str).collect();
     let name = |index| {
         let label = numbering.labels.get(index);
@@ -191,7 +186,9 @@ fn rename(
         let name = name.or_else(|| known.get(&*label).copied()).map(String::from);
         name.ok_or_else(|| format!("`{what}s` has no name for {what} {}; add one", excerpt(&label)))
     };
-    Ok(Labels::distinct(what, (0..numbering.count).map(name).collect::<Result<_, _>>()?)?)
+    let names = (0..numbering.count).map(name).collect::<Result<_, _>>()?;
+    numbering.labels = Labels::distinct(what, names)?;
+    Ok(())
 }
 
 /// A state that only ends episodes need have no entry, in a list as in `P`. It gets 0.
@@ -201,18 +198,4 @@ fn for_all_states(given: Vec<f64>, listed: &[bool]) -> Vec<f64> {
     }
     let mut given = given.into_iter();
     listed.iter().map(|&listed| listed.then(|| given.next()).flatten().unwrap_or(0.0)).collect()
-}
-
-fn start_distribution(
-    start: Start,
-    listed: &[bool],
-    labels: &Labels,
-    normalize: bool,
-) -> Result<Vec<f64>, ModelError> {
-    match start {
-        Start::InOrder(given) => Ok(for_all_states(given, listed)),
-        Start::ByLabel(given) => {
-            labels.distribution(listed.len(), &Vec::from_iter(given), normalize)
-        }
-    }
 }

@@ -1,6 +1,5 @@
 //! The columns of a log, and the questions to ask where one may be there under another name.
 
-use crate::FileError;
 use crate::formats::table::ColumnKind::{Flag, Label, Number, Time};
 use crate::formats::table::{Column, Table};
 
@@ -52,9 +51,9 @@ pub const COLUMNS: &[Column] = &[
 ];
 
 /// Asks about an unused column that would change the answer, if it means what it seems to.
-pub fn check_unused(table: &Table) -> Result<(), FileError> {
+pub fn check_unused(table: &Table) -> Result<(), String> {
     if let Some(place) = table.unused_flag().filter(|_| table.header.is_open(TERMINATED)) {
-        return Err(table.origin.fault(table.header.question(place, TERMINATED)));
+        return Err(table.header.question(place, TERMINATED));
     }
     if table.has(NEXT) {
         return Ok(());
@@ -70,7 +69,7 @@ pub fn check_unused(table: &Table) -> Result<(), FileError> {
 }
 
 /// Asks about an unused column that is named like a time.
-pub fn ask_about_order(table: &Table) -> Result<(), FileError> {
+pub fn ask_about_order(table: &Table) -> Result<(), String> {
     let parts =
         ["time", "date", "step", "when", "day", "week", "month", "period", "seq", "created"];
     table.ask(TIMESTAMP, |name| name == "ts" || parts.iter().any(|part| name.contains(part)))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::formats::Notice;
-use crate::formats::interner::MISSING;
+use crate::formats::label_column::MISSING;
 use crate::{Ending, Labels};
 
 /// One logged step. States and actions are the indices of their labels.

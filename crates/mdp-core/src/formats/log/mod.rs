@@ -12,8 +12,8 @@ use self::columns::{
 pub use self::episodes::{LoggedEpisodes, LoggedStep};
 use self::rows::LogRows;
 use super::Renames;
-use super::interner::MISSING;
-use super::table::{Table, TableInput};
+use super::label_column::MISSING;
+use super::table::{Fault, Table, TableInput};
 use crate::{Ending, FileError};
 
 /// The largest count of a row, which keeps the sum of all counts within 64 bits.
@@ -36,22 +36,21 @@ pub fn read_episodes_with_time_format<'a>(
     renames: &Renames,
     time_format: Option<&str>,
 ) -> Result<LoggedEpisodes, FileError> {
-    read(Table::read(input.into(), COLUMNS, renames)?, time_format)
+    let mut table = Table::read(input.into(), COLUMNS, renames)?;
+    read(&mut table, time_format).map_err(|fault| table.origin.locate(fault))
 }
 
-fn read(table: Table, time_format: Option<&str>) -> Result<LoggedEpisodes, FileError> {
+fn read(table: &mut Table, time_format: Option<&str>) -> Result<LoggedEpisodes, Fault> {
     if table.rows == 0 {
-        return Err(table.origin.fault("the log has no steps; add a row for each"));
+        return Err("the log has no steps; add a row for each".into());
     }
-    columns::check_unused(&table)?;
+    columns::check_unused(table)?;
     let rows = LogRows::new(table, time_format)?;
-    let mut log = follow(&rows)?;
-    let table = &rows.table;
-    let is_whole = |step: &LoggedStep| step.next != LoggedStep::HIDDEN;
-    if !log.steps.iter().any(is_whole) {
-        let remedy =
-            "give each row a `next_state`, or each episode a further row or an ending flag";
-        return Err(table.origin.fault(format!("the log has no whole step; {remedy}")));
+    let (mut log, table) = (follow(&rows)?, rows.table);
+    if log.steps.iter().all(|step| step.next == LoggedStep::HIDDEN) {
+        return Err("the log has no whole step; give each row a `next_state`, or each episode a \
+                    further row or an ending flag"
+            .into());
     }
     settle_counts(&mut log, table)?;
 
@@ -67,7 +66,7 @@ fn read(table: Table, time_format: Option<&str>) -> Result<LoggedEpisodes, FileE
 }
 
 /// Turns rows into steps and episodes.
-fn follow(rows: &LogRows) -> Result<LoggedEpisodes, FileError> {
+fn follow(rows: &LogRows) -> Result<LoggedEpisodes, Fault> {
     let (count, has_next, has_ids) =
         (rows.table.rows, !rows.next.is_empty(), !rows.order.episodes.is_empty());
     let mut log = LoggedEpisodes { steps: Vec::with_capacity(count), ..LoggedEpisodes::default() };
@@ -122,13 +121,8 @@ fn follow(rows: &LogRows) -> Result<LoggedEpisodes, FileError> {
 }
 
 #[inline]
-fn push_step(
-    log: &mut LoggedEpisodes,
-    rows: &LogRows,
-    row: usize,
-    next: u32,
-) -> Result<(), FileError> {
-    let (table, action, reward) = (&rows.table, rows.action[row], rows.reward[row]);
+fn push_step(log: &mut LoggedEpisodes, rows: &LogRows, row: usize, next: u32) -> Result<(), Fault> {
+    let (table, action, reward) = (rows.table, rows.action[row], rows.reward[row]);
     if action == MISSING {
         return Err(table.missing(row, ACTION));
     }
@@ -160,7 +154,7 @@ fn push_step(
 }
 
 /// Decides whether the counts are of whole episodes, or of steps that stand alone.
-fn settle_counts(log: &mut LoggedEpisodes, table: &Table) -> Result<(), FileError> {
+fn settle_counts(log: &mut LoggedEpisodes, table: &Table) -> Result<(), Fault> {
     if log.counts.iter().all(|&count| count == 1) {
         log.counts = Vec::new();
         return Ok(());
@@ -172,7 +166,7 @@ fn settle_counts(log: &mut LoggedEpisodes, table: &Table) -> Result<(), FileErro
         log.episode_ends = (1..=log.steps.len() as u32).collect();
     } else if !repeats_whole {
         let remedy = "give each row a `next_state`, or all rows of an episode one count";
-        return Err(table.origin.fault(format!("the counts differ within an episode; {remedy}")));
+        return Err(format!("the counts differ within an episode; {remedy}").into());
     }
     Ok(())
 }

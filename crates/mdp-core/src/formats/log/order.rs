@@ -4,11 +4,10 @@ use rayon::prelude::*;
 
 use super::columns::{COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
 use super::time::{self, CLOCK, NUMBER, ParsedTimes};
-use crate::FileError;
-use crate::formats::interner::MISSING;
+use crate::formats::label_column::MISSING;
 use crate::formats::numbering::number_episodes;
 use crate::formats::renames::key;
-use crate::formats::table::{Moment, Table};
+use crate::formats::table::{Fault, Moment, Table};
 use crate::graph::Lists;
 
 /// What sorting has found out about the rows, which are now in its order.
@@ -31,36 +30,35 @@ pub struct RowOrder {
 
 impl RowOrder {
     /// Sorts `table`, from which no column may have been taken.
-    pub fn impose(table: &mut Table, time_format: Option<&str>) -> Result<Self, FileError> {
+    pub fn impose(table: &mut Table, time_format: Option<&str>) -> Result<Self, Fault> {
         let mut order =
             Self { episodes: number_episodes(table.labels(EPISODE)), ..Self::default() };
         if let Some(row) = order.episodes.iter().position(|&episode| episode == MISSING) {
             return Err(table.missing(row, EPISODE));
         }
         order.clock = [STEP, TIMESTAMP].into_iter().find(|&column| table.has(column));
-        if order.clock.is_some() && table.has(COUNT) && table.has(NEXT) && !table.has(EPISODE) {
-            // Totals have no order. Their dates, if they can be read, only serve to show a drift.
-            match order.clock.map(|column| order.read_times(table, column, time_format)) {
-                Some(Ok((readings, _))) => order.timestamps = since_first(&readings[0].moments),
-                _ => order.remarks.push(format!(
-                    "the column `{}` is not used, since the rows are totals",
-                    order.clock_name(table)
-                )),
+        let are_totals = table.has(COUNT) && table.has(NEXT) && !table.has(EPISODE);
+        let mut times = Vec::new();
+        match order.clock {
+            Some(column) if are_totals => {
+                // Totals have no order. Their dates, if they can be read, only serve to show a drift.
+                let name = order.clock_name(table);
+                match order.read_times(table, column, time_format) {
+                    Ok((readings, _)) => order.timestamps = since_first(&readings[0].moments),
+                    Err(_) => order.remarks.push(format!(
+                        "the column `{name}` is not used, since the rows are totals"
+                    )),
+                }
+                return Ok(Self { clock: None, ..order });
             }
-            return Ok(Self { clock: None, ..order });
-        }
-        let times = match order.clock {
-            Some(column) => order.sort_by_time(table, column, time_format)?,
+            Some(column) => times = order.sort_by_time(table, column, time_format)?,
             None if time_format.is_some() => {
-                return Err(table
-                    .origin
-                    .fault("`time_format=` needs a column of times; name it with `columns=`"));
+                return Err(
+                    "`time_format=` needs a column of times; name it with `columns=`".into()
+                );
             }
-            None => {
-                table.sort(order.sorted_rows(table.rows, |_| Moment::default()));
-                Vec::new()
-            }
-        };
+            None => table.origin.unsorted = order.sorted_rows(table.rows, |_| Moment::ZERO),
+        }
         order.episodes = table.sorted(order.episodes);
         let times = table.sorted(times);
         order.scan(table, &times);
@@ -92,7 +90,7 @@ impl RowOrder {
         table: &mut Table,
         column: usize,
         time_format: Option<&str>,
-    ) -> Result<Vec<Moment>, FileError> {
+    ) -> Result<Vec<Moment>, Fault> {
         let name = self.clock_name(table);
         let (mut readings, is_padded) = self.read_times(table, column, time_format)?;
         let ParsedTimes { spelling, moments } = readings.remove(0);
@@ -105,7 +103,7 @@ impl RowOrder {
         if let Some(other) = readings.iter().find(|other| sort(&other.moments) != rows) {
             let [one, other] =
                 [spelling, other.spelling].map(|it| format!("`time_format=\"{it}\"`"));
-            return Err(table.origin.fault(format!(
+            return Err(Fault::from(format!(
                 "the times in `{name}` can be read in several ways, which give different orders; \
                  give their spelling in strftime's notation, such as {other} or {one}"
             )));
@@ -116,25 +114,27 @@ impl RowOrder {
             // Digits with a leading zero, such as 0010, may be a time of day as well.
             if spelling == CLOCK || (spelling == NUMBER && is_padded && readings.is_empty()) {
                 let or_else = self.how_to_keep_order(table);
-                return Err(table.origin.fault_at(row, format!(
-                    "the times in `{name}` have no date, and go back here, as they would at midnight; \
+                return Err(Fault::at(
+                    row,
+                    format!(
+                        "the times in `{name}` have no date, and go back here, as they would at midnight; \
                      add the date, or {or_else}, or sort by them with `time_format=\"{spelling}\"`"
-                )));
+                    ),
+                ));
             }
             // A bare `time` may be a duration.
             let is_named = table.header.renames.get("timestamp").is_some();
             if spelling == NUMBER && key(&name) == "time" && !is_named && !table.has(NEXT) {
-                let question = table.header.question(table.header.places[column][0], column);
-                return Err(table.origin.fault(question));
+                return Err(table.header.question(table.header.places[column][0], column).into());
             }
         }
-        table.sort(rows);
+        table.origin.unsorted = rows;
         Ok(moments)
     }
 
     /// The first row whose time is earlier than that of the row before it in its episode.
     fn first_going_back(&self, times: &[Moment]) -> Option<usize> {
-        let mut latest = vec![Moment::at(i64::MIN); self.episode_count()];
+        let mut latest = vec![Moment::MIN; self.episode_count()];
         (0..times.len()).find(|&row| {
             times[row] < std::mem::replace(&mut latest[self.episode(row) as usize], times[row])
         })
@@ -150,30 +150,30 @@ impl RowOrder {
         table: &mut Table,
         column: usize,
         mut time_format: Option<&'a str>,
-    ) -> Result<(Vec<ParsedTimes<'a>>, bool), FileError> {
-        let (parts, ours) = (table.times(column), table.header.columns[column].name);
-        let is_padded = parts[0].has_leading_zeros();
-        let read = |part| time::readings(part, time_format.take(), &mut table.marks);
-        let parts: Result<Vec<_>, _> = parts.into_iter().map(read).collect();
-        let mut parts = parts.map_err(|(row, problem)| {
-            let or_else = self.how_to_keep_order(table);
-            table.origin.fault_at(row, format!("the {ours} is {problem}. Or {or_else}"))
-        })?;
-        table.marks.finish().map_err(|(row, problem)| table.origin.fault_at(row, problem))?;
+    ) -> Result<(Vec<ParsedTimes<'a>>, bool), Fault> {
+        let (parts, ours) = (table.take(column), table.header.columns[column].name);
+        let (is_padded, or_else) =
+            (parts[0].times.has_leading_zeros(), self.how_to_keep_order(table));
+        let mut read = |times| {
+            time::readings(times, time_format.take(), &mut table.marks).map_err(|(row, problem)| {
+                Fault::at(row, format!("the {ours} is {problem}. Or {or_else}"))
+            })
+        };
+        let mut parts: Vec<_> =
+            parts.into_iter().map(|part| read(part.times)).collect::<Result<_, _>>()?;
+        table.marks.finish()?;
         let mut readings = parts.remove(0);
         // A date and a time of day may stand in columns of their own.
         for clock in parts {
             readings.retain(|date| ![NUMBER, CLOCK].contains(&date.spelling));
             if clock[0].spelling != CLOCK || readings.is_empty() {
-                let problem =
-                    format!("`{}` must be a date, and then a time of day", self.clock_name(table));
-                return Err(table.origin.fault(problem));
+                let name = self.clock_name(table);
+                return Err(format!("`{name}` must be a date, and then a time of day").into());
             }
-            let days =
-                readings.iter_mut().flat_map(|date| date.moments.iter_mut().zip(&clock[0].moments));
-            days.for_each(|(day, clock)| {
-                *day = Moment { whole: day.whole + clock.whole, ..*clock }
-            });
+            for date in &mut readings {
+                let days = date.moments.iter_mut().zip(&clock[0].moments);
+                days.for_each(|(day, &clock)| *day = day.saturating_add(clock));
+            }
         }
         Ok((readings, is_padded))
     }
@@ -184,7 +184,7 @@ impl RowOrder {
         for row in
             (1..times.len()).filter(|&row| self.episodes.get(row) == self.episodes.get(row - 1))
         {
-            match times[row].whole.abs_diff(times[row - 1].whole) {
+            match times[row].as_secs().abs_diff(times[row - 1].as_secs()) {
                 0 if times[row] == times[row - 1] => self.ties.push(row),
                 0 => {}
                 1 => single_steps += 1,
@@ -211,21 +211,17 @@ impl RowOrder {
         let by_episode =
             Lists::group(episodes, (0..rows).map(|row| (self.episode(row), row as u32)));
         let in_order = |episode| {
-            let keyed = by_episode.of(episode).iter().map(|&row| {
-                let Moment { whole, billionths } = time(row as usize);
-                (whole, u64::from(billionths) << 32 | u64::from(row))
-            });
-            let mut keyed: Vec<_> = keyed.collect();
-            keyed.par_sort_unstable();
-            keyed.into_iter().map(|(_, row)| row as u32)
+            let rows = by_episode.of(episode).iter();
+            let mut timed: Vec<_> = rows.map(|&row| (time(row as usize), row)).collect();
+            timed.par_sort_unstable();
+            timed.into_iter().map(|(_, row)| row)
         };
         (0..episodes).into_par_iter().flat_map_iter(in_order).collect()
     }
 }
 
 fn since_first(times: &[Moment]) -> Vec<f32> {
-    let seconds = |time: &Moment| time.whole as f64 + 1e-9 * f64::from(time.billionths);
-    times.iter().map(|time| (seconds(time) - seconds(&times[0])) as f32).collect()
+    times.iter().map(|time| time.saturating_sub(times[0]).as_secs_f64() as f32).collect()
 }
 
 /// Numbers the episodes, if the steps rise through each and then fall back to the same first one.

@@ -6,15 +6,15 @@ use super::columns::{
     self, ACTION, COST, COUNT, NEXT, PROBABILITY, REWARD, STATE, STEP, TERMINATED, TRUNCATED,
 };
 use super::order::RowOrder;
-use crate::formats::interner::MISSING;
-use crate::formats::numbering::Numbering;
-use crate::formats::table::{Moment, Table};
-use crate::{Ending, FileError};
+use crate::Ending;
+use crate::formats::label_column::MISSING;
+use crate::formats::numbering::{Numbering, number_steps};
+use crate::formats::table::{Fault, Moment, Table};
 
 /// The columns of a log, with its labels numbered. An optional one may be empty.
 #[derive(Debug)]
-pub struct LogRows {
-    pub table: Table,
+pub struct LogRows<'a> {
+    pub table: &'a Table,
     pub order: RowOrder,
     pub states: Numbering,
     pub actions: Numbering,
@@ -28,20 +28,13 @@ pub struct LogRows {
     pub count: Vec<f64>,
 }
 
-impl LogRows {
-    pub fn new(mut table: Table, time_format: Option<&str>) -> Result<Self, FileError> {
-        let order = RowOrder::impose(&mut table, time_format)?;
-        let [state, action, next] = [STATE, ACTION, NEXT].map(|column| table.labels(column));
-        let (states, actions) = rayon::join(
-            || Numbering::of("state", [state, next]),
-            || Numbering::of("action", [action]),
-        );
-        let (mut states, [state, next]) = states.map_err(|problem| table.origin.fault(problem))?;
-        let (actions, [action]) = actions.map_err(|problem| table.origin.fault(problem))?;
-        states.name_columns(&table.names(STATE));
-        let spelling =
-            states.labels.check_spelling("state").and(actions.labels.check_spelling("action"));
-        spelling.map_err(|problem| table.origin.fault(problem))?;
+impl<'a> LogRows<'a> {
+    pub fn new(table: &'a mut Table, time_format: Option<&str>) -> Result<Self, Fault> {
+        let order = RowOrder::impose(table, time_format)?;
+        let labels = [STATE, ACTION, NEXT].map(|column| table.labels(column));
+        let ([states, actions], [state, action, next]) = number_steps(labels, &table.names(STATE))?;
+        states.labels.check_spelling("state")?;
+        actions.labels.check_spelling("action")?;
         if let Some(row) = state.iter().position(|&state| state == MISSING) {
             return Err(table.missing(row, STATE));
         }
@@ -114,7 +107,7 @@ impl LogRows {
     }
 
     /// Refuses an order that is in doubt, and returns what there is to say about one that is not.
-    pub fn check_order(&self) -> Result<Vec<String>, FileError> {
+    pub fn check_order(&self) -> Result<Vec<String>, Fault> {
         let Self { table, order, .. } = self;
         let (origin, clock) = (&table.origin, order.clock_name(table));
         let mut remarks = order.remarks.clone();
@@ -141,7 +134,7 @@ impl LogRows {
             let problem = format!(
                 "this row ties with {other} in `{clock}`, so their order is unknown; {remedy}, or {or_else}"
             );
-            return Err(origin.fault_at(row, problem));
+            return Err(Fault::at(row, problem));
         }
         remarks.extend(ties().next().map(|row| {
             let (ties, place) = (ties().count(), origin.place(row));
@@ -157,7 +150,7 @@ impl LogRows {
         if let Some(place) = order.goes_back_at.as_ref().filter(|_| !is_confirmed) {
             let or_else = order.how_to_keep_order(table);
             match breaks().count().cmp(&self.breaks_as_written()) {
-                Ordering::Greater => return Err(origin.fault(format!(
+                Ordering::Greater => return Err(Fault::from(format!(
                     "the rows follow one another better as they stand than in the order of `{clock}`; \
                      check that column and the episodes' ids, or {or_else}"
                 ))),
@@ -187,7 +180,7 @@ impl LogRows {
 
     /// The breaks that there would be, had the times not moved any row.
     fn breaks_as_written(&self) -> usize {
-        let place = |row| Moment::at(self.table.origin.unsorted(row) as i64);
+        let place = |row| Moment::from_secs(self.table.origin.unsorted(row) as i64);
         let rows = self.order.sorted_rows(self.table.rows, place);
         rows.windows(2).filter(|pair| self.breaks(pair[0] as usize, pair[1] as usize)).count()
     }

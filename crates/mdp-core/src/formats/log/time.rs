@@ -1,8 +1,9 @@
 //! Reads a column of times by every spelling in one fixed list, so that none has to be guessed.
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 use rayon::prelude::*;
 
 use crate::formats::input::excerpt;
@@ -42,25 +43,24 @@ pub fn readings<'a>(
     given: Option<&'a str>,
     marks: &mut DecimalMarks,
 ) -> Result<Vec<ParsedTimes<'a>>, (usize, String)> {
-    let texts = match column {
-        TimeColumn::Moments(moments) => return Ok(vec![ParsedTimes { spelling: ISO, moments }]),
-        TimeColumn::Texts(texts) => texts,
-    };
+    if !column.moments.is_empty() {
+        return Ok(vec![ParsedTimes { spelling: ISO, moments: column.moments }]);
+    }
     let (mut readings, mut farthest) = (Vec::new(), 0);
     for spelling in given.map_or(SPELLINGS.to_vec(), |given| vec![given]) {
         let moments: Vec<Moment> = if spelling == NUMBER {
-            (0..texts.len()).map_while(|row| number(texts.get(row), row, marks)).collect()
+            (0..column.len()).map_while(|row| number(column.text(row), row, marks)).collect()
         } else {
-            let read = |row| date_and_time(texts.get(row), spelling, given.is_some());
+            let read = |row| date_and_time(column.text(row), spelling, given.is_some());
             let Some((_, has_zone)) = read(0) else { continue };
             // A time with a zone cannot be compared with one that has none.
             let alike = |row| read(row).filter(|time| time.1 == has_zone).map(|time| time.0);
-            let all: Option<_> = (0..texts.len()).into_par_iter().map(alike).collect();
+            let all: Option<_> = (0..column.len()).into_par_iter().map(alike).collect();
             all.unwrap_or_else(|| (0..).map_while(alike).collect())
         };
         farthest = farthest.max(moments.len());
         readings
-            .extend((moments.len() == texts.len()).then_some(ParsedTimes { spelling, moments }));
+            .extend((moments.len() == column.len()).then_some(ParsedTimes { spelling, moments }));
     }
     if !readings.is_empty() {
         return Ok(readings);
@@ -72,18 +72,16 @@ pub fn readings<'a>(
             .to_owned(),
         _ => "write every time in one way, and all with a zone or all without".to_owned(),
     };
-    Err((farthest, format!("`{}`; {remedy}", excerpt(texts.get(farthest)))))
+    Err((farthest, format!("`{}`; {remedy}", excerpt(column.text(farthest)))))
 }
 
 fn number(text: &str, row: usize, marks: &mut DecimalMarks) -> Option<Moment> {
     // The nanoseconds since 1970 have more digits than a float keeps.
     if let Ok(whole) = text.parse() {
-        return Some(Moment::at(whole));
+        return Some(Moment::from_secs(whole));
     }
     // With a slash it is a date, and not a fraction.
-    let number = (!text.contains('/')).then(|| marks.parse(text, row))??;
-    let (whole, billionths) = (number.floor() as i64, (number.rem_euclid(1.0) * 1e9) as u32);
-    number.is_finite().then_some(Moment { whole, billionths })
+    Moment::try_from_secs_f64((!text.contains('/')).then(|| marks.parse(text, row))??).ok()
 }
 
 /// The moment that `text` names in this `spelling`, and whether it has a zone.
@@ -92,7 +90,7 @@ fn date_and_time(text: &str, spelling: &str, is_given: bool) -> Option<(Moment, 
         && text.as_bytes().get(4) == Some(&b'-')
         && let Ok(iso) = Pieces::parse(text)
     {
-        return Some(moment(iso.date(), &iso));
+        return Some(moment(iso.date(), iso.time().unwrap_or_default(), iso.to_numeric_offset()));
     }
     let parse = |text: &str| {
         // A spreadsheet drops the first zero of 01022024.
@@ -112,19 +110,21 @@ fn date_and_time(text: &str, spelling: &str, is_given: bool) -> Option<(Moment, 
             "" if spelling == CLOCK => EPOCH,
             date => parse(date)?.0,
         };
-        Some(moment(date, &Pieces::parse(&clock_in_iso(clock)?).ok()?))
+        let clock = clock_in_iso(clock)?;
+        let clock = Pieces::parse(&clock).ok()?;
+        Some(moment(date, clock.time()?, clock.to_numeric_offset()))
     });
     date_then_clock.or_else(|| {
         let (date, parts) = parse(text)?;
-        let offset = parts.offset().map(|offset| offset.seconds());
-        Some((Moment::of(date.to_datetime(parts.to_time().ok()?), offset), offset.is_some()))
+        Some(moment(date, parts.to_time().ok()?, parts.offset()))
     })
 }
 
-/// The `date` at the time of day and in the zone of `clock`.
-fn moment(date: Date, clock: &Pieces) -> (Moment, bool) {
-    let offset = clock.to_numeric_offset().map(|offset| offset.seconds());
-    (Moment::of(date.to_datetime(clock.time().unwrap_or_default()), offset), offset.is_some())
+/// The moment at which a clock shows this `date` and `time`, and whether it has a zone.
+fn moment(date: Date, time: Time, zone: Option<Offset>) -> (Moment, bool) {
+    let on_the_clock = date.duration_since(EPOCH) + time.duration_since(Time::midnight());
+    let ahead_of_utc = zone.map_or(0, Offset::seconds);
+    (on_the_clock - Moment::from_secs(ahead_of_utc.into()), zone.is_some())
 }
 
 /// A time of day such as `9:05`, `9:05:30.25 pm` or `09:05 UTC+01:00`, as ISO 8601 spells it.

@@ -166,7 +166,7 @@ impl Header {
     }
 
     /// What is sought at `place`.
-    pub fn column_at(&self, place: usize) -> Option<&Column> {
+    pub fn column_at(&self, place: usize) -> Option<&'static Column> {
         self.places.iter().position(|places| places.contains(&place)).map(|at| &self.columns[at])
     }
 

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::column::Header;
+use super::column::{Column, Header};
 use super::dialect::tidy;
 use super::number::DecimalMarks;
 use super::times::Moment;
-use super::values::{TableCell, Values, refusal};
+use super::values::{TableCell, Values};
+use super::{Fault, Table};
+use crate::formats::Renames;
 
 /// One column of a [`Frame`].
 #[derive(Debug, Clone, Copy)]
@@ -52,18 +54,14 @@ impl<'a> FrameColumn<'a> {
             }
             Self::Integers(integers) => TableCell::Integer(integers[row]),
             Self::Times { ticks, per_second } => {
-                let billionths = ticks[row].rem_euclid(per_second) * (1_000_000_000 / per_second);
-                TableCell::Time(Moment {
-                    whole: ticks[row].div_euclid(per_second),
-                    billionths: billionths as u32,
-                })
+                let nanoseconds = ticks[row] % per_second * (1_000_000_000 / per_second);
+                TableCell::Time(Moment::new(ticks[row] / per_second, nanoseconds as i32))
             }
             Self::Floats(numbers) if numbers[row].is_nan() => TableCell::Empty,
             Self::Floats(numbers) => TableCell::Float(numbers[row]),
             Self::Flags(flags) => TableCell::Flag(flags[row]),
             Self::Categories { codes, names } => {
-                let text = names.get(codes[row] as usize).map_or("", |name| tidy(name));
-                if text.is_empty() { TableCell::Empty } else { TableCell::Text(text) }
+                names.get(codes[row] as usize).map_or("", |name| tidy(name)).into()
             }
         }
     }
@@ -96,29 +94,23 @@ impl<'a> Frame<'a> {
         self
     }
 
-    pub(super) fn names(&self) -> Vec<String> {
-        self.names.clone()
-    }
-
-    /// The number of rows, if every column has as many.
-    pub(super) fn rows(&self) -> Option<usize> {
-        let rows = self.columns.first().map_or(0, FrameColumn::len);
-        self.columns.iter().all(|series| series.len() == rows).then_some(rows)
-    }
-
-    /// The values of each column. A problem comes with its row.
-    pub(super) fn read(&self, header: &Header) -> Result<Vec<Values>, (usize, String)> {
-        let read = |(place, series): (usize, &FrameColumn)| {
-            let column = header.column_at(place);
-            let mut values = Values::for_table(column.map(|column| column.kind));
+    pub(super) fn read(
+        &self,
+        columns: &'static [Column],
+        renames: &Renames,
+    ) -> Result<Table, Fault> {
+        let mut table = Table::new(Header::new(self.names.clone(), columns, renames));
+        table.header.check()?;
+        table.add_rows(self.columns.first().map_or(0, FrameColumn::len))?;
+        if self.columns.iter().any(|series| series.len() != table.rows) {
+            return Err("its columns differ in length".into());
+        }
+        let read = |(values, series): (&mut Values, &FrameColumn)| {
             let mut marks = DecimalMarks::default();
-            for (row, cell) in (0..series.len()).map(|row| (row, series.cell(row))) {
-                let refuse = |remedy| (row, refusal(column.map_or("", |c| c.name), cell, remedy));
-                values.push(cell, row, &mut marks).map_err(refuse)?;
-            }
-            marks.finish().map(|()| values)
+            (0..series.len()).try_for_each(|row| values.push(series.cell(row), row, &mut marks))?;
+            marks.finish()
         };
-        let columns: Vec<_> = self.columns.par_iter().enumerate().map(read).collect();
-        columns.into_iter().collect()
+        let results: Vec<_> = table.values.par_iter_mut().zip(&self.columns).map(read).collect();
+        results.into_iter().collect::<Result<(), _>>().map(|()| table)
     }
 }

@@ -3,6 +3,8 @@
 //! `1,234` could be a decimal or a thousand. It is read as a decimal, and once the whole file has
 //! been seen, that reading is refused unless the file's other numbers or its separator bear it out.
 
+use super::Fault;
+
 /// Marks that only ever group thousands.
 const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -45,12 +47,12 @@ impl DecimalMarks {
         Some(number)
     }
 
-    /// Adds what a later run of rows has shown, which begins at `first_row`.
-    pub fn append(&mut self, run: &Self, first_row: usize) {
-        for (ours, theirs) in [(&mut self.point, &run.point), (&mut self.comma, &run.comma)] {
+    /// Adds what `later` rows have shown, which begin at `first_row`.
+    pub fn append(&mut self, later: Self, first_row: usize) {
+        for (ours, theirs) in [(&mut self.point, later.point), (&mut self.comma, later.comma)] {
             ours.certain |= theirs.certain;
             if ours.doubtful.is_none() {
-                ours.doubtful = theirs.doubtful.clone().map(|(row, text)| (first_row + row, text));
+                ours.doubtful = theirs.doubtful.map(|(row, text)| (first_row + row, text));
             }
         }
     }
@@ -86,7 +88,7 @@ impl DecimalMarks {
     }
 
     /// Refuses a number that was read as a decimal and may well be a thousand.
-    pub fn finish(&self) -> Result<(), (usize, String)> {
+    pub fn finish(&self) -> Result<(), Fault> {
         let (point, comma) = (&self.point, &self.comma);
         let expects_commas = self.has_semicolons && !point.certain;
         let commas_are_decimal = expects_commas || (comma.certain && !point.certain);
@@ -99,7 +101,7 @@ impl DecimalMarks {
             "`{text}` could be a decimal or {thousands}; save the file without thousands \
              separators, and with one kind of decimal mark"
         );
-        Err((*row, message))
+        Err(Fault::at(*row, message))
     }
 }
 

@@ -1,18 +1,19 @@
 //! Parses the rows of a text table, a block on each thread.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
+use std::path::Path;
 
 use csv_core::ReadRecordResult;
 use rayon::prelude::*;
 
-use super::column::{Column, ColumnKind, Header};
+use super::column::Column;
 use super::dialect::{Dialect, tidy};
-use super::number::DecimalMarks;
-use super::values::{TableCell, Values, refusal};
+use super::values::TableCell;
+use super::{Fault, Table};
+use crate::FileError;
 use crate::formats::Renames;
-use crate::formats::input::NOT_UTF8;
-use crate::{FileProblem, MAX_OUTCOMES, ModelError};
+use crate::formats::input::{MAX_UNPACKED_BYTES, NOT_UTF8, open_text};
 
 /// The longest row, and also the most text that may stand above the header.
 const MAX_ROW_BYTES: usize = 1 << 20;
@@ -22,178 +23,165 @@ const OPEN_QUOTE: &str = "a quote is opened and not closed; close it";
 const BLOCK_BYTES: usize = 1 << 18;
 const BATCH_BLOCKS: usize = 32;
 
-/// A problem, and its line if it has one.
-pub type Fault = (Option<u64>, FileProblem);
-
-/// The line of each row, held only where it does not follow from that of the row before.
-#[derive(Debug, Default)]
-pub struct LineNumbers(Vec<(usize, u64)>);
-
-impl LineNumbers {
-    pub fn of(&self, row: usize) -> Option<u64> {
-        let (first, line) = self.0[..self.0.partition_point(|&(first, _)| first <= row)].last()?;
-        Some(line + (row - first) as u64)
-    }
-
-    #[inline]
-    fn note(&mut self, row: usize, line: u64) {
-        if self.0.last().is_none_or(|&(first, known)| known + (row - first) as u64 != line) {
-            self.0.push((row, line));
-        }
-    }
-}
-
-/// Rows that follow one another, column by column.
-#[derive(Debug)]
-pub struct RowBlock {
-    pub values: Vec<Values>,
-    pub count: usize,
-    pub lines: LineNumbers,
-    /// How many lines lie before the next row.
-    lines_read: u64,
-    pub marks: DecimalMarks,
-}
-
 /// Reads a whole table. Empty rows, comments and repeats of the header are skipped.
 pub fn read(
-    text: impl Read + Send,
+    path: &Path,
     columns: &'static [Column],
     renames: &Renames,
-) -> Result<(Header, RowBlock), Fault> {
-    let unreadable = |cause: io::Error| (None, cause.into());
-    let mut blocks = Blocks::new(text).map_err(unreadable)?;
-    let dialect =
-        Dialect::find(&blocks.rest, columns, renames).map_err(|(at, p)| (at, p.into()))?;
-    blocks.rest.drain(..dialect.end);
+) -> Result<Table, FileError> {
+    let unreadable = |cause| FileError::new(path, cause);
+    let (mut text, mut top) =
+        (open_text(path, MAX_UNPACKED_BYTES).map_err(unreadable)?, Vec::new());
+    text.by_ref().take(MAX_ROW_BYTES as u64).read_to_end(&mut top).map_err(unreadable)?;
+    // An old Mac ends its lines with a bare `\r`.
+    let line_end = if top.contains(&b'\n') { b'\n' } else { b'\r' };
+    let dialect = Dialect::find(&with_newlines(top.clone(), line_end), columns, renames)
+        .map_err(|(line, problem)| FileError { line, ..FileError::new(path, problem) })?;
 
-    let mut table =
-        RowBlock { lines_read: dialect.line, ..RowBlock::new(&dialect.header, Values::for_table) };
-    let mut batch = blocks.batch().map_err(unreadable)?;
-    // The start of a row whose quotes run on past the end of its block.
-    let mut unfinished = Vec::new();
-    let (mut runs, mut lines_read) = (Vec::new(), dialect.line);
-    while !batch.is_empty() {
+    let mut body = BufReader::new(top[dialect.end..].chain(text));
+    let mut whole = Block { lines: dialect.line, ..Block::new(&dialect) };
+    whole.table.origin.path = path.into();
+    let (mut texts, mut blocks) =
+        (read_batch(&mut body, line_end).map_err(unreadable)?, Vec::new());
+    while !(texts.is_empty() && blocks.is_empty()) {
         // One batch is parsed while the one before is appended and the one after is read.
-        let parse_all =
-            || batch.par_iter().map(|block| RowBlock::parse(block, &dialect)).collect::<Vec<_>>();
-        let (appended, (next_batch, parsed)) = rayon::join(
-            || table.append(&std::mem::take(&mut runs)),
-            || rayon::join(|| blocks.batch(), parse_all),
+        let parse = |text: Vec<u8>| (Block::parse(&text, &dialect), text);
+        let parse_all = || texts.into_par_iter().map(parse).collect();
+        let (appended, (read, parsed)) = rayon::join(
+            || blocks.into_iter().try_for_each(|(block, text)| whole.append(block, text, &dialect)),
+            || rayon::join(|| read_batch(&mut body, line_end), parse_all),
         );
         appended?;
-        for (mut block, mut parsed) in batch.into_iter().zip(parsed) {
-            if !unfinished.is_empty() {
-                block = [unfinished, block].concat();
-                parsed = RowBlock::parse(&block, &dialect);
-            }
-            let (run, end) = parsed.map_err(|(line, p)| (Some(lines_read + line), p.into()))?;
-            lines_read += run.lines_read;
-            unfinished = block[end..].to_vec();
-            if unfinished.len() > MAX_ROW_BYTES {
-                return Err((Some(lines_read + 1), TOO_LONG.into()));
-            }
-            runs.push(run);
-        }
-        batch = next_batch.map_err(unreadable)?;
+        (texts, blocks) = (read.map_err(unreadable)?, parsed);
     }
-    table.append(&runs)?;
-    if !unfinished.is_empty() {
-        return Err((Some(table.lines_read + 1), OPEN_QUOTE.into()));
+    if !whole.unfinished.is_empty() {
+        return Err(FileError::at(path, whole.lines + 1, OPEN_QUOTE));
     }
+    let mut table = whole.table;
     table.marks.has_semicolons = dialect.separator == b';';
-    table.marks.finish().map_err(|(row, problem)| (table.lines.of(row), problem.into()))?;
-    Ok((dialect.header, table))
+    table.marks.finish().map_err(|fault| table.origin.locate(fault))?;
+    Ok(table)
 }
 
-impl RowBlock {
-    fn new(header: &Header, room: fn(Option<ColumnKind>) -> Values) -> Self {
-        let kind = |place| header.column_at(place).map(|column| column.kind);
-        let values = (0..header.names.len()).map(kind).map(room).collect();
-        Self {
-            values,
-            count: 0,
-            lines: LineNumbers::default(),
-            lines_read: 0,
-            marks: DecimalMarks::default(),
+/// The next blocks of whole lines. Each ends in `\n`.
+fn read_batch(text: &mut impl BufRead, line_end: u8) -> io::Result<Vec<Vec<u8>>> {
+    let mut batch = Vec::new();
+    while batch.len() < BATCH_BLOCKS && !text.fill_buf()?.is_empty() {
+        let mut block = Vec::with_capacity(2 * BLOCK_BYTES);
+        text.take(BLOCK_BYTES as u64).read_to_end(&mut block)?;
+        text.take(MAX_ROW_BYTES as u64).read_until(line_end, &mut block)?;
+        if block.last() != Some(&line_end) {
+            // This is the last line, or one that the parser will refuse for its length.
+            block.push(line_end);
         }
+        batch.push(with_newlines(block, line_end));
+    }
+    Ok(batch)
+}
+
+fn with_newlines(mut text: Vec<u8>, line_end: u8) -> Vec<u8> {
+    if line_end != b'\n' {
+        text.iter_mut().filter(|byte| **byte == line_end).for_each(|end| *end = b'\n');
+    }
+    text
+}
+
+/// A stretch of text, parsed up to its end or its first problem.
+struct Block {
+    table: Table,
+    /// The number of lines that were parsed.
+    lines: u64,
+    /// The start of a row whose quotes run on past the end of the block.
+    unfinished: Vec<u8>,
+    /// What is wrong with the next line.
+    problem: Option<Fault>,
+}
+
+impl Block {
+    fn new(dialect: &Dialect) -> Self {
+        let table = Table::new(dialect.header.clone());
+        Self { table, lines: 0, unfinished: Vec::new(), problem: None }
     }
 
-    /// The whole rows of `block`, and where they end. Lines are counted from its start.
-    fn parse(block: &[u8], dialect: &Dialect) -> Result<(Self, usize), (u64, String)> {
-        let mut rows = Self::new(&dialect.header, Values::for_run);
+    fn parse(text: &[u8], dialect: &Dialect) -> Self {
+        let mut block = Self::new(dialect);
+        block.problem = block.push_rows(text, dialect.separator).err();
+        block
+    }
+
+    fn push_rows(&mut self, mut text: &[u8], separator: u8) -> Result<(), Fault> {
         let mut reader = csv_core::ReaderBuilder::new()
-            .delimiter(dialect.separator)
+            .delimiter(separator)
             .terminator(csv_core::Terminator::Any(b'\n'))
             .build();
-        let (mut bytes, mut ends) = (vec![0; block.len()], vec![0; block.len() + 1]);
-        let mut begin = 0;
+        let (mut bytes, mut ends) = (vec![0; text.len()], vec![0; self.table.values.len() + 1]);
         loop {
-            let blank_lines = block[begin..].iter().take_while(|&&byte| byte == b'\n').count();
-            (begin, rows.lines_read) = (begin + blank_lines, rows.lines_read + blank_lines as u64);
-            let (line, lines_before) = (rows.lines_read + 1, reader.line());
-            let (result, read, written, cells) =
-                reader.read_record(&block[begin..], &mut bytes, &mut ends);
-            if result != ReadRecordResult::Record {
-                return Ok((rows, begin));
+            while let [b'\n', rest @ ..] = text {
+                (text, self.lines) = (rest, self.lines + 1);
             }
-            let added = match str::from_utf8(&bytes[..written]) {
-                _ if read > MAX_ROW_BYTES => Err(TOO_LONG.to_owned()),
-                Ok(text) => rows.push(&Record { text, ends: &ends[..cells] }, line, dialect),
-                Err(_) => Err(NOT_UTF8.to_owned()),
-            };
-            added.map_err(|problem| (line, problem))?;
-            begin += read;
-            rows.lines_read += reader.line() - lines_before;
+            let lines_before = reader.line();
+            let (result, read, written, cells) = reader.read_record(text, &mut bytes, &mut ends);
+            if result == ReadRecordResult::OutputEndsFull {
+                // The row has more cells than any so far, so it is read again with more room.
+                ends.resize(2 * ends.len(), 0);
+                reader.reset();
+                continue;
+            } else if read > MAX_ROW_BYTES {
+                return Err(TOO_LONG.into());
+            } else if result != ReadRecordResult::Record {
+                self.unfinished = text.to_vec();
+                return Ok(());
+            }
+            let row = str::from_utf8(&bytes[..written]).map_err(|_| NOT_UTF8)?;
+            self.push(&Record { text: row, ends: &ends[..cells] }, separator)?;
+            (text, self.lines) = (&text[read..], self.lines + reader.line() - lines_before);
         }
     }
 
     #[inline]
-    fn push(&mut self, record: &Record, line: u64, dialect: &Dialect) -> Result<(), String> {
-        let (header, width) = (&dialect.header, dialect.header.names.len());
+    fn push(&mut self, record: &Record, separator: u8) -> Result<(), Fault> {
+        let Table { header, origin, rows, marks, values } = &mut self.table;
         if record.is_filler(&header.names) {
             return Ok(());
         }
-        if !record.is_blank(width..record.ends.len()) {
-            return Err(format!(
-                "the row has {} cells and the header {width}; \
-                 put quotes around any label or number that holds {:?}",
-                record.ends.len(),
-                char::from(dialect.separator)
-            ));
+        let (cells, width) = (record.ends.len(), values.len());
+        if !record.is_blank(width..cells) {
+            let remedy =
+                format!("put quotes around any label or number that holds {:?}", separator as char);
+            return Err(
+                format!("the row has {cells} cells and the header {width}; {remedy}").into()
+            );
         }
-        for (place, values) in self.values.iter_mut().enumerate() {
-            let text = record.cell(place);
-            let cell = if text.is_empty() { TableCell::Empty } else { TableCell::Text(text) };
-            if let Err(remedy) = values.push(cell, self.count, &mut self.marks) {
-                return Err(refusal(header.column_at(place).map_or("", |c| c.name), cell, remedy));
-            }
+        for (place, values) in values.iter_mut().enumerate() {
+            values.push(TableCell::from(record.cell(place)), *rows, marks)?;
         }
-        self.lines.note(self.count, line);
-        self.count += 1;
+        origin.note_line(*rows, self.lines + 1);
+        *rows += 1;
         Ok(())
     }
 
-    fn append(&mut self, runs: &[Self]) -> Result<(), Fault> {
-        let first_row = self.count;
-        for run in runs {
-            for &(row, line) in &run.lines.0 {
-                self.lines.note(self.count + row, self.lines_read + line);
-            }
-            self.marks.append(&run.marks, self.count);
-            self.count += run.count;
-            self.lines_read += run.lines_read;
+    /// Adds the block that comes next, which was parsed from `text` as if a row began there.
+    fn append(
+        &mut self,
+        mut next: Self,
+        text: Vec<u8>,
+        dialect: &Dialect,
+    ) -> Result<(), FileError> {
+        let table = &mut self.table;
+        if !self.unfinished.is_empty() {
+            next = Self::parse(&[&self.unfinished[..], &text].concat(), dialect);
         }
-        if self.count > MAX_OUTCOMES {
-            return Err((None, ModelError::TooLarge { what: "rows", limit: MAX_OUTCOMES }.into()));
+        if let Some(Fault { problem, .. }) = next.problem {
+            return Err(FileError::at(&table.origin.path, self.lines + next.lines + 1, problem));
         }
-        self.values.par_iter_mut().enumerate().for_each(|(place, values)| {
-            let mut row = first_row;
-            for run in runs {
-                values.append(&run.values[place], row);
-                row += run.count;
-            }
-        });
-        Ok(())
+        for (row, line) in next.table.origin.lines {
+            table.origin.note_line(table.rows + row, self.lines + line);
+        }
+        table.marks.append(next.table.marks, table.rows);
+        let columns = table.values.par_iter_mut().zip(next.table.values);
+        columns.for_each(|(values, later)| values.append(later, table.rows));
+        (self.lines, self.unfinished) = (self.lines + next.lines, next.unfinished);
+        table.add_rows(next.table.rows).map_err(|fault| table.origin.locate(fault))
     }
 }
 
@@ -224,62 +212,5 @@ impl Record<'_> {
         ((first.is_empty() || first.starts_with('#')) && self.is_blank(1..self.ends.len()))
             || (first == header[0]
                 && header.iter().enumerate().all(|(at, name)| self.cell(at) == name))
-    }
-}
-
-/// Cuts a text into blocks of whole lines, each of which ends in `\n`.
-struct Blocks<R> {
-    text: R,
-    /// What has been read, and is not yet in a block.
-    rest: Vec<u8>,
-    /// Whether lines end in a bare `\r`, as an old Mac wrote them.
-    bare_returns: bool,
-}
-
-impl<R: Read> Blocks<R> {
-    fn new(text: R) -> io::Result<Self> {
-        let mut blocks = Self { text, rest: Vec::new(), bare_returns: false };
-        blocks.read_more(MAX_ROW_BYTES)?;
-        blocks.bare_returns = !blocks.rest.contains(&b'\n');
-        blocks.mend_line_ends(0);
-        Ok(blocks)
-    }
-
-    /// Returns false at the end of the text.
-    fn read_more(&mut self, bytes: usize) -> io::Result<bool> {
-        let known = self.rest.len();
-        self.rest.reserve(bytes + 1);
-        let read = self.text.by_ref().take(bytes as u64).read_to_end(&mut self.rest)?;
-        self.mend_line_ends(known);
-        Ok(read == bytes)
-    }
-
-    fn mend_line_ends(&mut self, from: usize) {
-        if self.bare_returns {
-            self.rest[from..]
-                .iter_mut()
-                .filter(|byte| **byte == b'\r')
-                .for_each(|end| *end = b'\n');
-        }
-    }
-
-    fn batch(&mut self) -> io::Result<Vec<Vec<u8>>> {
-        let mut batch = Vec::new();
-        while batch.len() < BATCH_BLOCKS {
-            let goes_on = self.read_more(BLOCK_BYTES)?;
-            let end = match self.rest.iter().rposition(|&byte| byte == b'\n') {
-                _ if self.rest.is_empty() => break,
-                Some(last) if goes_on => last + 1,
-                None if goes_on && self.rest.len() <= MAX_ROW_BYTES => continue,
-                // The last line, or one that the parser will refuse for its length.
-                _ => {
-                    self.rest.push(b'\n');
-                    self.rest.len()
-                }
-            };
-            let rest = self.rest.split_off(end);
-            batch.push(std::mem::replace(&mut self.rest, rest));
-        }
-        Ok(batch)
     }
 }

@@ -2,20 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::column::ColumnKind;
+use super::Fault;
+use super::column::{Column, ColumnKind};
 use super::number::DecimalMarks;
-use super::times::{Moment, Texts, TimeColumn};
+use super::times::{Moment, TimeColumn};
 use crate::Label;
 use crate::formats::input::excerpt;
-use crate::formats::interner::{Interner, LabelColumn, MISSING};
+use crate::formats::label_column::LabelColumn;
 use crate::formats::unguard_label;
 use crate::label::means_missing;
 
-/// Marks a code that is not an id itself, and so has to be looked up.
-const LOOKED_UP: u32 = 1 << 31;
-
 /// From 2⁵³ on, different whole numbers become the same float.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
+const INEXACT: &str = "a float this large has lost digits, so give the column an integer type";
 
 /// A cell of a text table, or of a frame.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +27,13 @@ pub enum TableCell<'a> {
     Time(Moment),
 }
 
+impl<'a> From<&'a str> for TableCell<'a> {
+    #[inline(always)]
+    fn from(text: &'a str) -> Self {
+        if text.is_empty() { Self::Empty } else { Self::Text(text) }
+    }
+}
+
 impl TableCell<'_> {
     /// As a file would spell it.
     fn text(&self) -> Cow<'_, str> {
@@ -37,7 +43,13 @@ impl TableCell<'_> {
             Self::Integer(integer) => integer.to_string().into(),
             Self::Float(number) => number.to_string().into(),
             Self::Flag(flag) => if flag { "True" } else { "False" }.into(),
-            Self::Time(moment) => moment.text().into(),
+            Self::Time(moment) => match jiff::Timestamp::from_duration(moment) {
+                Ok(time) => format!("{}", time.strftime("%F %T%.f"))
+                    .trim_end_matches(" 00:00:00")
+                    .to_owned()
+                    .into(),
+                Err(_) => moment.as_secs().to_string().into(),
+            },
         }
     }
 }
@@ -60,149 +72,85 @@ impl TruthValue {
     }
 }
 
-/// A column of a run of rows. Runs are read side by side, and then appended to one another.
-#[derive(Debug)]
-pub enum Values {
-    /// Small ids stand for themselves, so that only the other labels are hashed twice.
-    RunOfLabels {
-        codes: Vec<u32>,
-        others: Interner,
-    },
-    Labels(LabelColumn),
+/// The cells of one column. Only the field of its kind is filled.
+#[derive(Debug, Default)]
+pub struct Values {
+    /// What the format uses it as, if anything.
+    column: Option<&'static Column>,
+    pub labels: LabelColumn,
     /// NaN where one is missing. Those that are missing at the end take no room.
-    Numbers(Vec<f64>),
-    Flags(Vec<TruthValue>),
-    Times(TimeColumn),
-    /// Of a column that nobody asked for, only whether it could be a flag.
-    Unused {
-        has_true: bool,
-        has_false: bool,
-        has_other: bool,
-    },
+    pub numbers: Vec<f64>,
+    /// A column that is not used has these too, up to the first cell that is no truth value.
+    pub flags: Vec<TruthValue>,
+    pub times: TimeColumn,
 }
 
 impl Values {
-    /// Room for a run of rows.
-    pub fn for_run(kind: Option<ColumnKind>) -> Self {
-        match kind {
-            Some(ColumnKind::Label) => {
-                Self::RunOfLabels { codes: Vec::new(), others: Interner::default() }
-            }
-            _ => Self::for_table(kind),
-        }
+    pub fn new(column: Option<&'static Column>) -> Self {
+        Self { column, ..Self::default() }
     }
 
-    /// Room for all the runs.
-    pub fn for_table(kind: Option<ColumnKind>) -> Self {
-        match kind {
-            Some(ColumnKind::Label) => Self::Labels(LabelColumn::default()),
-            Some(ColumnKind::Number) => Self::Numbers(Vec::new()),
-            Some(ColumnKind::Flag) => Self::Flags(Vec::new()),
-            Some(ColumnKind::Time) => Self::Times(TimeColumn::Texts(Texts::default())),
-            None => Self::Unused { has_true: false, has_false: false, has_other: false },
-        }
-    }
-
-    /// Adds the cell of `row`, or says what to give in its place.
+    /// Adds the cell of `row`.
     #[inline(always)]
     pub fn push(
         &mut self,
         cell: TableCell,
         row: usize,
         marks: &mut DecimalMarks,
-    ) -> Result<(), &'static str> {
-        match self {
-            Self::RunOfLabels { codes, others } => {
-                codes.push(with_label(cell, |label| match label {
-                    None => MISSING,
-                    Some(Label::Whole(id @ 0..0x8000_0000)) => id as u32,
-                    Some(other) => others.intern(other) | LOOKED_UP,
-                }))
+    ) -> Result<(), Fault> {
+        let Some(column) = self.column else {
+            if self.flags.len() == row {
+                self.flags.extend(flag(cell));
             }
-            Self::Labels(_) if matches!(cell, TableCell::Float(id) if id.abs() >= FIRST_INEXACT) => {
-                return Err(
-                    "a float this large has lost digits, so give the column an integer type",
-                );
-            }
-            Self::Labels(column) => with_label(cell, |label| column.push(label)),
-            Self::Numbers(numbers) => {
-                let number =
-                    number(cell, row, marks).ok_or("give a number, such as 0.25 or 1/4")?;
-                if !number.is_nan() {
-                    if numbers.len() < row {
-                        numbers.resize(row, f64::NAN);
-                    }
-                    numbers.push(number);
+            return Ok(());
+        };
+        let refuse = |remedy| refusal(row, column, cell, remedy);
+        match column.kind {
+            ColumnKind::Label => match cell {
+                TableCell::Empty => self.labels.push(None),
+                TableCell::Text(text) => self.labels.push(Some(unguard_label(text).into())),
+                TableCell::Integer(id) => self.labels.push(Some(id.into())),
+                TableCell::Float(id) if id.abs() >= FIRST_INEXACT => return Err(refuse(INEXACT)),
+                TableCell::Float(id) if id.fract() == 0.0 => {
+                    self.labels.push(Some(Label::Whole(id as i64)))
                 }
-            }
-            Self::Flags(flags) => flags.push(flag(cell).ok_or("give true or false, or 1 or 0")?),
-            Self::Times(times) => match (&mut *times, cell) {
-                (_, TableCell::Empty) => return Err("fill it in"),
-                (TimeColumn::Moments(moments), TableCell::Time(moment)) => moments.push(moment),
-                (_, TableCell::Time(first)) => *times = TimeColumn::Moments(vec![first]),
-                (TimeColumn::Texts(texts), TableCell::Integer(whole)) => {
-                    texts.push(itoa::Buffer::new().format(whole))
-                }
-                (TimeColumn::Texts(texts), _) => texts.push(&cell.text()),
-                _ => unreachable!("the cells of a frame's column have one type"),
+                _ => self.labels.push(Some(Label::Text(&cell.text()))),
             },
-            Self::Unused { has_other: true, .. } => {}
-            Self::Unused { has_true, has_false, has_other } => match flag(cell) {
-                Some(TruthValue::True) => *has_true = true,
-                Some(_) => *has_false = true,
-                None => *has_other = true,
+            ColumnKind::Number => match number(cell, row, marks) {
+                None => return Err(refuse("give a number, such as 0.25 or 1/4")),
+                Some(missing) if missing.is_nan() => {}
+                Some(number) => {
+                    if self.numbers.len() < row {
+                        self.numbers.resize(row, f64::NAN);
+                    }
+                    self.numbers.push(number);
+                }
+            },
+            ColumnKind::Flag => {
+                self.flags.push(flag(cell).ok_or_else(|| refuse("give true or false, or 1 or 0"))?)
+            }
+            ColumnKind::Time => match cell {
+                TableCell::Empty => return Err(refuse("fill it in")),
+                TableCell::Time(moment) => self.times.moments.push(moment),
+                TableCell::Integer(whole) => self.times.push(itoa::Buffer::new().format(whole)),
+                _ => self.times.push(&cell.text()),
             },
         }
         Ok(())
     }
 
-    /// Adds a run that begins at `row`.
-    pub fn append(&mut self, run: &Self, row: usize) {
-        match (self, run) {
-            (Self::Labels(column), Self::RunOfLabels { codes, others }) => {
-                let labels = &mut column.labels;
-                let looked_up = labels.intern_all(others);
-                column.codes.extend(codes.iter().map(|&code| match code {
-                    ..LOOKED_UP => labels.intern(Label::Whole(code.into())),
-                    MISSING => MISSING,
-                    _ => looked_up[(code - LOOKED_UP) as usize],
-                }));
-            }
-            (Self::Numbers(_), Self::Numbers(run)) if run.is_empty() => {}
-            (Self::Numbers(numbers), Self::Numbers(run)) => {
-                numbers.resize(row, f64::NAN);
-                numbers.extend(run);
-            }
-            (Self::Flags(flags), Self::Flags(run)) => flags.extend(run),
-            (Self::Times(TimeColumn::Texts(texts)), Self::Times(TimeColumn::Texts(run))) => {
-                texts.append(run)
-            }
-            (
-                Self::Unused { has_true, has_false, has_other },
-                Self::Unused { has_true: run_true, has_false: run_false, has_other: run_other },
-            ) => {
-                *has_true |= run_true;
-                *has_false |= run_false;
-                *has_other |= run_other;
-            }
-            _ => unreachable!("a run has the kind of its column"),
+    /// Adds the `later` cells of a text table, which begin at `row`.
+    pub fn append(&mut self, later: Self, row: usize) {
+        self.labels.append(later.labels);
+        self.times.append(&later.times);
+        if !later.numbers.is_empty() {
+            self.numbers.resize(row, f64::NAN);
+            self.numbers.extend(later.numbers);
+        }
+        if self.flags.len() == row {
+            self.flags.extend(later.flags);
         }
     }
-}
-
-#[inline(always)]
-fn with_label<T>(cell: TableCell, take: impl FnOnce(Option<Label>) -> T) -> T {
-    let text;
-    take(match cell {
-        TableCell::Empty => None,
-        TableCell::Text(text) => Some(unguard_label(text).into()),
-        TableCell::Integer(id) => Some(Label::Whole(id)),
-        TableCell::Float(id) if id.fract() == 0.0 => Some(Label::Whole(id as i64)),
-        _ => {
-            text = cell.text();
-            Some(Label::Text(&text))
-        }
-    })
 }
 
 /// NaN if it is missing.
@@ -248,11 +196,12 @@ fn unusual_flag(text: &str) -> Option<TruthValue> {
     }
 }
 
-/// Says what is wrong with a cell of the column `name`.
+/// Says what is wrong with a cell.
 #[cold]
-pub fn refusal(name: &str, cell: TableCell, remedy: &str) -> String {
-    match cell {
-        TableCell::Empty => format!("the {name} is missing (empty, NA or NaN); {remedy}"),
-        _ => format!("the {name} is `{}`; {remedy}", excerpt(&cell.text())),
-    }
+pub fn refusal(row: usize, column: &Column, cell: TableCell, remedy: &str) -> Fault {
+    let content = match cell {
+        TableCell::Empty => "missing (empty, NA or NaN)".to_owned(),
+        _ => format!("`{}`", excerpt(&cell.text())),
+    };
+    Fault::at(row, format!("the {} is {content}; {remedy}", column.name))
 }
