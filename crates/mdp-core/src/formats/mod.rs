@@ -5,7 +5,6 @@
 //! [`GymnasiumTable`], takes the same path as its file would, with the same checks.
 
 mod arrays;
-mod draft;
 mod endings;
 mod export;
 mod file_set;
@@ -28,10 +27,9 @@ mod table;
 mod transitions;
 
 pub use arrays::{Array, Arrays, Element, Layout, Operand, Sparse, SparseIndex};
-pub use draft::copy_access;
 pub use endings::TerminalStates;
 pub use export::{OutcomeRecords, write_csv};
-pub use file_set::{FileSet, write_atomically};
+pub use file_set::{FileSet, copy_access, write_atomically};
 pub use gymnasium::{GymnasiumTable, write_json};
 pub use log::{LoggedEpisodes, LoggedStep, read_episodes, read_episodes_with_time_format};
 pub use notice::Notice;
