@@ -88,7 +88,7 @@ pub enum LoadError {
     #[error("`{setting}=` applies to {applies_to}, and not to {model}; leave it out")]
     Inapplicable {
         /// The setting's name.
-        setting: String,
+        setting: &'static str,
         /// The kind of model that it is for.
         applies_to: &'static str,
         /// The model's name.

@@ -46,24 +46,21 @@ pub struct MdpBuilder {
 impl MdpBuilder {
     /// An empty model with discount `gamma`.
     pub fn new(gamma: f64) -> Self {
-        Self::from_rows(
-            gamma,
-            Vec::new(),
-            OutcomeRows { begin: vec![0], ..OutcomeRows::default() },
-            Vec::new(),
-        )
+        Self::from_rows(gamma, Vec::new(), OutcomeRows { begin: vec![0], ..OutcomeRows::default() })
     }
 
     /// Takes whole rows without a copy. Their lists must fit each other, and `begin` must not fall.
     ///
-    /// `terminated` is by outcome, or empty if none does. What `rows` derives is left at its default.
-    pub(crate) fn from_rows(
-        gamma: f64,
-        action_counts: Vec<u32>,
-        rows: OutcomeRows,
-        terminated: Vec<bool>,
-    ) -> Self {
-        Self { gamma, action_counts, raw: RawRows { rows, terminated }, ..Self::default() }
+    /// Each pair has one reward, and no outcome is marked as terminating. What `rows` derives is
+    /// left at its default.
+    pub(crate) fn from_rows(gamma: f64, action_counts: Vec<u32>, rows: OutcomeRows) -> Self {
+        let raw = RawRows { rows, terminated: Vec::new() };
+        Self { gamma, action_counts, raw, ..Self::default() }
+    }
+
+    /// The number of actions in each state so far, and their outcomes.
+    pub(crate) fn rows(&self) -> (&[u32], &OutcomeRows) {
+        (&self.action_counts, &self.raw.rows)
     }
 
     /// Makes room for a model of about this size, unless it is past the limits.
@@ -136,6 +133,11 @@ impl MdpBuilder {
     pub fn start(&mut self, probabilities: Vec<f64>) -> &mut Self {
         self.start = Some(probabilities);
         self
+    }
+
+    /// Starts every episode in `state`. All states must have been begun.
+    pub(crate) fn start_in(&mut self, state: usize) -> &mut Self {
+        self.start((0..self.action_counts.len()).map(|other| f64::from(other == state)).collect())
     }
 
     /// Sets what each state is worth at the deadline of a finite horizon. The default is 0, which is
@@ -397,7 +399,7 @@ mod tests {
             probability: vec![1.0, 0.0, 0.25, 0.0, 0.75, 1.0, 0.5, 0.5],
             ..OutcomeRows::default()
         };
-        let mut whole = MdpBuilder::from_rows(0.9, vec![1, 2, 1], rows, Vec::new());
+        let mut whole = MdpBuilder::from_rows(0.9, vec![1, 2, 1], rows);
         whole.absorbing_is_terminal(true);
 
         let mut plain = MdpBuilder::new(0.9);

@@ -38,59 +38,50 @@ impl RawRows {
         found.concat()
     }
 
-    /// Removes the outcomes of probability 0. Returns whether there were any.
+    /// Removes the outcomes of probability 0, which only [whole rows](super::MdpBuilder::from_rows)
+    /// can have. Returns whether there were any.
     pub fn drop_impossible_outcomes(&mut self) -> bool {
-        if !self.rows.probability.contains(&0.0) {
+        let OutcomeRows { begin, next, probability, .. } = &mut self.rows;
+        if !probability.contains(&0.0) {
             return false;
         }
-        let Self { rows, terminated } = self;
-        let possible: Vec<bool> = rows.probability.iter().map(|&p| p != 0.0).collect();
         let (mut start, mut kept) = (0, 0);
-        for end in &mut rows.begin[1..] {
-            kept += possible[start..*end as usize].iter().map(|&p| u32::from(p)).sum::<u32>();
+        for end in &mut begin[1..] {
+            kept += probability[start..*end as usize].iter().filter(|&&p| p != 0.0).count() as u32;
             start = std::mem::replace(end, kept) as usize;
         }
-        retain(&mut rows.next, &possible);
-        retain(&mut rows.probability, &possible);
-        retain(&mut rows.reward, &possible);
-        retain(terminated, &possible);
+        let mut probabilities = probability.iter();
+        next.retain(|_| probabilities.next() != Some(&0.0));
+        probability.retain(|&p| p != 0.0);
         true
     }
 
     /// Removes every action of the `idle` states, in place.
     pub fn drop_actions(&mut self, shape: &Shape, idle: &[bool]) {
         let Self { rows, terminated } = self;
+        // The stretches of pairs and of outcomes that are kept.
+        let (mut pairs, mut outcomes) = (Vec::new(), Vec::new());
+        let (mut state, mut begin) = (0, vec![0]);
+        for stretch in idle.chunk_by(|a, b| a == b) {
+            let kept = shape.pairs_of_all(state..state + stretch.len());
+            state += stretch.len();
+            if !stretch[0] {
+                let fall = rows.begin[kept.start] - begin[begin.len() - 1];
+                begin.extend(rows.begin[kept.start + 1..kept.end + 1].iter().map(|end| end - fall));
+                outcomes.push(rows.begin[kept.start] as usize..rows.begin[kept.end] as usize);
+                pairs.push(kept);
+            }
+        }
         if !terminated.is_empty() {
             terminated.resize(rows.next.len(), false);
         }
-        let (mut state, mut pairs, mut outcomes) = (0, 0, 0);
-        for stretch in idle.chunk_by(|a, b| a == b) {
-            let moved = shape.pairs_of_all(state..state + stretch.len());
-            state += stretch.len();
-            if stretch[0] {
-                continue;
-            }
-            let span = rows.begin[moved.start] as usize..rows.begin[moved.end] as usize;
-            if moved.start != pairs {
-                move_down(&mut rows.next, &span, outcomes);
-                move_down(&mut rows.probability, &span, outcomes);
-                move_down(&mut rows.reward, &span, outcomes);
-                move_down(terminated, &span, outcomes);
-                move_down(&mut rows.action, &moved, pairs);
-                move_down(&mut rows.mean_reward, &moved, pairs);
-                move_down(&mut rows.begin, &moved, pairs);
-                let fall = (span.start - outcomes) as u32;
-                rows.begin[pairs..pairs + moved.len()].iter_mut().for_each(|begin| *begin -= fall);
-            }
-            (pairs, outcomes) = (pairs + moved.len(), outcomes + span.len());
-        }
-        rows.action.truncate(pairs);
-        rows.mean_reward.truncate(pairs);
-        rows.begin.truncate(pairs);
-        rows.begin.push(outcomes as u32);
-        rows.next.truncate(outcomes);
-        rows.probability.truncate(outcomes);
-        rows.reward.truncate(outcomes);
+        rows.begin = begin;
+        keep(&mut rows.action, &pairs);
+        keep(&mut rows.mean_reward, &pairs);
+        keep(&mut rows.next, &outcomes);
+        keep(&mut rows.probability, &outcomes);
+        keep(&mut rows.reward, &outcomes);
+        keep(terminated, &outcomes);
     }
 
     /// Orders each row as [`OutcomeRows`] requires, and then averages its rewards, so that a model
@@ -107,11 +98,23 @@ impl RawRows {
                 let can_end = |&pair: &usize| self.rows.span(pair).any(|i| ends(&self, i));
                 pairs.filter(can_end).collect::<Vec<_>>()
             });
-            let mut order = Vec::new();
+            let mut outcomes = Vec::new();
             for pair in ending.into_iter().flatten() {
-                order.clear();
-                order.extend(self.rows.span(pair).map(|i| (ends(&self, i), self.rows.entry(i))));
-                self.rows.put_terminating_outcomes_last(pair, &mut order);
+                let rows = &self.rows;
+                let outcome = |i| {
+                    (ends(&self, i), rows.next[i], rows.probability[i], rows.reward.get(i).copied())
+                };
+                outcomes.extend(rows.span(pair).map(outcome));
+                outcomes.sort_by_key(|&(ends, ..)| ends);
+                let rows = &mut self.rows;
+                for (i, (ends, next, p, reward)) in rows.span(pair).zip(outcomes.drain(..)) {
+                    (rows.next[i], rows.probability[i]) = (next, p);
+                    if let Some(reward) = reward {
+                        rows.reward[i] = reward;
+                    }
+                    rows.continuing_end[pair] -= u32::from(ends);
+                }
+                rows.episodic = true;
             }
         }
         let summaries = self.map_chunks(|pairs| self.rows.summarise(pairs));
@@ -133,31 +136,7 @@ impl RawRows {
     }
 }
 
-/// An outcome's next state, its probability, and its reward if that is kept by outcome.
-type SortedOutcome = (u32, f64, Option<f64>);
-
 impl OutcomeRows {
-    fn entry(&self, outcome: usize) -> SortedOutcome {
-        (self.next[outcome], self.probability[outcome], self.reward.get(outcome).copied())
-    }
-
-    /// `entries` are those of `pair`, each with whether it terminates.
-    fn put_terminating_outcomes_last(
-        &mut self,
-        pair: usize,
-        entries: &mut [(bool, SortedOutcome)],
-    ) {
-        entries.sort_by_key(|entry| entry.0);
-        for (i, &(terminates, (next, probability, reward))) in self.span(pair).zip(&*entries) {
-            (self.next[i], self.probability[i]) = (next, probability);
-            if let Some(reward) = reward {
-                self.reward[i] = reward;
-            }
-            self.continuing_end[pair] -= u32::from(terminates);
-        }
-        self.episodic = true;
-    }
-
     /// The length of the longest row of `pairs`, and whether their long rows ascend.
     fn summarise(&self, mut pairs: Range<usize>) -> (usize, bool) {
         let bounds = &self.begin[pairs.start..=pairs.end];
@@ -201,14 +180,15 @@ fn sums_to_one(probabilities: &[f64]) -> bool {
     (rest.iter().chain(&sums).sum::<f64>() - 1.0).abs() <= 0.125 * rounding
 }
 
-fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {
-    let mut kept = kept.iter();
-    items.retain(|_| kept.next() == Some(&true));
-}
-
-/// A list that is not in use is empty, and stays so.
-fn move_down<T: Copy>(items: &mut [T], from: &Range<usize>, to: usize) {
-    if !items.is_empty() {
-        items.copy_within(from.clone(), to);
+/// Keeps only these `stretches` of a list. A list that is not in use is empty, and stays so.
+fn keep<T: Copy>(items: &mut Vec<T>, stretches: &[Range<usize>]) {
+    if items.is_empty() {
+        return;
     }
+    let mut length = 0;
+    for stretch in stretches {
+        items.copy_within(stretch.clone(), length);
+        length += stretch.len();
+    }
+    items.truncate(length);
 }

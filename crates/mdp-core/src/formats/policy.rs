@@ -272,11 +272,11 @@ pub fn policy_from_array(array: Array, mdp: &Mdp) -> Result<Policy, FileProblem>
             );
         }
     };
-    let entries = array.rows()?;
+    let (entries, strides) = (array.floats()?, array.strides());
     let mut table = PairTable::from_fn(mdp.shape(), |state, action| {
         match (mdp.action_id(state, action), width) {
             (id, None) => f64::from(entries[state] == id as f64),
-            (id, Some(width)) if id < width => entries[state * width + id],
+            (id, Some(width)) if id < width => entries[state * strides[0] + id * strides[1]],
             _ => 0.0,
         }
     });

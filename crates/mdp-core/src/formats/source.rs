@@ -120,10 +120,6 @@ impl Loaded {
     pub fn unrolled(self) -> Result<Self, LoadError> {
         Ok(Self { mdp: self.mdp.unrolled()?, ..self })
     }
-
-    fn applied(self) -> Result<Self, LoadError> {
-        Ok(Self { mdp: self.source.apply(self.mdp)?, ..self })
-    }
 }
 
 /// A named set of rules for a map.
@@ -166,14 +162,8 @@ impl ModelSource {
     /// Only the settings that pose the task, and so also apply to a model that is already read.
     pub fn task(&self) -> Self {
         let Self { gamma, horizon, average, minimize, .. } = *self;
-        Self {
-            gamma,
-            horizon,
-            average,
-            minimize,
-            start: self.start.clone(),
-            ..Self::new(&self.name)
-        }
+        let start = self.start.clone();
+        Self { gamma, horizon, average, minimize, start, ..Self::new(&self.name) }
     }
 
     /// The objective that these settings ask for, on a model that comes with its `own`.
@@ -207,32 +197,40 @@ impl ModelSource {
 
     /// Builds or reads the model, and says how it was read. Any horizon becomes its criterion.
     pub fn resolve(&self) -> Result<Loaded, LoadError> {
-        if self.is_file() { self.read()?.applied() } else { self.build()?.applied() }
+        if self.is_file() { self.read() } else { self.build() }
     }
 
     /// Reads a model from arrays in memory, as from an `.npz` file. The name is only for messages.
     pub fn load_arrays(&self, arrays: Arrays) -> Result<Loaded, LoadError> {
         self.check(Some(ModelFormat::Arrays))?;
-        self.accept(self.read_arrays(arrays)?).applied()
+        let read = arrays::read(arrays, &self.arrays, self.layout, self.options());
+        self.finish(read.map_err(|problem| self.fault(problem))?)
     }
 
     /// Reads a model from a table in memory, as from a `.csv` file. The name is only for messages.
     pub fn load_frame(&self, frame: &Frame) -> Result<Loaded, LoadError> {
-        self.check(Some(ModelFormat::Table))?;
-        let named = |error| FileError { path: (&self.name).into(), ..error };
-        self.accept(self.read_table(frame.into()).map_err(named)?).applied()
+        self.load_table(frame.into())
     }
 
     /// Reads a model from Gymnasium's `P`, as from a `.json` file. The name is only for messages.
     pub fn load_gymnasium(&self, table: GymnasiumTable) -> Result<Loaded, LoadError> {
         self.check(Some(ModelFormat::Json))?;
-        self.accept(table.build(self.options()).map_err(|problem| self.fault(problem))?).applied()
+        self.finish(table.build(self.options()).map_err(|problem| self.fault(problem))?)
     }
 
     /// Reads a grid map from its `text`, as from a `.map` file. The name is only for messages.
     pub fn load_map(&self, text: &str) -> Result<Loaded, LoadError> {
         self.check(Some(ModelFormat::Map))?;
-        self.read_map(text)?.applied()
+        let mut rules = match self.rules {
+            None | Some(Rules::Gridworld) => GridRules::GRIDWORLD,
+            Some(Rules::FrozenLake) => GridRules::FROZEN_LAKE,
+        };
+        let mut source = self.clone();
+        rules.slip = *source.slip.get_or_insert(rules.slip);
+        rules.step_reward = *source.step_reward.get_or_insert(rules.step_reward);
+        rules.goal_reward = *source.goal_reward.get_or_insert(rules.goal_reward);
+        rules.hole_reward = *source.hole_reward.get_or_insert(rules.hole_reward);
+        source.finish_generated(map::build(text, Path::new(&self.name), rules, self.options())?)
     }
 
     /// Checks these settings for a model that is yet to be built in code, and returns its discount.
@@ -246,7 +244,7 @@ impl ModelSource {
     pub fn load_builder(&self, mut builder: MdpBuilder) -> Result<Loaded, LoadError> {
         self.check_for_builder()?;
         builder.normalize(self.normalize);
-        self.accept(builder.build()?.into()).applied()
+        self.finish(builder.build()?.into())
     }
 
     /// Gives any model this source's objective and start.
@@ -272,7 +270,7 @@ impl ModelSource {
         let (mdp, mut spec) = envs::resolve(&spec)?;
         spec.settings.retain(|key, _| !(self.average && key == "gamma"));
         let source = Self { name: spec.to_string(), ..self.clone() };
-        Ok(Loaded { source, ..self.accept(self.as_generated(mdp)) })
+        Ok(Loaded { source, ..self.finish_generated(mdp)? })
     }
 
     fn read(&self) -> Result<Loaded, LoadError> {
@@ -284,71 +282,47 @@ impl ModelSource {
             return Err(FileError::new(path, format!("{endings}, and then perhaps .gz")).into());
         };
         self.check(Some(format))?;
-        let (options, fault) = (self.options(), |problem| self.fault(problem));
-        Ok(match format {
-            ModelFormat::Table => self.accept(self.read_table(path.into())?),
-            ModelFormat::Arrays => {
-                self.accept(self.read_arrays(arrays::open_npz(path).map_err(fault)?)?)
-            }
-            ModelFormat::Json => self.accept(
-                gymnasium::read(path).and_then(|table| table.build(options)).map_err(fault)?,
-            ),
-            ModelFormat::Map => self.read_map(&map::read_text(path)?)?,
-        })
-    }
-
-    fn read_map(&self, text: &str) -> Result<Loaded, FileError> {
-        let rules = self.grid_rules();
-        let resolved = Self {
-            slip: Some(rules.slip),
-            step_reward: Some(rules.step_reward),
-            goal_reward: Some(rules.goal_reward),
-            hole_reward: Some(rules.hole_reward),
-            ..self.clone()
-        };
-        let mdp = map::build(text, Path::new(&self.name), rules, self.options())?;
-        Ok(resolved.accept(self.as_generated(mdp)))
-    }
-
-    fn read_table(&self, input: TableInput) -> Result<ReadModel, FileError> {
-        transitions::read(input, &self.columns, &self.terminal, self.options())
-    }
-
-    fn read_arrays(&self, arrays: Arrays) -> Result<ReadModel, FileError> {
-        arrays::read(arrays, &self.arrays, self.layout, self.options()).map_err(|p| self.fault(p))
-    }
-
-    /// A model whose probabilities were worked out, and not read.
-    fn as_generated(&self, mdp: Mdp) -> ReadModel {
-        let remark = "its probabilities sum to 1 already, so `normalize=true` changes nothing";
-        ReadModel {
-            remarks: self.normalize.then(|| remark.to_owned()).into_iter().collect(),
-            ..mdp.into()
+        let fault = |problem| self.fault(problem);
+        match format {
+            ModelFormat::Table => self.load_table(path.into()),
+            ModelFormat::Arrays => self.load_arrays(arrays::open_npz(path).map_err(fault)?),
+            ModelFormat::Json => self.load_gymnasium(gymnasium::read(path).map_err(fault)?),
+            ModelFormat::Map => self.load_map(&map::read_text(path)?),
         }
     }
 
-    /// Fills in what the model has said of itself.
-    fn accept(&self, ReadModel { mdp, costs, mut remarks }: ReadModel) -> Loaded {
+    fn load_table(&self, input: TableInput) -> Result<Loaded, LoadError> {
+        self.check(Some(ModelFormat::Table))?;
+        let read = transitions::read(input, &self.columns, &self.terminal, self.options());
+        self.finish(read.map_err(|error| FileError { path: (&self.name).into(), ..error })?)
+    }
+
+    /// Finishes a model whose probabilities were worked out, and not read.
+    fn finish_generated(&self, mdp: Mdp) -> Result<Loaded, LoadError> {
+        let remark = "its probabilities sum to 1 already, so `normalize=true` changes nothing";
+        let remarks = Vec::from_iter(self.normalize.then(|| remark.to_owned()));
+        self.finish(ReadModel { mdp, costs: false, remarks })
+    }
+
+    /// Fills in what the model has said of itself, and then applies the settings.
+    fn finish(
+        &self,
+        ReadModel { mdp, costs, mut remarks }: ReadModel,
+    ) -> Result<Loaded, LoadError> {
         if mdp.terminal_values().is_some() && self.horizon.is_none() {
-            remarks.push(
-                "its `terminal_value` or `terminal_reward` counts only with a `horizon=`"
-                    .to_owned(),
-            );
+            let remark = "its `terminal_value` or `terminal_reward` counts only with a `horizon=`";
+            remarks.push(remark.to_owned());
         }
         let gamma = (!self.average).then_some(mdp.gamma());
         let source = Self { gamma, minimize: self.minimize || costs, ..self.clone() };
         let notice = |message| Notice { input: self.name.clone(), message };
-        Loaded { mdp, source, notices: remarks.into_iter().map(notice).collect() }
+        let notices = remarks.into_iter().map(notice).collect();
+        Ok(Loaded { mdp: source.apply(mdp)?, source, notices })
     }
 
     fn options(&self) -> ReadOptions {
-        let gamma = self.gamma.or(self.average.then_some(1.0));
-        ReadOptions {
-            gamma,
-            horizon: self.horizon,
-            minimize: self.minimize,
-            normalize: self.normalize,
-        }
+        let Self { gamma, horizon, average, minimize, normalize, .. } = *self;
+        ReadOptions { gamma: gamma.or(average.then_some(1.0)), horizon, minimize, normalize }
     }
 
     fn fault(&self, problem: FileProblem) -> FileError {
@@ -376,12 +350,9 @@ impl ModelSource {
             ("terminal", !self.terminal.is_empty() && format != Some(ModelFormat::Table), "tables"),
             ("rules", self.rules.is_some() && format != Some(ModelFormat::Map), "map files"),
         ];
-        if let Some((key, _, applies_to)) = for_grids.into_iter().chain(others).find(|o| o.1) {
-            return Err(LoadError::Inapplicable {
-                setting: key.to_owned(),
-                applies_to,
-                model: self.name.clone(),
-            });
+        let mut options = for_grids.into_iter().chain(others);
+        if let Some((setting, _, applies_to)) = options.find(|&(_, is_misplaced, _)| is_misplaced) {
+            return Err(LoadError::Inapplicable { setting, applies_to, model: self.name.clone() });
         }
         if let Some(slip) = self.slip.filter(|slip| !(0.0..=1.0).contains(slip)) {
             let (owner, key, value) = (self.name.clone(), "slip".to_owned(), slip.to_string());
@@ -389,19 +360,5 @@ impl ModelSource {
             return Err(SettingError::Invalid { owner, key, value, expected }.into());
         }
         Ok(())
-    }
-
-    fn grid_rules(&self) -> GridRules {
-        let base = match self.rules {
-            None | Some(Rules::Gridworld) => GridRules::GRIDWORLD,
-            Some(Rules::FrozenLake) => GridRules::FROZEN_LAKE,
-        };
-        GridRules {
-            slip: self.slip.unwrap_or(base.slip),
-            step_reward: self.step_reward.unwrap_or(base.step_reward),
-            goal_reward: self.goal_reward.unwrap_or(base.goal_reward),
-            hole_reward: self.hole_reward.unwrap_or(base.hole_reward),
-            ..base
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! A dense array of numbers, in memory or in an archive.
 
 use std::borrow::Cow;
-use std::io;
+use std::io::{self, Read};
 
 use bytemuck::Pod;
 
@@ -63,7 +63,7 @@ impl<'a> Array<'a> {
     }
 
     /// For each axis, how far apart its entries are stored.
-    pub(super) fn strides(&self) -> Vec<usize> {
+    pub(in crate::formats) fn strides(&self) -> Vec<usize> {
         let faster = |axis| match self.column_major {
             true => &self.shape[..axis],
             false => &self.shape[axis + 1..],
@@ -82,38 +82,28 @@ impl<'a> Array<'a> {
     pub(super) fn for_each_chunk(
         &self,
         unit: usize,
-        mut visit: impl FnMut(&[f64]) -> Result<(), FileProblem>,
+        mut visit: impl FnMut(&[f64]) -> Result<(), ModelError>,
     ) -> Result<(), FileProblem> {
         let DataType { size, decode, .. } = self.data_type;
-        let most = (CHUNK.div_ceil(unit) * unit).min(self.len()).max(1);
-        let mut numbers = vec![0.0; most];
-        let mut visit_bytes = |bytes: &[u8]| {
-            let numbers = &mut numbers[..bytes.len() / size];
-            decode(bytes, numbers);
-            visit(numbers)
-        };
-        match &self.storage {
-            Storage::Memory(bytes) => bytes.chunks(most * size).try_for_each(visit_bytes),
-            Storage::Archive(member) => {
-                let (mut bytes, mut visited) = (vec![0; most * size], Ok(()));
-                let read = member.stream(|from| {
-                    for begin in (0..self.len()).step_by(most) {
-                        let bytes = &mut bytes[..most.min(self.len() - begin) * size];
-                        from.read_exact(bytes)?;
-                        visited = visit_bytes(bytes);
-                        if visited.is_err() {
-                            break;
-                        }
-                    }
-                    Ok(())
-                });
-                visited.and(read.map_err(|cause| self.unreadable(&cause)))
+        let most = CHUNK.next_multiple_of(unit).min(self.len()).max(1);
+        let (mut bytes, mut numbers) = (vec![0; most * size], vec![0.0; most]);
+        let mut read = |from: &mut dyn Read| {
+            for count in (0..self.len()).step_by(most).map(|begin| most.min(self.len() - begin)) {
+                from.read_exact(&mut bytes[..count * size])?;
+                decode(&bytes, &mut numbers[..count]);
+                visit(&numbers[..count]).map_err(io::Error::other)?;
             }
-        }
+            Ok(())
+        };
+        let read = match &self.storage {
+            Storage::Memory(bytes) => read(&mut &bytes[..]),
+            Storage::Archive(member) => member.stream(read),
+        };
+        read.map_err(|cause| self.unreadable(&cause))
     }
 
     /// Every entry, in the order in which they are stored.
-    pub(super) fn floats(&self) -> Result<Cow<'a, [f64]>, FileProblem> {
+    pub(in crate::formats) fn floats(&self) -> Result<Cow<'a, [f64]>, FileProblem> {
         self.entries(&["f8"], |number| number)
     }
 
@@ -140,10 +130,7 @@ impl<'a> Array<'a> {
             _ => {
                 let mut free = entries.iter_mut();
                 self.for_each_chunk(1, |chunk| {
-                    chunk
-                        .iter()
-                        .zip(&mut free)
-                        .for_each(|(&number, entry)| *entry = convert(number));
+                    chunk.iter().zip(&mut free).for_each(|(&x, entry)| *entry = convert(x));
                     Ok(())
                 })?;
             }
@@ -151,26 +138,19 @@ impl<'a> Array<'a> {
         Ok(entries.into())
     }
 
-    /// Every entry of an array of up to two axes, row by row.
-    pub(in crate::formats) fn rows(&self) -> Result<Cow<'a, [f64]>, FileProblem> {
-        let stored = self.floats()?;
-        Ok(match self.shape[..] {
-            [rows, columns] if self.column_major => {
-                (0..rows * columns).map(|i| stored[i % columns * rows + i / columns]).collect()
-            }
-            _ => stored,
-        })
-    }
-
     /// A problem that gives the array's shape, and says what it should be.
     pub(in crate::formats) fn refuse_shape(&self, expected: &str) -> FileProblem {
-        let sizes: Vec<String> = self.shape.iter().map(usize::to_string).collect();
-        format!("the array `{}` has shape ({}); {expected}", self.name, sizes.join(", ")).into()
+        wrong_shape(&format!("the array `{}`", self.name), &self.shape, expected)
     }
 
     fn unreadable(&self, cause: &io::Error) -> FileProblem {
         format!("cannot read the array `{}`: {cause}", self.name).into()
     }
+}
+
+pub(super) fn wrong_shape(what: &str, shape: &[usize], expected: &str) -> FileProblem {
+    let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
+    format!("{what} has shape ({}); {expected}", sizes.join(", ")).into()
 }
 
 /// Memory that is first touched by whichever thread fills it.

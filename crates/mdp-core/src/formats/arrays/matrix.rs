@@ -13,6 +13,8 @@ use crate::{FileProblem, MdpBuilder, ModelError};
 /// About how many entries one thread copies at a time.
 const BLOCK: usize = 1 << 17;
 
+const OUTSIDE_SHAPE: &str = "a sparse matrix has an entry outside its shape";
+
 /// Compressed sparse rows.
 #[derive(Debug)]
 struct Csr<'a> {
@@ -54,9 +56,8 @@ impl<'a> Matrix<'a> {
                 (rows, width, Part::Sparse(compress(matrix)?))
             }
             (Operand::Dense(array), &[rows, width], _) => {
-                let (by_row, by_column) = (array.strides()[0], array.strides()[1]);
-                let locate = |offset: usize| (offset / by_row % rows, offset / by_column % width);
-                (rows, width, dense(array, [rows, width], array.column_major.then_some(&locate))?)
+                let locate = |offset: usize| (offset % rows, offset / rows);
+                (rows, width, dense(array, [rows, width], array.column_major.then_some(locate))?)
             }
             (Operand::Dense(array), [_, _, _], Some(grid)) => {
                 let strides = array.strides();
@@ -65,12 +66,9 @@ impl<'a> Matrix<'a> {
                     let [state, action, next] = axes.map(|(stride, size)| offset / stride % size);
                     (grid.row(state, action), next)
                 };
-                let (rows, is_strided) = (grid.states * grid.actions, !has_whole_rows(array, grid));
-                (
-                    rows,
-                    grid.states,
-                    dense(array, [rows, grid.states], is_strided.then_some(&locate))?,
-                )
+                let (rows, width) = (grid.states * grid.actions, grid.states);
+                let is_strided = !has_whole_rows(array, grid);
+                (rows, width, dense(array, [rows, width], is_strided.then_some(locate))?)
             }
             _ => return Err(operand.refuse_shape("it must be a matrix")),
         };
@@ -89,26 +87,11 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    /// Calls `visit` on each row in turn, with all its entries.
-    pub fn for_each_dense_row(
-        &self,
-        mut visit: impl FnMut(usize, &[f64]),
-    ) -> Result<(), FileProblem> {
-        let mut entries = vec![0.0; self.width];
-        for row in 0..self.parts.len() * self.rows_each {
-            let (Some(columns), values) = self.row(row) else {
-                visit(row, self.row(row).1);
-                continue;
-            };
-            for (&column, value) in columns.iter().zip(values) {
-                *entries
-                    .get_mut(column as usize)
-                    .ok_or("a matrix has an entry outside its shape")? += value;
-            }
-            visit(row, &entries);
-            columns.iter().for_each(|&column| entries[column as usize] = 0.0);
-        }
-        Ok(())
+    /// The columns and the values of the entries that are stored for `row`.
+    pub fn entries(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let (columns, values) = self.row(row);
+        let column = move |place: usize| columns.map_or(place, |columns| columns[place] as usize);
+        values.iter().enumerate().map(move |(place, &value)| (column(place), value))
     }
 
     /// The `chosen` rows in their order, as the `begin`, `next` and `probability` of a model.
@@ -143,23 +126,23 @@ impl<'a> Matrix<'a> {
         }
 
         let (mut next, mut probability) = (zeroed(outcomes)?, zeroed(outcomes)?);
-        let (mut free_next, mut free_probability) = (&mut next[..], &mut probability[..]);
-        let (mut blocks, mut first) = (Vec::new(), 0);
-        while first < chosen.len() {
-            let rows =
-                begin[first + 1..].partition_point(|&end| ((end - begin[first]) as usize) < BLOCK);
-            let last = chosen.len().min(first + rows + 1);
-            let entries = ..(begin[last] - begin[first]) as usize;
-            let room =
-                free_next.split_off_mut(entries).zip(free_probability.split_off_mut(entries));
-            blocks
-                .extend(room.map(|(next, probability)| (&chosen[first..last], next, probability)));
-            first = last;
-        }
-        blocks
-            .into_par_iter()
-            .for_each(|(rows, next, probability)| self.copy(rows, next, probability));
+        self.copy_in_parallel(chosen, &begin, &mut next, &mut probability);
         Ok(OutcomeRows { begin, next, probability, ..OutcomeRows::default() })
+    }
+
+    /// Halves the work until it is one thread's share. `begin` says where each of the `rows` goes.
+    fn copy_in_parallel(&self, rows: &[u32], begin: &[u32], next: &mut [u32], p: &mut [f64]) {
+        if rows.len() < 2 || next.len() < 2 * BLOCK {
+            return self.copy(rows, next, p);
+        }
+        let half = rows.len() / 2;
+        let entries = (begin[half] - begin[0]) as usize;
+        let ((next, later_next), (p, later_p)) =
+            (next.split_at_mut(entries), p.split_at_mut(entries));
+        rayon::join(
+            || self.copy_in_parallel(&rows[..half], begin, next, p),
+            || self.copy_in_parallel(&rows[half..], &begin[half..], later_next, later_p),
+        );
     }
 
     fn copy(&self, rows: &[u32], next: &mut [u32], probability: &mut [f64]) {
@@ -179,10 +162,7 @@ impl<'a> Matrix<'a> {
             match columns {
                 Some(columns) => next[span.clone()].copy_from_slice(columns),
                 None if entries.iter().fold(true, |full, &entry| full & (entry != 0.0)) => {
-                    next[span.clone()]
-                        .iter_mut()
-                        .zip(0..)
-                        .for_each(|(next, column)| *next = column);
+                    next[span.clone()].iter_mut().zip(0..).for_each(|(next, at)| *next = at);
                 }
                 None => {
                     for_each_nonzero(entries, |column, entry| {
@@ -198,8 +178,33 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// Whether each row of an array of three axes is stored in one piece, in the order of `grid`.
-pub fn has_whole_rows(array: &Array, grid: Dimensions) -> bool {
+/// Calls `visit` with all the entries of each row in turn. A dense array is not held in memory.
+pub fn for_each_dense_row(
+    operand: &Operand,
+    grid: Dimensions,
+    mut visit: impl FnMut(&[f64]),
+) -> Result<(), FileProblem> {
+    if let Operand::Dense(array) = operand
+        && has_whole_rows(array, grid)
+    {
+        return array.for_each_chunk(grid.states, |rows| {
+            rows.chunks(grid.states).for_each(&mut visit);
+            Ok(())
+        });
+    }
+    let (matrix, mut entries) = (Matrix::new(operand, Some(grid))?, vec![0.0; grid.states]);
+    for row in 0..grid.states * grid.actions {
+        for (column, value) in matrix.entries(row) {
+            *entries.get_mut(column).ok_or(OUTSIDE_SHAPE)? += value;
+        }
+        visit(&entries);
+        matrix.entries(row).for_each(|(column, _)| entries[column] = 0.0);
+    }
+    Ok(())
+}
+
+/// Whether each row is stored in one piece, in the order of `grid`.
+fn has_whole_rows(array: &Array, grid: Dimensions) -> bool {
     !array.column_major && grid.layout != Layout::Ssa
 }
 
@@ -218,9 +223,7 @@ impl Csr<'_> {
     ) -> Result<Self, FileProblem> {
         let mut begin = vec![0; rows + 1];
         for &row in row {
-            *begin[..rows]
-                .get_mut(row as usize)
-                .ok_or("the matrix has an entry outside its shape")? += 1;
+            *begin[..rows].get_mut(row as usize).ok_or(OUTSIDE_SHAPE)? += 1;
         }
         (0..rows).for_each(|row| begin[row + 1] += begin[row]);
         let (mut columns, mut values) = (zeroed(row.len())?, zeroed(row.len())?);
@@ -248,7 +251,7 @@ fn for_each_nonzero(entries: &[f64], mut visit: impl FnMut(usize, f64)) {
 fn dense<'a>(
     array: &Array<'a>,
     [rows, width]: [usize; 2],
-    locate: Option<&dyn Fn(usize) -> (usize, usize)>,
+    locate: Option<impl Fn(usize) -> (usize, usize)>,
 ) -> Result<Part<'a>, FileProblem> {
     if let Some(entries) = array.borrowed(&["f8"]).filter(|_| locate.is_none()) {
         return Ok(Part::Dense(entries));
@@ -258,7 +261,7 @@ fn dense<'a>(
     array.for_each_chunk(width, |chunk| {
         for line in chunk.chunks(width) {
             for_each_nonzero(line, |place, entry| {
-                let found = locate.map(|locate| locate(offset + place));
+                let found = locate.as_ref().map(|locate| locate(offset + place));
                 row.extend(found.map(|(row, _)| row as u32));
                 column.push(found.map_or(place, |(_, column)| column) as u32);
                 value.push(entry);
@@ -266,7 +269,7 @@ fn dense<'a>(
             begin.push(value.len() as u32);
             offset += width;
         }
-        Ok(MdpBuilder::check_size(0, value.len())?)
+        MdpBuilder::check_size(0, value.len())
     })?;
     Ok(Part::Sparse(match locate {
         Some(_) => Csr::from_entries(rows, &row, &column, &value)?,

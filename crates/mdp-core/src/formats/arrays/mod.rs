@@ -15,10 +15,10 @@ pub use self::element::Element;
 pub use self::named::Arrays;
 pub(super) use self::npz::{open_npz, read_npz_array};
 pub use self::operand::{Layout, Operand, Sparse, SparseIndex};
-use self::pairs::{Illegal, Pairs};
+use self::pairs::PairReader;
 use super::Renames;
 use super::reading::{ReadModel, ReadOptions};
-use crate::{FileProblem, MdpBuilder, ModelError};
+use crate::{FileProblem, MdpBuilder, ModelError, PairProblem};
 
 pub(super) fn read(
     mut arrays: Arrays,
@@ -29,22 +29,16 @@ pub(super) fn read(
     arrays.rename(renames)?;
     let own_gamma = match arrays.optional("gamma") {
         _ if options.gamma.is_some() => None,
-        Ok(Some(array)) if array.len() == 1 => Some(array.floats()?[0]),
-        Ok(Some(array)) => return Err(array.refuse_shape("give one number")),
-        other => other.map(|_| None)?,
+        Ok(Some(array)) if array.len() != 1 => return Err(array.refuse_shape("give one number")),
+        array => array?.map(|array| array.floats()).transpose()?.map(|gamma| gamma[0]),
     };
-    let gamma = options.discount(own_gamma)?;
     let costs = arrays.is_renamed("cost") || (arrays.has("cost") && !arrays.has("R"));
-    let pairs = legal_pairs(
-        &mut arrays,
-        costs,
-        layout,
-        Illegal { among_costs: costs || options.minimize },
-    )?;
-    let dead_ends = check_dead_ends(&pairs)?;
+    let reader =
+        PairReader { gamma: options.discount(own_gamma)?, minimize: costs || options.minimize };
+    let mut builder = read_pairs(&mut arrays, if costs { "cost" } else { "R" }, layout, reader)?;
+    let dead_ends = check_dead_ends(&builder)?;
 
-    let states = pairs.action_counts.len();
-    let mut builder = MdpBuilder::from_rows(gamma, pairs.action_counts, pairs.rows, Vec::new());
+    let states = builder.rows().0.len();
     let mut by_state = |name, what: &str| match arrays.optional(name)? {
         Some(array) if array.len() == states => Ok(Some(array.floats()?.into_owned())),
         Some(array) => {
@@ -61,7 +55,7 @@ pub(super) fn read(
     let remarks = arrays.unused()?.into_iter().chain(dead_ends).collect();
     builder.normalize(options.normalize).absorbing_is_terminal(true);
     let mdp = builder.build().map_err(|error| match error {
-        ModelError::Pair { state, action, problem: crate::PairProblem::NoOutcome } => FileProblem::from(format!(
+        ModelError::Pair { state, action, problem: PairProblem::NoOutcome } => FileProblem::from(format!(
             "state {state}, action {action}: its row of P is all 0. If the action is illegal, give it \
              a reward of -inf (or a cost of inf). If the episode ends there, let it lead to a state \
              that stays put for reward 0"
@@ -71,47 +65,44 @@ pub(super) fn read(
     Ok(ReadModel { mdp, costs, remarks })
 }
 
-fn legal_pairs(
+fn read_pairs(
     arrays: &mut Arrays,
-    costs: bool,
+    rewards: &str,
     layout: Option<Layout>,
-    illegal: Illegal,
-) -> Result<Pairs, FileProblem> {
-    let is_quantecon = arrays.name("P").is_some_and(|name| name == "Q") && !arrays.is_renamed("P");
-    let is_taken_apart = arrays.is_renamed("data") || (arrays.has("data") && !arrays.has("P"));
-    let is_taken_apart =
-        is_taken_apart && ["indptr", "row", "format"].iter().any(|name| arrays.has(name));
-    let whole = (!is_taken_apart).then(|| arrays.operand("P")).transpose()?;
-    let rewards = if costs { "cost" } else { "R" };
-    let p = |arrays: &mut _, shape| match whole {
+    reader: PairReader,
+) -> Result<MdpBuilder, FileProblem> {
+    let is_quantecon = arrays.name("P") == Some("Q") && !arrays.is_renamed("P");
+    let has_data = arrays.is_renamed("data") || (arrays.has("data") && !arrays.has("P"));
+    let is_in_parts = has_data && ["indptr", "row", "format"].iter().any(|name| arrays.has(name));
+    let whole = (!is_in_parts).then(|| arrays.operand("P")).transpose()?;
+    let p = |arrays: &mut _, implied_shape| match whole {
         Some(whole) => Ok(whole),
-        None => scipy::assemble(arrays, shape).map(Operand::from),
+        None => scipy::assemble(arrays, implied_shape).map(Operand::from),
     };
 
     if arrays.has("s_indices") || arrays.has("a_indices") {
         let (states, actions) = (arrays.array("s_indices")?, arrays.array("a_indices")?);
-        let last = if is_taken_apart { states.indices()?.iter().copied().max() } else { None };
+        if layout.is_some() {
+            return Err("`s_indices` gives the order of the rows; leave out `layout=`".into());
+        }
+        let last = if is_in_parts { states.indices()?.iter().copied().max() } else { None };
         let p = p(arrays, last.map(|last| [states.len(), last as usize + 1]))?;
-        let columns = [&states, &actions, &arrays.array(rewards)?];
-        return pairs::listed(&p, columns, layout, illegal);
+        return reader.listed_pairs(&p, [&states, &actions, &arrays.array(rewards)?]);
     }
     let rewards = arrays.operand(rewards)?;
-    let shape = if let [states, actions] = rewards.shape()[..] {
-        Some([states * actions, states])
-    } else {
-        None
-    };
-    let p = p(arrays, shape)?;
-    let grid = p.grid(layout, is_quantecon.then_some(Layout::Sas))?;
+    let reward_shape = <[usize; 2]>::try_from(rewards.shape()).ok();
+    let p = p(arrays, reward_shape.map(|[states, actions]| [states * actions, states]))?;
+    let grid = p.dimensions(layout, is_quantecon.then_some(Layout::Sas))?;
     // Both orders of the rows give a valid model, so nothing can tell them apart.
     if layout.is_none() && p.shape().len() == 2 && grid.states.min(grid.actions) > 1 {
         return Err(FileProblem::NoLayout);
     }
-    pairs::in_grid(&p, grid, &rewards, illegal)
+    reader.all_pairs(&p, grid, &rewards)
 }
 
 /// A state with no legal action is forbidden, and must not pass for a free way out of the task.
-fn check_dead_ends(Pairs { action_counts, rows }: &Pairs) -> Result<Option<String>, FileProblem> {
+fn check_dead_ends(builder: &MdpBuilder) -> Result<Option<String>, FileProblem> {
+    let (action_counts, rows) = builder.rows();
     let Some(first) = action_counts.iter().position(|&count| count == 0) else { return Ok(None) };
     let mut outcomes = rows.next.iter().zip(&rows.probability);
     match outcomes.find(|&(&next, &p)| p != 0.0 && action_counts.get(next as usize) == Some(&0)) {

@@ -58,7 +58,9 @@ impl<'a> Arrays<'a> {
     /// Adds an array, a sparse matrix, or a list of matrices by action.
     pub fn insert(&mut self, name: &str, operand: impl Into<Operand<'a>>) -> &mut Self {
         let mut operand = operand.into();
-        operand.set_name(name);
+        if let Operand::Dense(array) = &mut operand {
+            array.name = name.to_owned();
+        }
         self.entries.push((name.to_owned(), Some(Content::Numbers(operand))));
         self
     }
@@ -80,13 +82,10 @@ impl<'a> Arrays<'a> {
     }
 
     fn position(&self, ours: &str) -> Option<usize> {
+        let unused = || self.entries.iter().enumerate().filter(|(_, entry)| entry.1.is_some());
         let find = |name: &str| {
-            let among = |is_it: fn(&str, &str) -> bool| {
-                self.entries
-                    .iter()
-                    .position(|(theirs, content)| content.is_some() && is_it(theirs, name))
-            };
-            among(|a, b| a == b).or_else(|| among(str::eq_ignore_ascii_case))
+            let alike = || unused().find(|(_, (theirs, _))| theirs.eq_ignore_ascii_case(name));
+            Some(unused().find(|(_, (theirs, _))| theirs == name).or_else(alike)?.0)
         };
         if let Some(theirs) = self.renames.get(ours) {
             return find(theirs);
@@ -137,25 +136,18 @@ impl<'a> Arrays<'a> {
 
     /// Names the arrays that have not been used. It is an error if the user asked for one of them.
     pub(super) fn unused(&self) -> Result<Option<String>, FileProblem> {
-        let is_used = |theirs: &str| {
-            self.entries
-                .iter()
-                .any(|(name, content)| content.is_none() && name.eq_ignore_ascii_case(theirs))
-        };
-        if let Some((ours, _)) =
-            self.renames.iter().find(|(_, theirs)| !theirs.is_empty() && !is_used(theirs))
-        {
-            return Err(
-                format!("a model in this form has no `{ours}`; leave it out of `arrays=`").into()
-            );
+        let (mut used, mut unused) = (Vec::new(), Vec::new());
+        for (name, content) in &self.entries {
+            if content.is_none() { used.push(name) } else { unused.push(name) }
         }
-        let left = self
-            .entries
-            .iter()
-            .filter(|(_, content)| content.is_some())
-            .map(|(name, _)| name.as_str());
+        for (ours, theirs) in self.renames.iter().filter(|(_, theirs)| !theirs.is_empty()) {
+            if !used.iter().any(|name| name.eq_ignore_ascii_case(theirs)) {
+                let problem = format!("a model in this form has no `{ours}`");
+                return Err(format!("{problem}; leave it out of `arrays=`").into());
+            }
+        }
         // scipy notes in `_is_array` which of its classes saved the matrix.
-        let names: Vec<&str> = left.filter(|&name| name != "_is_array").collect();
-        Ok(not_used("array", &names))
+        unused.retain(|&name| name != "_is_array");
+        Ok(not_used("array", &unused))
     }
 }

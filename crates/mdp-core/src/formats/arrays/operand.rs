@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::array::Array;
+use super::array::{Array, wrong_shape};
 use crate::FileProblem;
 
 /// The order of the axes of `P`.
@@ -96,28 +96,9 @@ impl Dimensions {
             Layout::Sas | Layout::Ssa => state * self.actions + action,
         }
     }
-
-    /// The state and the action of `row`.
-    pub fn pair(&self, row: usize) -> (usize, usize) {
-        match self.layout {
-            Layout::Ass => (row % self.states, row / self.states),
-            Layout::Sas | Layout::Ssa => (row / self.actions, row % self.actions),
-        }
-    }
 }
 
 impl Operand<'_> {
-    /// Gives every array in it the name by which messages call it.
-    pub(super) fn set_name(&mut self, name: &str) {
-        match self {
-            Self::Dense(array) => array.name = name.to_owned(),
-            Self::Sparse(matrix) => matrix.data.name = name.to_owned(),
-            Self::ByAction(matrices) => {
-                matrices.iter_mut().for_each(|matrix| matrix.set_name(name))
-            }
-        }
-    }
-
     /// A list has the shape of its matrices, stacked.
     pub(super) fn shape(&self) -> Vec<usize> {
         match self {
@@ -130,52 +111,50 @@ impl Operand<'_> {
     }
 
     pub(super) fn refuse_shape(&self, expected: &str) -> FileProblem {
-        let shape = self.shape();
         match self {
             Self::Dense(array) => array.refuse_shape(expected),
-            _ => {
-                let sizes: Vec<String> = shape.iter().map(usize::to_string).collect();
-                let what =
-                    if shape.len() == 2 { "the sparse matrix" } else { "the list of matrices" };
-                format!("{what} has shape ({}); {expected}", sizes.join(", ")).into()
-            }
+            Self::Sparse(_) => wrong_shape("the sparse matrix", &self.shape(), expected),
+            Self::ByAction(_) => wrong_shape("the list of matrices", &self.shape(), expected),
         }
     }
 
+    /// Its sizes as a `P` in this `layout`, if it can be one.
+    pub(super) fn fit(&self, layout: Layout) -> Option<Dimensions> {
+        let shape = self.shape();
+        if let Self::ByAction(list) = self
+            && (layout != Layout::Ass
+                || shape.len() != 3
+                || list.iter().any(|m| m.shape() != shape[1..]))
+        {
+            return None;
+        }
+        let [states, actions, successors] = match shape[..] {
+            [_, _, _] => layout.axes().map(|axis| shape[axis]),
+            [rows, states] if layout != Layout::Ssa && rows.checked_rem(states) == Some(0) => {
+                [states, rows / states, states]
+            }
+            _ => return None,
+        };
+        let is_sound = states == successors && states > 0 && actions > 0;
+        is_sound.then_some(Dimensions { states, actions, layout })
+    }
+
     /// Its sizes as a `P`. The `given` layout must fit; the `usual` one only settles a doubt.
-    pub(super) fn grid(
+    pub(super) fn dimensions(
         &self,
         given: Option<Layout>,
         usual: Option<Layout>,
     ) -> Result<Dimensions, FileProblem> {
-        let shape = self.shape();
-        let fit = |layout: Layout| {
-            let (states, actions) = match (self, &shape[..]) {
-                (Self::ByAction(_), _) if layout != Layout::Ass => return None,
-                (Self::ByAction(list), _) if list.iter().any(|m| m.shape() != shape[1..]) => {
-                    return None;
-                }
-                (_, &[rows, states])
-                    if layout != Layout::Ssa && !matches!(self, Self::ByAction(_)) =>
-                {
-                    (states, rows.checked_div(states).filter(|_| rows % states == 0)?)
-                }
-                (_, [_, _, _]) => {
-                    let [states, actions, successors] = layout.axes().map(|axis| shape[axis]);
-                    (Some(states).filter(|&states| states == successors)?, actions)
-                }
-                _ => return None,
-            };
-            (states > 0 && actions > 0).then_some(Dimensions { states, actions, layout })
-        };
-        let fitting: Vec<Dimensions> =
-            [Layout::Sas, Layout::Ass, Layout::Ssa].into_iter().filter_map(fit).collect();
-        let is_cube = fitting.len() == 3 && shape[0] > 1;
+        let layouts = [Layout::Sas, Layout::Ass, Layout::Ssa];
+        let fitting: Vec<_> = layouts.into_iter().filter_map(|layout| self.fit(layout)).collect();
+        let is_cube = fitting.len() == 3 && fitting[0].states > 1;
         let chosen = match given.or(usual.filter(|_| is_cube)) {
             _ if fitting.is_empty() => {
                 Err("it must be (A, S, S), (S, A, S), (S, S, A) or (S·A, S)")
             }
-            Some(layout) => fit(layout).ok_or("that does not fit `layout=`, so leave that out"),
+            Some(layout) => {
+                self.fit(layout).ok_or("that does not fit `layout=`, so leave that out")
+            }
             None if is_cube => Err(
                 "with as many actions as states, say which axis is which: `layout=\"ass\"` (action, \
                  state, next), `layout=\"sas\"` (state, action, next) or `layout=\"ssa\"`",

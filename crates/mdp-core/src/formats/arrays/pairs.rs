@@ -1,245 +1,181 @@
 //! Finds the legal pairs of a model in its arrays, and gives each its outcomes and its rewards.
 
 use super::array::Array;
-use super::matrix::{Matrix, has_whole_rows};
-use super::operand::{Dimensions, Layout, Operand};
+use super::matrix::{Matrix, for_each_dense_row};
+use super::operand::{Dimensions, Operand};
 use crate::mdp::OutcomeRows;
-use crate::{FileProblem, MdpBuilder};
+use crate::{FileProblem, MdpBuilder, Outcome};
 
 /// With fewer pairs than this, a second thread costs more than it saves.
 const PARALLEL_PAIRS: usize = 1 << 14;
 
-/// The rewards that mark an action as illegal: the worst that there are.
+/// What a model's arrays are read with.
 #[derive(Debug, Clone, Copy)]
-pub struct Illegal {
-    pub among_costs: bool,
-}
-
-impl Illegal {
-    #[inline]
-    fn is(self, reward: f64) -> bool {
-        reward == f64::NEG_INFINITY || (self.among_costs && reward == f64::INFINITY)
-    }
-}
-
-/// The legal pairs, state by state.
-#[derive(Debug, Default)]
-pub struct Pairs {
-    /// By state.
-    pub action_counts: Vec<u32>,
-    pub rows: OutcomeRows,
+pub struct PairReader {
+    pub gamma: f64,
+    /// Whether the rewards are costs.
+    pub minimize: bool,
 }
 
 /// Legal pairs that have yet to be given their outcomes.
 #[derive(Debug)]
-struct Chosen {
+struct LegalPairs {
+    /// By state.
     action_counts: Vec<u32>,
-    /// By pair.
+    /// By pair: its action, its row of `P`, and its reward.
     action: Vec<u32>,
     row: Vec<u32>,
     reward: Vec<f64>,
 }
 
-impl Chosen {
-    fn new(states: usize, pairs: usize) -> Result<Self, FileProblem> {
-        MdpBuilder::check_size(states, pairs)?;
-        let (action, row) = (Vec::with_capacity(pairs), Vec::with_capacity(pairs));
-        Ok(Self { action_counts: vec![0; states], action, row, reward: Vec::with_capacity(pairs) })
-    }
-
-    /// Every pair of `grid` whose reward is not illegal.
-    fn in_grid(
+impl PairReader {
+    /// From a `P` that has a row for every state and action, whether legal or not.
+    pub fn all_pairs(
+        self,
+        p: &Operand,
         grid: Dimensions,
-        illegal: Illegal,
-        reward: impl Fn(usize, usize) -> f64,
-    ) -> Result<Self, FileProblem> {
-        let mut chosen = Self::new(grid.states, grid.states * grid.actions)?;
-        for state in 0..grid.states {
-            let before = chosen.action.len();
-            let legal =
-                (0..grid.actions as u32).filter(|&a| !illegal.is(reward(state, a as usize)));
-            chosen.action.extend(legal);
-            let legal = chosen.action[before..].iter().map(|&action| action as usize);
-            chosen.row.extend(legal.clone().map(|action| grid.row(state, action) as u32));
-            chosen.reward.extend(legal.map(|action| reward(state, action)));
-            chosen.action_counts[state] = (chosen.action.len() - before) as u32;
-        }
-        Ok(chosen)
-    }
-
-    #[inline]
-    fn push(&mut self, state: usize, action: usize, row: usize, reward: f64) {
-        self.action_counts[state] += 1;
-        self.action.push(action as u32);
-        self.row.push(row as u32);
-        self.reward.push(reward);
-    }
-
-    fn with_outcomes(self, matrix: Matrix) -> Result<Pairs, FileProblem> {
-        let rows = OutcomeRows {
-            action: self.action,
-            mean_reward: self.reward,
-            ..matrix.gather(&self.row)?
+        rewards: &Operand,
+    ) -> Result<MdpBuilder, FileProblem> {
+        let Dimensions { states, actions, .. } = grid;
+        MdpBuilder::check_size(states, states.saturating_mul(actions))?;
+        let matrix = || Matrix::new(p, Some(grid));
+        let has_shape_of_p = rewards.shape() == p.shape() && rewards.fit(grid.layout).is_some();
+        let array = match rewards {
+            Operand::Dense(array) if array.shape == [states, actions] || !has_shape_of_p => array,
+            _ if !has_shape_of_p => {
+                return Err(rewards.refuse_shape("sparse rewards must have the shape of P"));
+            }
+            _ => return self.by_transition(&matrix()?, grid, rewards),
         };
-        Ok(Pairs { action_counts: self.action_counts, rows })
+        let [by_state, by_action] = reward_strides(array, grid, p.shape().len() == 2)?;
+        let legal = || {
+            let rewards = array.floats()?;
+            let pair = |s, a| (s, a, grid.row(s, a), rewards[s * by_state + a * by_action]);
+            let pairs = (0..states).flat_map(|s| (0..actions).map(move |a| pair(s, a)));
+            Ok::<_, FileProblem>(self.legal_pairs(states, states * actions, pairs))
+        };
+        let is_small = states * actions < PARALLEL_PAIRS;
+        let (legal, matrix) =
+            if is_small { (legal(), matrix()) } else { rayon::join(legal, matrix) };
+        self.with_outcomes(legal?, matrix?)
+    }
+
+    /// From QuantEcon's pair form, in which row i of `P` and of `R` is the pair that the indices name.
+    pub fn listed_pairs(
+        self,
+        p: &Operand,
+        columns: [&Array; 3],
+    ) -> Result<MdpBuilder, FileProblem> {
+        let &[rows, states] = &p.shape()[..] else {
+            return Err(p.refuse_shape("with `s_indices` it must be (pairs, states)"));
+        };
+        if let Some(array) = columns.into_iter().find(|array| array.shape != [rows]) {
+            let expected = format!("it must be ({rows}), with an entry for each row of P");
+            return Err(array.refuse_shape(&expected));
+        }
+        MdpBuilder::check_size(states, rows)?;
+        let [state, action, reward] = columns;
+        let (state, action, reward) = (state.indices()?, action.indices()?, reward.floats()?);
+        if state.iter().any(|&state| state as usize >= states) {
+            let last = states.saturating_sub(1);
+            return Err(format!("`s_indices` must hold whole numbers from 0 to {last}").into());
+        } else if action.iter().any(|&action| action > i32::MAX as u32) {
+            return Err("`a_indices` must hold whole numbers from 0 up".into());
+        }
+        let pair = |row: usize| (state[row], action[row]);
+        let mut order: Vec<usize> = (0..rows).collect();
+        order.sort_unstable_by_key(|&row| pair(row));
+        if let Some(twins) = order.windows(2).find(|rows| pair(rows[0]) == pair(rows[1])) {
+            let (state, action) = pair(twins[0]);
+            return Err(format!("state {state}, action {action} is listed twice; keep one").into());
+        }
+        let pair = |row: usize| (state[row] as usize, action[row] as usize, row, reward[row]);
+        let legal = self.legal_pairs(states, rows, order.into_iter().map(pair));
+        self.with_outcomes(legal, Matrix::new(p, None)?)
+    }
+
+    /// The worst reward that there is marks an action as illegal.
+    #[inline]
+    fn is_illegal(self, reward: f64) -> bool {
+        reward == f64::NEG_INFINITY || (self.minimize && reward == f64::INFINITY)
+    }
+
+    /// Of `count` pairs, which come in order as (state, action, row of `P`, reward).
+    fn legal_pairs(
+        self,
+        states: usize,
+        count: usize,
+        pairs: impl Iterator<Item = (usize, usize, usize, f64)>,
+    ) -> LegalPairs {
+        let (action, row) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let reward = Vec::with_capacity(count);
+        let mut legal = LegalPairs { action_counts: vec![0; states], action, row, reward };
+        pairs.filter(|pair| !self.is_illegal(pair.3)).for_each(|(state, action, row, reward)| {
+            legal.action_counts[state] += 1;
+            legal.action.push(action as u32);
+            legal.row.push(row as u32);
+            legal.reward.push(reward);
+        });
+        legal
+    }
+
+    fn with_outcomes(self, pairs: LegalPairs, p: Matrix) -> Result<MdpBuilder, FileProblem> {
+        let LegalPairs { action_counts, action, row, reward } = pairs;
+        let rows = OutcomeRows { action, mean_reward: reward, ..p.gather(&row)? };
+        Ok(MdpBuilder::from_rows(self.gamma, action_counts, rows))
+    }
+
+    /// Gives each outcome the reward at its place in `rewards`, which has the shape of `p`.
+    fn by_transition(
+        self,
+        p: &Matrix,
+        grid: Dimensions,
+        rewards: &Operand,
+    ) -> Result<MdpBuilder, FileProblem> {
+        // By row: its outcomes, unless the pair is illegal.
+        let mut by_row = Vec::new();
+        for_each_dense_row(rewards, grid, |paid| {
+            let outcome = |(next, p)| Outcome::to(next, p, *paid.get(next).unwrap_or(&0.0));
+            let possible = p.entries(by_row.len()).filter(|&(_, p)| p != 0.0);
+            let outcomes: Vec<Outcome> = possible.map(outcome).collect();
+            // A mark on a transition that cannot happen leaves a pair legal, if it has others.
+            let is_illegal = match outcomes.is_empty() {
+                true => paid.iter().any(|&reward| self.is_illegal(reward)),
+                false => outcomes.iter().any(|outcome| self.is_illegal(outcome.reward)),
+            };
+            by_row.push((!is_illegal).then_some(outcomes));
+        })?;
+        let mut builder = MdpBuilder::new(self.gamma);
+        for state in 0..grid.states {
+            builder.state();
+            for action in 0..grid.actions {
+                if let Some(outcomes) = by_row[grid.row(state, action)].take() {
+                    builder.action(action, outcomes);
+                }
+            }
+        }
+        Ok(builder)
     }
 }
 
-/// From a `P` that has a row for every state and action, whether legal or not.
-pub fn in_grid(
-    p: &Operand,
-    grid: Dimensions,
-    rewards: &Operand,
-    illegal: Illegal,
-) -> Result<Pairs, FileProblem> {
-    let Dimensions { states, actions, .. } = grid;
-    MdpBuilder::check_size(states, states.saturating_mul(actions))?;
-    let is_by_transition = !matches!(rewards, Operand::Dense(r) if r.shape == [states, actions])
-        && rewards.shape() == p.shape()
-        && rewards.grid(Some(grid.layout), None).is_ok();
-    let choose = || match rewards {
-        _ if is_by_transition => Chosen::in_grid(grid, illegal, |_, _| 0.0),
-        Operand::Dense(array) => by_pair(array, grid, p.shape().len() == 2, illegal),
-        _ => Err(rewards.refuse_shape("sparse rewards must have the shape of P")),
-    };
-    let matrix = || Matrix::new(p, Some(grid));
-    let (chosen, matrix) = if states * actions < PARALLEL_PAIRS {
-        (choose(), matrix())
-    } else {
-        rayon::join(choose, matrix)
-    };
-    let pairs = chosen?.with_outcomes(matrix?)?;
-    if is_by_transition { by_transition(pairs.rows, grid, rewards, illegal) } else { Ok(pairs) }
-}
-
-/// The legal pairs, by a reward for each pair or each state. If P `is_matrix`, it may be by row.
-fn by_pair(
+/// How far apart the rewards of neighbouring states, and of neighbouring actions, are stored. If `P`
+/// `is_matrix`, there may be a reward for each of its rows.
+fn reward_strides(
     array: &Array,
     grid: Dimensions,
     is_matrix: bool,
-    illegal: Illegal,
-) -> Result<Chosen, FileProblem> {
-    let Dimensions { states, actions, .. } = grid;
-    let strides = array.strides();
-    let (state_stride, action_stride) = match array.shape[..] {
-        [rows, columns] if [rows, columns] == [states, actions] => (strides[0], strides[1]),
-        [rows, columns] if [rows, columns] == [actions, states] => (strides[1], strides[0]),
-        [rows] | [rows, 1] if rows == states => (1, 0),
+) -> Result<[usize; 2], FileProblem> {
+    let (Dimensions { states, actions, .. }, strides) = (grid, array.strides());
+    match array.shape[..] {
+        [rows, columns] if [rows, columns] == [states, actions] => Ok([strides[0], strides[1]]),
+        [rows, columns] if [rows, columns] == [actions, states] => Ok([strides[1], strides[0]]),
+        [rows] | [rows, 1] if rows == states => Ok([1, 0]),
         [rows] | [rows, 1] if rows == states * actions && is_matrix => {
-            (grid.row(1, 0), grid.row(0, 1))
+            Ok([grid.row(1, 0), grid.row(0, 1)])
         }
         _ => {
             let shapes = format!("it must be ({states}, {actions}), ({states}), or the shape of P");
-            return Err(array.refuse_shape(&shapes));
+            Err(array.refuse_shape(&shapes))
         }
-    };
-    let rewards = array.floats()?;
-    Chosen::in_grid(grid, illegal, |state, action| {
-        rewards[state * state_stride + action * action_stride]
-    })
-}
-
-/// Gives each outcome of `all` pairs the reward at its place in `rewards`, which has P's shape.
-fn by_transition(
-    all: OutcomeRows,
-    grid: Dimensions,
-    rewards: &Operand,
-    illegal: Illegal,
-) -> Result<Pairs, FileProblem> {
-    let (mut reward, mut is_legal) = (vec![0.0; all.next.len()], vec![true; all.action.len()]);
-    let mut pick = |row: usize, entries: &[f64]| {
-        let (state, action) = grid.pair(row);
-        let pair = state * grid.actions + action;
-        let span = all.span(pair);
-        span.clone()
-            .for_each(|i| reward[i] = entries.get(all.next[i] as usize).copied().unwrap_or(0.0));
-        // A mark on a transition that cannot happen leaves a pair legal, if it has other outcomes.
-        is_legal[pair] = match span.is_empty() {
-            true => !entries.iter().any(|&entry| illegal.is(entry)),
-            false => !span.into_iter().any(|i| illegal.is(reward[i]) && all.probability[i] != 0.0),
-        };
-    };
-    match rewards {
-        Operand::Dense(array) if has_whole_rows(array, grid) => {
-            let mut rows = 0..;
-            array.for_each_chunk(grid.states, |chunk| {
-                chunk
-                    .chunks(grid.states)
-                    .zip(&mut rows)
-                    .for_each(|(entries, row)| pick(row, entries));
-                Ok(())
-            })?;
-        }
-        _ => Matrix::new(rewards, Some(grid))?.for_each_dense_row(pick)?,
     }
-
-    let mut pairs = Pairs {
-        action_counts: vec![0; grid.states],
-        rows: OutcomeRows { begin: vec![0], ..OutcomeRows::default() },
-    };
-    let mut varies = false;
-    for pair in (0..is_legal.len()).filter(|&pair| is_legal[pair]) {
-        let rows = &mut pairs.rows;
-        let first = rows.next.len();
-        for i in all.span(pair).filter(|&i| all.probability[i] != 0.0) {
-            rows.next.push(all.next[i]);
-            rows.probability.push(all.probability[i]);
-            rows.reward.push(reward[i]);
-            varies |= reward[i] != rows.reward[first];
-        }
-        rows.action.push(all.action[pair]);
-        rows.mean_reward.push(rows.reward.get(first).copied().unwrap_or(0.0));
-        rows.begin.push(rows.next.len() as u32);
-        pairs.action_counts[pair / grid.actions] += 1;
-    }
-    if !varies {
-        pairs.rows.reward = Vec::new();
-    }
-    Ok(pairs)
-}
-
-/// From QuantEcon's pair form, in which row i of `P` and of `R` is the pair that the indices name.
-pub fn listed(
-    p: &Operand,
-    [s_indices, a_indices, rewards]: [&Array; 3],
-    layout: Option<Layout>,
-    illegal: Illegal,
-) -> Result<Pairs, FileProblem> {
-    if layout.is_some() {
-        return Err(
-            "`s_indices` and `a_indices` give the order of the rows; leave out `layout=`".into()
-        );
-    }
-    let &[rows, states] = &p.shape()[..] else {
-        return Err(p.refuse_shape("with `s_indices` it must be (pairs, states)"));
-    };
-    if let Some(array) =
-        [s_indices, a_indices, rewards].into_iter().find(|array| array.shape != [rows])
-    {
-        return Err(
-            array.refuse_shape(&format!("it must be ({rows}), with an entry for each row of P"))
-        );
-    }
-    let mut chosen = Chosen::new(states, rows)?;
-    let (state, action, reward) = (s_indices.indices()?, a_indices.indices()?, rewards.floats()?);
-    if state.iter().any(|&state| state as usize >= states) {
-        return Err(format!(
-            "`s_indices` must hold whole numbers from 0 to {}",
-            states.saturating_sub(1)
-        )
-        .into());
-    } else if action.iter().any(|&action| action > i32::MAX as u32) {
-        return Err("`a_indices` must hold whole numbers from 0 up".into());
-    }
-    let pair = |row: u32| (state[row as usize], action[row as usize]);
-    let mut order: Vec<u32> = (0..rows as u32).collect();
-    order.sort_unstable_by_key(|&row| pair(row));
-    if let Some(twins) = order.windows(2).find(|rows| pair(rows[0]) == pair(rows[1])) {
-        let (state, action) = pair(twins[0]);
-        return Err(format!("state {state}, action {action} is listed twice; keep one").into());
-    }
-    for row in order.into_iter().map(|row| row as usize).filter(|&row| !illegal.is(reward[row])) {
-        chosen.push(state[row] as usize, action[row] as usize, row, reward[row]);
-    }
-    chosen.with_outcomes(Matrix::new(p, None)?)
 }

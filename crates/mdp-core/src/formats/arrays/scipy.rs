@@ -11,17 +11,12 @@ pub fn assemble<'a>(
     implied: Option<[usize; 2]>,
 ) -> Result<Sparse<'a>, FileProblem> {
     let shape = match arrays.optional("shape")? {
-        Some(shape) if shape.shape == [2] => {
-            shape.indices().map(|n| [n[0] as usize, n[1] as usize])?
+        Some(shape) if shape.shape != [2] => {
+            let remedy = "save P.reshape(-1, states), which has a row for each pair";
+            return Err(shape.refuse_shape(remedy));
         }
-        Some(shape) => {
-            return Err(
-                shape.refuse_shape("save P.reshape(-1, states), which has a row for each pair")
-            );
-        }
-        None => {
-            implied.ok_or("the size of the matrix is unknown; save it too, as shape=P.shape")?
-        }
+        Some(shape) => shape.indices().map(|n| [n[0] as usize, n[1] as usize])?,
+        None => implied.ok_or("the matrix's size is unknown; save it too, as shape=P.shape")?,
     };
     let format = match arrays.has("format").then(|| arrays.content("format")).transpose()? {
         Some(Content::Word(format)) => Some(format),
@@ -39,11 +34,8 @@ pub fn assemble<'a>(
             }
         }
         Some(other) => {
-            let format = excerpt(other);
-            return Err(format!(
-                "the matrix is in scipy's `{format}` form; save P.tocsr() instead"
-            )
-            .into());
+            let problem = format!("the matrix is in scipy's `{}` form", excerpt(other));
+            return Err(format!("{problem}; save P.tocsr() instead").into());
         }
     };
     Ok(Sparse { shape, data: arrays.array("data")?, index })
