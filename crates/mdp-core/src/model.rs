@@ -3,9 +3,13 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 
 use crate::{Labels, MAX_OUTCOMES, MAX_STATES, Mdp, MdpBuilder, ModelError, Outcome};
+
+/// Items in the order in which they were first seen.
+type Seen<T> = IndexSet<T, RandomState>;
 
 /// Of a long path, a message shows so many states at each end.
 const PATH_ENDS: usize = 4;
@@ -97,27 +101,26 @@ pub trait Model {
 
     /// Finds the states by a breadth-first search, and hands them to a builder.
     fn explore(&self) -> Result<MdpBuilder, ModelError> {
-        let (mut states, mut actions) = (FirstSeenOrder::new(), FirstSeenOrder::new());
-        for state in self.listed_states() {
-            states.number(state);
-        }
+        let (mut states, mut actions) = (Seen::from_iter(self.listed_states()), Seen::default());
         let starts: Vec<_> =
-            self.starts().into_iter().map(|(s, p)| (states.number(s), p)).collect();
+            self.starts().into_iter().map(|(s, p)| (states.insert_full(s).0, p)).collect();
         // By state: the one from which it was found, or else itself.
-        let mut parents: Vec<usize> = (0..states.items.len()).collect();
+        let mut parents: Vec<usize> = (0..states.len()).collect();
         // A state that an ending leads to may yet be reached otherwise, so it is numbered last.
-        let mut endings = FirstSeenOrder::new();
+        let mut endings = Seen::default();
         // By action, so that one that a state lists twice counts once.
         let mut last_legal_in = Vec::new();
 
-        let (mut builder, (max_states, max_outcomes)) =
-            (MdpBuilder::new(self.gamma()), self.limits());
+        let mut builder = MdpBuilder::new(self.gamma());
+        let (max_states, max_outcomes) = self.limits();
+        let (max_states, max_outcomes) =
+            (max_states.min(MAX_STATES), max_outcomes.min(MAX_OUTCOMES));
         let (mut expanded, mut outcome_count) = (0, 0);
-        while let Some(state) = states.items.get(expanded).cloned() {
+        while let Some(state) = states.get_index(expanded).cloned() {
             builder.state();
             for action in self.actions(&state) {
-                let id = actions.number(action.clone());
-                last_legal_in.resize(actions.items.len(), usize::MAX);
+                let id = actions.insert_full(action.clone()).0;
+                last_legal_in.resize(actions.len(), usize::MAX);
                 if std::mem::replace(&mut last_legal_in[id], expanded) == expanded {
                     continue;
                 }
@@ -125,36 +128,33 @@ pub trait Model {
                 outcome_count += outcomes.len().max(1);
                 let possible = outcomes.into_iter().filter(|outcome| outcome.probability != 0.0);
                 let numbered = possible.map(|outcome| match outcome.terminated {
-                    true => outcome.map(|next| MAX_STATES + endings.number(next)),
-                    false => outcome.map(|next| states.number(next)),
+                    true => outcome.map(|next| MAX_STATES + endings.insert_full(next).0),
+                    false => outcome.map(|next| states.insert_full(next).0),
                 });
                 builder.action(id, numbered);
-                parents.resize(states.items.len(), expanded);
+                parents.resize(states.len(), expanded);
 
-                let (what, limit) = match states.items.len().max(endings.items.len()) {
-                    found if found > max_states.min(MAX_STATES) => {
-                        ("states", max_states.min(MAX_STATES))
-                    }
-                    _ if outcome_count > max_outcomes.min(MAX_OUTCOMES) => {
-                        ("outcomes", max_outcomes.min(MAX_OUTCOMES))
-                    }
+                let (what, limit) = match states.len().max(endings.len()) {
+                    found if found > max_states => ("states", max_states),
+                    _ if outcome_count > max_outcomes => ("outcomes", max_outcomes),
                     _ => continue,
                 };
-                let path = path_to_last(&parents, |state| self.state_label(&states.items[state]));
+                let path = path_to_last(&parents, |state| self.state_label(&states[state]));
                 return Err(ModelError::KeepsGrowing { what, limit, path });
             }
             expanded += 1;
         }
-        let endings: Vec<usize> = endings.items.into_iter().map(|s| states.number(s)).collect();
-        (expanded..states.items.len()).for_each(|_| _ = builder.state());
+        let endings: Vec<usize> = endings.into_iter().map(|s| states.insert_full(s).0).collect();
+        (expanded..states.len()).for_each(|_| _ = builder.state());
         builder.renumber(|next| next.checked_sub(MAX_STATES).map_or(next, |at| endings[at]));
 
         if !starts.is_empty() {
-            let mut start = vec![0.0; states.items.len()];
+            let mut start = vec![0.0; states.len()];
             starts.into_iter().for_each(|(state, p)| start[state] += p);
             builder.start(start);
         }
-        let [state_labels, action_labels] = self.labels(&states.items, &actions.items)?;
+        let [state_labels, action_labels] =
+            self.labels(&Vec::from_iter(states), &Vec::from_iter(actions))?;
         builder.time_limit(self.time_limit()).labels(state_labels, action_labels);
         Ok(builder)
     }
@@ -172,24 +172,5 @@ fn path_to_last(parents: &[usize], label: impl Fn(usize) -> String) -> String {
             show(&path[more + PATH_ENDS..]),
             show(&path[..PATH_ENDS])
         ),
-    }
-}
-
-/// Numbers items in the order in which they are first seen.
-struct FirstSeenOrder<T> {
-    items: Vec<T>,
-    numbers: HashMap<T, usize>,
-}
-
-impl<T: Clone + Eq + Hash> FirstSeenOrder<T> {
-    fn new() -> Self {
-        Self { items: Vec::new(), numbers: HashMap::default() }
-    }
-
-    fn number(&mut self, item: T) -> usize {
-        *self.numbers.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.items.len() - 1
-        })
     }
 }

@@ -24,11 +24,6 @@ impl OutcomeTally {
         Self { next: next as u32, terminated, count, mean_reward: reward, scatter: 0.0 }
     }
 
-    /// The variance of the rewards.
-    pub fn reward_variance(&self) -> f64 {
-        self.scatter / self.count
-    }
-
     /// The outcome of a model that gives these steps this `probability`.
     #[inline]
     pub fn outcome(&self, probability: f64) -> Outcome {

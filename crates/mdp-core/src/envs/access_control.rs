@@ -2,65 +2,40 @@
 
 use super::probability;
 use crate::settings::Settings;
-use crate::{LoadError, Mdp, Model, Outcome};
+use crate::{Labels, LoadError, Mdp, MdpBuilder, Outcome};
 
 /// What a customer pays if accepted. Each is as likely as the others to come next.
 const PRIORITIES: [u32; 4] = [1, 2, 4, 8];
 
 /// A state is the number of free servers, and the priority of the customer who is waiting.
-struct AccessControl {
-    servers: usize,
-    /// By the number of busy servers: the chance that 0, 1, 2, ... of them finish in a step.
-    finishing: Vec<Vec<f64>>,
-    gamma: f64,
-}
-
 /// After each decision every busy server, the one just taken included, is freed with chance `free`.
 pub fn build(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
-    let servers = settings.number("servers", 10, 1..=1000)?;
-    let free = probability(settings, "free", 0.06)?;
+    let servers: usize = settings.number("servers", 10, 1..=1000)?;
+    let freed = probability(settings, "free", 0.06)?;
     let with_one_more = |chances: &Vec<f64>| {
         let (same, one_fewer) = (chances.iter().chain(&[0.0]), [0.0].iter().chain(chances));
-        Some(same.zip(one_fewer).map(|(same, fewer)| same * (1.0 - free) + fewer * free).collect())
+        Some(
+            same.zip(one_fewer).map(|(same, fewer)| same * (1.0 - freed) + fewer * freed).collect(),
+        )
     };
-    let finishing =
+    // By the number of busy servers: the chance that 0, 1, 2, … of them finish in a step.
+    let finishing: Vec<Vec<f64>> =
         std::iter::successors(Some(vec![1.0]), with_one_more).take(servers + 1).collect();
-    Ok(AccessControl { servers, finishing, gamma }.compile()?)
-}
+    let outcomes = |free: usize, reward: f64| {
+        (free..).zip(&finishing[servers - free]).flat_map(move |(free, chance)| {
+            (0..4).map(move |customer| Outcome::to(4 * free + customer, 0.25 * chance, reward))
+        })
+    };
 
-impl Model for AccessControl {
-    type State = (usize, u32);
-    type Action = &'static str;
-
-    fn gamma(&self) -> f64 {
-        self.gamma
+    let (mut builder, mut names, mut start) = (MdpBuilder::new(gamma), Vec::new(), Vec::new());
+    for (free, priority) in (0..=servers).flat_map(|free| PRIORITIES.map(|paid| (free, paid))) {
+        builder.state().action(0, outcomes(free, 0.0));
+        if free > 0 {
+            builder.action(1, outcomes(free - 1, priority.into()));
+        }
+        names.push(format!("{free}+{priority}"));
+        start.push(if free == servers { 0.25 } else { 0.0 });
     }
-
-    fn starts(&self) -> Vec<(Self::State, f64)> {
-        PRIORITIES.map(|priority| ((self.servers, priority), 0.25)).into()
-    }
-
-    fn actions(&self, &(free, _): &Self::State) -> Vec<&'static str> {
-        if free == 0 { vec!["reject"] } else { vec!["reject", "accept"] }
-    }
-
-    fn outcomes(&self, state: &Self::State, &action: &&'static str) -> Vec<Outcome<Self::State>> {
-        let (free, reward) = if action == "accept" { (state.0 - 1, state.1) } else { (state.0, 0) };
-        let outcomes = |(freed, chance): (usize, &f64)| {
-            PRIORITIES.map(|next| Outcome::to((free + freed, next), 0.25 * chance, reward.into()))
-        };
-        self.finishing[self.servers - free].iter().enumerate().flat_map(outcomes).collect()
-    }
-
-    fn listed_states(&self) -> Vec<Self::State> {
-        (0..=self.servers).flat_map(|free| PRIORITIES.map(|priority| (free, priority))).collect()
-    }
-
-    fn state_label(&self, (free, priority): &Self::State) -> String {
-        format!("{free}+{priority}")
-    }
-
-    fn action_label(&self, action: &&'static str) -> String {
-        (*action).to_owned()
-    }
+    builder.start(start).labels(Labels::named(names), Labels::named(["reject", "accept"]));
+    Ok(builder.build()?)
 }

@@ -30,10 +30,9 @@ pub fn build(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
         let [first, second] = if generator.random() { [left, right] } else { [right, left] };
         builder.state().action(0, first).action(1, second);
     }
-    builder.state();
+    builder.state().start_in(0);
 
     let names = squares().map(|(row, column)| format!("r{row}c{column}"));
     builder.labels(Labels::named(names.chain(["floor".to_owned()])), Labels::default());
-    builder.start((0..=floor).map(|state| f64::from(state == 0)).collect());
     Ok(builder.build()?)
 }

@@ -25,6 +25,6 @@ pub fn build(_: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
             builder.action(arm, [Outcome::to(next, 1.0, reward)]);
         }
     }
-    builder.start((0..=ARMS.len()).map(|state| f64::from(state == HALL)).collect());
+    builder.start_in(HALL);
     Ok(builder.build()?)
 }
