@@ -145,7 +145,7 @@ pub enum FileProblem {
     /// A matrix has a row for each state and action, and their order was not given.
     #[error(
         "the matrix has a row for each state and action, so say in which order: `layout=\"ass\"` for \
-         one matrix for each action, stacked, or `layout=\"sas\"` if a state's rows stand together"
+         one matrix for each action, stacked, or `layout=\"sas\"` if each state's rows are next to each other"
     )]
     NoLayout,
     /// It does not follow its format. The text gives the cause and the remedy.
@@ -168,7 +168,7 @@ impl From<&str> for FileProblem {
 /// Rescaling mends rounded probabilities. It would only hide rows that are there too often.
 fn remedy_for_sum(sum: f64, repeats: bool) -> &'static str {
     if repeats {
-        "a next state stands in several of its rows, so check whether rows were repeated"
+        "the same next state appears in several of its rows, so check whether rows were repeated"
     } else if (sum - sum.round()).abs() <= 1e-3 && sum > 1.5 {
         "check whether these are counts, or the rows of several states or actions under one label"
     } else {

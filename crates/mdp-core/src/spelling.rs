@@ -12,11 +12,8 @@ impl Labels {
         let mut spellings = HashMap::default();
         for name in self.names().unwrap_or_default() {
             if let Some(one) = plain_word(name).and_then(|word| spellings.insert(word, name)) {
-                return Err(ModelError::TwoSpellings {
-                    what,
-                    one: one.clone(),
-                    other: name.clone(),
-                });
+                let (one, other) = (one.clone(), name.clone());
+                return Err(ModelError::TwoSpellings { what, one, other });
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! The steps of one pair that had one outcome.
 
-use crate::{Ending, Outcome, Transition};
+use crate::Outcome;
 
 /// How often a pair led to one state with one ending, and what it paid there.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -29,13 +29,6 @@ impl OutcomeTally {
     pub fn outcome(&self, probability: f64) -> Outcome {
         let Self { next, mean_reward, terminated, .. } = *self;
         Outcome { probability, next: next as usize, reward: mean_reward, terminated }
-    }
-
-    /// One of these steps from (`state`, `action`), with the mean reward.
-    #[inline(always)]
-    pub fn step(&self, state: usize, action: usize) -> Transition {
-        let ending = Ending::new(self.terminated, false);
-        Transition { state, action, reward: self.mean_reward, next: self.next as usize, ending }
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ pub struct ModelSource {
     /// A built-in name with any settings, or the path of a file.
     #[arg(skip)]
     pub name: String,
-    /// The discount, from 0 to 1. A file that gives none needs it.
+    /// The discount, from 0 to 1. It is required for a file that does not give one.
     #[arg(long, value_name = "X")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gamma: Option<f64>,
@@ -50,7 +50,7 @@ pub struct ModelSource {
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub average: bool,
-    /// Read rewards as costs, and report costs. A column `cost` implies this.
+    /// Read rewards as costs, and report costs. A column named `cost` implies this.
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub minimize: bool,
@@ -58,7 +58,7 @@ pub struct ModelSource {
     #[arg(long)]
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub normalize: bool,
-    /// The axes of P, or the order of its rows: action, state, next (ass); state, action, next
+    /// The order of the axes of the array P, or of its rows: action, state, next (ass); state, action, next
     /// (sas); or state, next, action (ssa).
     #[arg(long, value_name = "ass|sas|ssa", hide_possible_values = true, ignore_case = true)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,7 +76,7 @@ pub struct ModelSource {
     #[arg(allow_hyphen_values = true)]
     #[serde(skip_serializing_if = "TerminalStates::is_empty")]
     pub terminal: TerminalStates,
-    /// The rewards, slip and action numbers of a map. The default is gridworld.
+    /// Whose rewards, slip and order of actions a map follows. The default is gridworld.
     #[arg(
         long,
         value_name = "gridworld|frozenlake",

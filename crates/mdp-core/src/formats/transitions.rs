@@ -210,9 +210,9 @@ fn wildcard(labels: &Labels) -> Option<usize> {
 fn check_terminal_sign(table: &Table, options: ReadOptions) -> Result<(), Fault> {
     let problem = match table.names(TERMINAL_VALUE).first().map(|name| key(name)).as_deref() {
         _ if table.header.renames.get("terminal_value").is_some() => return Ok(()),
-        Some("terminalreward") if table.has(COST) => "`terminal_reward` stands beside costs",
+        Some("terminalreward") if table.has(COST) => "the table has costs, but a `terminal_reward`",
         Some("terminalcost") if !table.has(COST) && !options.minimize => {
-            "`terminal_cost` stands beside rewards"
+            "the table has rewards, but a `terminal_cost`"
         }
         _ => return Ok(()),
     };

@@ -15,6 +15,10 @@ use crate::formats::input::{MAX_UNPACKED_BYTES, excerpt, too_large};
 
 const MAX_HEADER_BYTES: usize = 1 << 16;
 const MAX_WORD_BYTES: u64 = 64;
+const HOLDS_OBJECTS: &str = "holds Python objects. Save a list of dense matrices as \
+    np.array(list, float). For sparse ones, take M = scipy.sparse.vstack(list).tocsr(), save \
+    data=M.data, indices=M.indices and indptr=M.indptr, and pass `layout=\"ass\"`. For a single \
+    sparse matrix M, save the same three of M.tocsr()";
 
 /// The arrays of an archive. Their numbers stay in the file until they are needed.
 pub fn open_npz(path: &Path) -> Result<Arrays<'static>, FileProblem> {
@@ -61,18 +65,11 @@ fn describe(
     if kind.contains(['S', 'U']) && shape.is_empty() {
         let mut letters = Vec::new();
         entry.take(MAX_WORD_BYTES).read_to_end(&mut letters).map_err(|_| DAMAGED)?;
-        return Ok(Content::Word(
-            letters.into_iter().filter(|&byte| byte != 0).map(char::from).collect(),
-        ));
+        let letters = letters.into_iter().filter(|&byte| byte != 0);
+        return Ok(Content::Word(letters.map(char::from).collect()));
     }
     let data_type = DataType::parse(kind).ok_or_else(|| match kind {
-        "|O" => {
-            "holds Python objects. Save a list of dense matrices as np.array(list, float). For \
-                 sparse ones, take M = scipy.sparse.vstack(list).tocsr(), save data=M.data, \
-                 indices=M.indices and indptr=M.indptr, and pass `layout=\"ass\"`. For a single \
-                 sparse matrix M, save the same three of M.tocsr()"
-                .to_owned()
-        }
+        "|O" => HOLDS_OBJECTS.to_owned(),
         _ => format!("has type `{}`; convert it with np.asarray(…, float)", excerpt(kind)),
     })?;
     if shape.contains(&0) {

@@ -48,9 +48,11 @@ fn read(table: &mut Table, time_format: Option<&str>) -> Result<LoggedEpisodes, 
     let rows = LogRows::new(table, time_format)?;
     let (mut log, table) = (follow(&rows)?, rows.table);
     if log.steps.iter().all(|step| step.next == LoggedStep::HIDDEN) {
-        return Err("the log has no whole step; give each row a `next_state`, or each episode a \
-                    further row or an ending flag"
-            .into());
+        return Err(
+            "no row of the log shows where its step led; give each row a `next_state`, or \
+                    each episode a further row or an ending flag"
+                .into(),
+        );
     }
     settle_counts(&mut log, table)?;
 

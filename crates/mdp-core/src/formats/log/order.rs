@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::columns::{COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
+use super::columns::{COLUMNS, COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
 use super::time::{self, CLOCK, NUMBER, ParsedTimes};
 use crate::formats::label_column::MISSING;
 use crate::formats::numbering::number_episodes;
@@ -17,6 +17,9 @@ pub struct RowOrder {
     pub episodes: Vec<u32>,
     /// The column of times, if there is one.
     pub clock: Option<usize>,
+    /// For messages: what the table calls that column, and how to ignore it.
+    pub clock_name: String,
+    pub how_to_keep_order: String,
     /// The first place in the input where an episode's time goes back, so that sorting moved a row.
     pub goes_back_at: Option<String>,
     /// Whether the times are steps that count up by one, which confirms their order.
@@ -31,18 +34,23 @@ pub struct RowOrder {
 impl RowOrder {
     /// Sorts `table`, from which no column may have been taken.
     pub fn impose(table: &mut Table, time_format: Option<&str>) -> Result<Self, Fault> {
-        let mut order =
-            Self { episodes: number_episodes(table.labels(EPISODE)), ..Self::default() };
-        if let Some(row) = order.episodes.iter().position(|&episode| episode == MISSING) {
+        let episodes = number_episodes(table.labels(EPISODE));
+        if let Some(row) = episodes.iter().position(|&episode| episode == MISSING) {
             return Err(table.missing(row, EPISODE));
         }
-        order.clock = [STEP, TIMESTAMP].into_iter().find(|&column| table.has(column));
+        let clock = [STEP, TIMESTAMP].into_iter().find(|&column| table.has(column));
+        let column = clock.unwrap_or(STEP);
+        let clock_name = table.names(column).join("+");
+        let setting = table.header.renames.advice(COLUMNS[column].name, "");
+        let how_to_keep_order = format!("pass {setting} to keep the order of the rows");
+        let mut order = Self { episodes, clock, clock_name, how_to_keep_order, ..Self::default() };
+
         let are_totals = table.has(COUNT) && table.has(NEXT) && !table.has(EPISODE);
         let mut times = Vec::new();
         match order.clock {
             Some(column) if are_totals => {
                 // Totals have no order. Their dates, if they can be read, only serve to show a drift.
-                let name = order.clock_name(table);
+                let name = &order.clock_name;
                 match order.read_times(table, column, time_format) {
                     Ok((readings, _)) => order.timestamps = since_first(&readings[0].moments),
                     Err(_) => order.remarks.push(format!(
@@ -73,17 +81,6 @@ impl RowOrder {
         self.episodes.get(row).copied().unwrap_or(0)
     }
 
-    /// What the table calls its times.
-    pub fn clock_name(&self, table: &Table) -> String {
-        self.clock.map(|column| table.names(column).join("+")).unwrap_or_default()
-    }
-
-    /// The setting with which the order of the input stands.
-    pub fn how_to_keep_order(&self, table: &Table) -> String {
-        let ours = table.header.columns[self.clock.unwrap_or(STEP)].name;
-        format!("pass {} to keep the order of the rows", table.header.renames.advice(ours, ""))
-    }
-
     /// Returns the times, in the order of the input.
     fn sort_by_time(
         &mut self,
@@ -91,7 +88,7 @@ impl RowOrder {
         column: usize,
         time_format: Option<&str>,
     ) -> Result<Vec<Moment>, Fault> {
-        let name = self.clock_name(table);
+        let name = &self.clock_name;
         let (mut readings, is_padded) = self.read_times(table, column, time_format)?;
         let ParsedTimes { spelling, moments } = readings.remove(0);
         if self.episodes.is_empty() && spelling == NUMBER {
@@ -113,18 +110,17 @@ impl RowOrder {
         if let Some(row) = first_back.filter(|_| time_format.is_none()) {
             // Digits with a leading zero, such as 0010, may be a time of day as well.
             if spelling == CLOCK || (spelling == NUMBER && is_padded && readings.is_empty()) {
-                let or_else = self.how_to_keep_order(table);
-                return Err(Fault::at(
-                    row,
-                    format!(
-                        "the times in `{name}` have no date, and go back here, as they would at midnight; \
-                     add the date, or {or_else}, or sort by them with `time_format=\"{spelling}\"`"
-                    ),
-                ));
+                let or_else = &self.how_to_keep_order;
+                let problem = format!(
+                    "the times in `{name}` have no date, and go back here, as they would at \
+                     midnight; add the date, or {or_else}, or sort by them with \
+                     `time_format=\"{spelling}\"`"
+                );
+                return Err(Fault::at(row, problem));
             }
             // A bare `time` may be a duration.
             let is_named = table.header.renames.get("timestamp").is_some();
-            if spelling == NUMBER && key(&name) == "time" && !is_named && !table.has(NEXT) {
+            if spelling == NUMBER && key(name) == "time" && !is_named && !table.has(NEXT) {
                 return Err(table.header.question(table.header.places[column][0], column).into());
             }
         }
@@ -151,23 +147,21 @@ impl RowOrder {
         column: usize,
         mut time_format: Option<&'a str>,
     ) -> Result<(Vec<ParsedTimes<'a>>, bool), Fault> {
-        let (parts, ours) = (table.take(column), table.header.columns[column].name);
-        let (is_padded, or_else) =
-            (parts[0].times.has_leading_zeros(), self.how_to_keep_order(table));
-        let mut read = |times| {
-            time::readings(times, time_format.take(), &mut table.marks).map_err(|(row, problem)| {
-                Fault::at(row, format!("the {ours} is {problem}. Or {or_else}"))
-            })
-        };
-        let mut parts: Vec<_> =
-            parts.into_iter().map(|part| read(part.times)).collect::<Result<_, _>>()?;
+        let (ours, or_else) = (COLUMNS[column].name, &self.how_to_keep_order);
+        let refuse = |(row, cell)| Fault::at(row, format!("the {ours} is {cell}. Or {or_else}"));
+        let (mut parts, mut is_padded) = (Vec::new(), false);
+        for part in table.take(column) {
+            is_padded |= parts.is_empty() && part.times.has_leading_zeros();
+            let readings = time::readings(part.times, time_format.take(), &mut table.marks);
+            parts.push(readings.map_err(refuse)?);
+        }
         table.marks.finish()?;
         let mut readings = parts.remove(0);
         // A date and a time of day may stand in columns of their own.
         for clock in parts {
             readings.retain(|date| ![NUMBER, CLOCK].contains(&date.spelling));
             if clock[0].spelling != CLOCK || readings.is_empty() {
-                let name = self.clock_name(table);
+                let name = &self.clock_name;
                 return Err(format!("`{name}` must be a date, and then a time of day").into());
             }
             for date in &mut readings {

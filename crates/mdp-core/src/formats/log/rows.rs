@@ -109,7 +109,7 @@ impl<'a> LogRows<'a> {
     /// Refuses an order that is in doubt, and returns what there is to say about one that is not.
     pub fn check_order(&self) -> Result<Vec<String>, Fault> {
         let Self { table, order, .. } = self;
-        let (origin, clock) = (&table.origin, order.clock_name(table));
+        let (origin, clock, or_else) = (&table.origin, &order.clock_name, &order.how_to_keep_order);
         let mut remarks = order.remarks.clone();
 
         let is_boundary = |row: usize| {
@@ -117,22 +117,20 @@ impl<'a> LogRows<'a> {
         };
         let ties = || order.ties.iter().copied().filter(|&row| !is_boundary(row));
         if let Some(row) = ties().find(|&row| !self.leads_to(row - 1, row)) {
-            let remedy = match order.episodes.is_empty() {
-                false if self.is_like_previous(row) => {
-                    "it is an exact repeat, so remove the duplicates".to_owned()
+            let setting = table.header.renames.advice("episode", "NAME");
+            let remedy = match order.clock {
+                _ if order.episodes.is_empty() => {
+                    &format!("name the episodes' column with {setting}")
                 }
-                true => format!(
-                    "name the episodes' column with {}",
-                    table.header.renames.advice("episode", "NAME")
-                ),
-                false if order.clock == Some(STEP) => {
-                    "give each episode an id of its own".to_owned()
+                _ if self.is_like_previous(row) => {
+                    "it is an exact repeat, so remove the duplicates"
                 }
-                false => "add a column `step`".to_owned(),
+                Some(STEP) => "give each episode an id of its own",
+                _ => "add a column `step`",
             };
-            let (other, or_else) = (origin.place(row - 1), order.how_to_keep_order(table));
             let problem = format!(
-                "this row ties with {other} in `{clock}`, so their order is unknown; {remedy}, or {or_else}"
+                "this row ties with {} in `{clock}`, so their order is unknown; {remedy}, or {or_else}",
+                origin.place(row - 1)
             );
             return Err(Fault::at(row, problem));
         }
@@ -140,7 +138,7 @@ impl<'a> LogRows<'a> {
             let (ties, place) = (ties().count(), origin.place(row));
             format!(
                 "{ties} of the rows tie with the one before in `{clock}`, such as {place}; \
-                     their next states bear out the order in which they stand"
+                 their next states confirm the order in which they are written"
             )
         }));
 
@@ -148,7 +146,6 @@ impl<'a> LogRows<'a> {
         let first_break = breaks().next();
         let is_confirmed = order.counts_by_one && first_break.is_none();
         if let Some(place) = order.goes_back_at.as_ref().filter(|_| !is_confirmed) {
-            let or_else = order.how_to_keep_order(table);
             match breaks().count().cmp(&self.breaks_as_written()) {
                 Ordering::Greater => return Err(Fault::from(format!(
                     "the rows follow one another better as they stand than in the order of `{clock}`; \
@@ -161,18 +158,14 @@ impl<'a> LogRows<'a> {
                 _ => {}
             }
         }
-        let Some(first) = first_break else { return Ok(remarks) };
-        if !order.episodes.is_empty() {
+        if let Some(first) = first_break.filter(|_| !order.episodes.is_empty()) {
             columns::ask_about_order(table)?;
-            let remedy = if order.clock.is_none() {
-                "; if they are out of order, add a column `step`"
-            } else {
-                ""
-            };
+            let (count, place) = (breaks().count(), origin.place(first));
+            let remedy =
+                order.clock.map_or("; if they are out of order, add a column `step`", |_| "");
             remarks.push(format!(
-                "{} of the rows do not go on from the row before them in their episode, such as {}{remedy}",
-                breaks().count(),
-                origin.place(first),
+                "{count} of the rows do not start in the state that the row before them in their \
+                 episode led to, such as {place}{remedy}"
             ));
         }
         Ok(remarks)

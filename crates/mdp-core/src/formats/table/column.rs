@@ -210,7 +210,7 @@ impl Header {
             if places.len() > 1 && matches!(column.kind, ColumnKind::Number | ColumnKind::Flag) {
                 return Err(format!("the {ours} cannot span several columns; give one"));
             } else if !places.is_empty() && places.len() != leading {
-                return Err(format!("the {ours} must span as many columns as what it follows"));
+                return Err(format!("the {ours} must span {leading} columns, as the state does"));
             }
             if let Some(rival) = self.rivals(index).find(|&rival| !self.places[rival].is_empty())
                 && !places.is_empty()
