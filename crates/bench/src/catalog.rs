@@ -12,7 +12,7 @@ use mdp_core::{Mdp, Policy, Shape, envs};
 use crate::Result;
 
 type BuiltLearner = Result<Box<dyn Algorithm>, SettingError>;
-type Build = dyn Fn(&mut Settings, Context) -> BuiltLearner + Send + Sync;
+pub(crate) type Build = dyn Fn(&mut Settings, Context) -> BuiltLearner + Send + Sync;
 
 /// What a learner is built for.
 #[derive(Clone, Copy)]
@@ -43,9 +43,9 @@ impl Context<'_> {
 /// Everything built in, and whatever you add. What you add hides a built-in of the same name.
 #[derive(Default)]
 pub struct Catalog {
-    models: BTreeMap<String, Mdp>,
-    learners: BTreeMap<String, Box<Build>>,
-    policies: BTreeMap<String, Policy>,
+    pub(crate) models: BTreeMap<String, Mdp>,
+    pub(crate) learners: BTreeMap<String, Box<Build>>,
+    pub(crate) policies: BTreeMap<String, Policy>,
 }
 
 impl Catalog {
@@ -65,24 +65,16 @@ impl Catalog {
     ///
     /// Its second argument is the policy that a prediction learner is to evaluate.
     pub fn with_learner<A: Algorithm + 'static>(
-        self,
+        mut self,
         name: &str,
         build: impl Fn(&mut Settings, &Arc<Policy>) -> Result<A, SettingError> + Send + Sync + 'static,
     ) -> Self {
         let own_name = name.to_owned();
-        self.with_builder(name, move |settings, context| {
+        let build = move |settings: &mut Settings, context: Context| -> BuiltLearner {
             let algorithm = build(settings, context.policy)?;
             context.check_on_policy(&own_name, &algorithm)?;
             Ok(Box::new(algorithm))
-        })
-    }
-
-    /// The same, for a learner that is told its whole [`Context`].
-    pub(crate) fn with_builder(
-        mut self,
-        name: &str,
-        build: impl Fn(&mut Settings, Context) -> BuiltLearner + Send + Sync + 'static,
-    ) -> Self {
+        };
         self.learners.insert(name.to_owned(), Box::new(build));
         self
     }
@@ -120,11 +112,8 @@ impl Catalog {
                     .to_owned(),
             }),
             None => {
-                let known = self
-                    .learners
-                    .keys()
-                    .map(String::as_str)
-                    .chain(built_in().map(|name| name as &str));
+                let own = self.learners.keys().map(String::as_str);
+                let known = own.chain(built_in().map(|name| name as &str));
                 Err(SettingError::unknown("learner", &spec.name, known))
             }
         }

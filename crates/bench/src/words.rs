@@ -1,6 +1,7 @@
 //! Numbers and lists, as they stand in sentences and cells.
 
 use learners::PolicySource;
+use learners::dp::Progress;
 use mdp_core::Sense;
 use mdp_core::settings::respell;
 
@@ -118,6 +119,11 @@ pub fn with_flags(message: &str) -> String {
 /// What an estimated model is, such as "an estimate from 1,000 steps".
 pub fn estimate_from(steps: u64) -> String {
     format!("an estimate from {}", counted(steps, "step"))
+}
+
+/// How far the solver has got.
+pub fn solver_status(progress: &Progress) -> String {
+    format!("solving: {} backups, last change {:.1e}", count(progress.backups()), progress.change())
 }
 
 /// The policy that an experiment calls `name`, as a phrase.

@@ -120,7 +120,7 @@ class LearnerClass:
         inner = getattr(factory, "func", factory)
         self.entry, self.factory, self.models = entry, factory, models
         self.name: str = entry.name or getattr(inner, "__name__", "learner")
-        self.keys, self.is_batched = list(entry.settings), bool(getattr(inner, "batched", False))
+        self.is_batched = bool(getattr(inner, "batched", False))
 
     def host(
         self,

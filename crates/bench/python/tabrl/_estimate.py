@@ -1,6 +1,5 @@
 """A model of a Gymnasium environment that has no table, from playing it."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, Unpack
@@ -87,7 +86,7 @@ class _Survey:
 
     def play(self, steps: int, progress: bool | None) -> None:
         surveyor, state, age = _native.Surveyor(len(self.actions), self.seed), None, 0
-        line, began = ProgressLine(progress), time.monotonic()
+        line = ProgressLine(progress)
         try:
             for step in range(steps):
                 if state is None:
@@ -102,8 +101,7 @@ class _Survey:
                 surveyor.observe(state, action, None if is_over else after)
                 state = None if is_over else after
                 if step % 1000 == 999:
-                    status = f"playing: {step / steps:.0%}, {len(self.numbers):,} states"
-                    line.show(time.monotonic() - began, status)
+                    line.show(f"playing: {step / steps:.0%}, {len(self.numbers):,} states")
                     self.check_repeats(step + 1, is_last=False)
         finally:
             line.clear()

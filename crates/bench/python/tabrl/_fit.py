@@ -7,7 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _episodes, _frames, _native, _notebook, _policy, _start
+from . import _episodes, _frames, _native, _notebook, _own, _policy, _start
 from ._labels import Naming
 from ._model import Model
 from ._options import Renames, WorkOptions, for_rust, spans_columns
@@ -76,8 +76,8 @@ class Fit(SimpleNamespace):
     has the one action `(no data)`, which ends the episode for the `unseen_value`.
     """
     _text: str
-    _action_ids: list[int | None]
-    _changes: tuple[NDArray[Any], ...]
+    _action_ids: NDArray[np.int64]
+    _changes: tuple[list[int], list[int], list[float], list[float]]
 
     @property
     def changes(self) -> dict[str, NDArray[Any]]:
@@ -86,9 +86,9 @@ class Fit(SimpleNamespace):
         states = self.state_columns or {"state": self.states}
         return {name: column[rows] for name, column in states.items()} | {
             "usual_action": self.actions[usual],
-            "usual_share": share,
+            "usual_share": np.array(share),
             "action": self.policy[rows],
-            "gain": gain,
+            "gain": np.array(gain),
         }
 
     @property
@@ -101,7 +101,7 @@ class Fit(SimpleNamespace):
         return self._text.rstrip()
 
     def _repr_html_(self) -> str:
-        picture = self.model._native.picture(self.values.tolist(), self._action_ids)
+        picture = self.model._native.picture(self.values.tolist(), self._action_ids.tolist())
         return _notebook.html(repr(self), picture)
 
 
@@ -123,4 +123,5 @@ def fit(
         settings |= _start.for_rust(start, truth.states if truth else None, naming)
     rows, given = _frames.path_or_columns("log", log), _policy.for_rust(policy, truth, in_columns)
     found = _native.fit(rows, truth._native if truth else None, given, settings)
-    return Fit(**found | {"model": Model(found["model"])})
+    chosen = _own.chosen(found["actions"], found["_action_ids"])
+    return Fit(**found | {"model": Model(found["model"]), "policy": chosen})

@@ -1,6 +1,5 @@
 """A model that is described by functions. Rust finds its states."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -39,7 +38,7 @@ class Functions:
         """The model, and its own states and actions."""
         self.max_states = _limit(options, "max_states", self.max_states)
         self.max_outcomes = _limit(options, "max_outcomes", self.max_outcomes)
-        self._line, self._began = ProgressLine(options.get("progress")), time.monotonic()
+        self._line = ProgressLine(options.get("progress"))
         try:
             return _native.Model.from_functions(name, self, estimated_from, options), self._own
         finally:
@@ -50,7 +49,7 @@ class Functions:
         return names
 
     def show_progress(self, states: int) -> None:
-        self._line.show(time.monotonic() - self._began, f"building: {states:,} states")
+        self._line.show(f"building: {states:,} states")
 
 
 def listed(what: str, given: Any) -> list[Any]:

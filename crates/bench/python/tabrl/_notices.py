@@ -1,6 +1,7 @@
 """What the command line would print on stderr."""
 
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -19,9 +20,10 @@ class ProgressLine:
     def __init__(self, wanted: bool | None) -> None:
         watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
         self._shown = watched if wanted is None else wanted
-        self._width = 0
+        self._width, self._began = 0, time.monotonic()
 
-    def show(self, seconds: float, status: str) -> None:
+    def show(self, status: str) -> None:
+        seconds = time.monotonic() - self._began
         if self._shown and seconds >= 1:
             text = f"{status} ({seconds:.0f} s)".ljust(self._width)
             print("\r" + text, end="", file=sys.stderr, flush=True)

@@ -46,6 +46,12 @@ def array(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(values, object, len(values))
 
 
+def chosen(actions: NDArray[Any], ids: NDArray[np.int64]) -> NDArray[Any]:
+    """The action of each id. An id of −1 is no action: −1 if no label could be that, or `None`."""
+    keeps_numbers = actions.dtype == np.int64 and ((actions >= 0).all() or (ids >= 0).all())
+    return np.append(actions, np.array(-1 if keeps_numbers else None))[ids]
+
+
 def readable(values: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     """`values`, but with its label in place of any that a table would read as something else."""
     if values is labels or values.dtype != object:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native, _notebook, _policy
+from . import _native, _notebook, _own, _policy
 from ._fetched import Fetched, fetched
 from ._labels import Naming, hashable
 from ._options import ModelOptions
@@ -56,7 +56,7 @@ class Solution(Fetched):
         A state with no action, or a random one, has −1 if the labels are integers from 0 up, and
         otherwise `None`.
         """
-        return np.asarray(self._native.policy(self.actions))
+        return _own.chosen(self.actions, self._native.get("policy"))
 
     @fetched
     def probabilities(self) -> Floats:
@@ -105,12 +105,14 @@ class Solution(Fetched):
     @cached_property
     def policy_by_step(self) -> NDArray[Any] | None:
         """With a horizon: the policy of each step, from the first."""
-        by_step: NDArray[Any] | None = self._native.policy_by_step(self.actions)
-        return by_step
+        ids = self._native.get("policy_by_step")
+        return _own.chosen(self.actions, ids).reshape(self.horizon, -1) if self.horizon else None
 
-    @fetched
+    @cached_property
     def values_by_step(self) -> Floats | None:
         """With a horizon and `stages`: the values of each step, from the first."""
+        values = self._native.get("values_by_step")
+        return values.reshape(self.horizon, -1) if len(values) else None
 
     @fetched
     def seconds(self) -> float:
@@ -219,7 +221,7 @@ def solve(
     settings = dict(options, epsilon=epsilon, temperature=temperature)
     model = as_model(mdp, settings)
     first = _policy.for_rust(first_policy, model)
-    return Solution(_native.solve(model._native, first, settings), model._own)
+    return Solution(_native.solve(model._native, None, first, settings), model._own)
 
 
 def evaluate(
@@ -235,5 +237,6 @@ def evaluate(
     """
     settings = dict(options)
     model = as_model(mdp, settings)
-    given = _policy.for_rust(policy, model)
-    return Solution(_native.evaluate(model._native, given, settings), model._own)
+    if (given := _policy.for_rust(policy, model)) is None:
+        raise ValueError("give a policy to evaluate")
+    return Solution(_native.solve(model._native, given, None, settings), model._own)

@@ -27,8 +27,6 @@ pub fn aligned(rows: &[Vec<String>], right: Range<usize>) -> String {
 
 /// A line for each name and its fact.
 pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    aligned(
-        &Vec::from_iter(facts.into_iter().map(|(name, fact)| vec![name.to_owned(), fact])),
-        0..0,
-    )
+    let rows = facts.into_iter().map(|(name, fact)| vec![name.to_owned(), fact]);
+    aligned(&Vec::from_iter(rows), 0..0)
 }

@@ -2,7 +2,7 @@
 
 mod columns;
 mod exact;
-mod experiments;
+pub(crate) mod experiments;
 mod inputs;
 mod interrupt;
 mod json;

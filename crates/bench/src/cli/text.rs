@@ -1,27 +1,10 @@
-//! Tables, numbers and labels for a terminal.
+//! Numbers, labels and notes for a terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 
 pub use crate::words::with_flags;
 
-/// The most states that are printed without `--all`, and how many are printed of more.
-const MAX_STATES: usize = 1000;
-const SAMPLE: usize = 20;
 const SIGNIFICANT_DIGITS: usize = 7;
-
-pub fn rows_to_show(states: usize, all: bool) -> usize {
-    if all || states <= MAX_STATES { states } else { SAMPLE }
-}
-
-/// Says where to find the states that were not `shown`.
-pub fn write_rest(out: &mut impl Write, shown: usize, states: usize) -> io::Result<()> {
-    if shown == states {
-        return Ok(());
-    }
-    let rest = "--all, --json and --out give the rest";
-    writeln!(out, "These are the first {shown} of {states} states; {rest}.\n")
-}
 
 /// An error bound, rounded up so that what is printed is still a bound.
 pub fn bound(error: f64) -> String {

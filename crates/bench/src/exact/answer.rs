@@ -1,6 +1,5 @@
 //! A solution, in the model's own terms.
 
-use std::fmt;
 use std::time::Instant;
 
 use learners::dp::{self, Options, Solution, SolveError};
@@ -8,122 +7,69 @@ use mdp_core::{ActionValues, Mdp, Policy};
 
 use crate::words::estimate_from;
 
-/// A bound above this share of the largest value deserves a [`Note`].
+/// A bound above this share of the largest value deserves a note.
 const WIDE_BOUND: f64 = 1e-4;
 
+/// The policy whose values are wanted.
+pub enum Goal {
+    /// The best one that acts at random with probability `epsilon`. At 0 that is the optimal one.
+    Best { epsilon: f64 },
+    /// The entropy-regularised optimum. See [`dp::solve_soft`].
+    Soft { temperature: f64 },
+    /// A given one. With a finite horizon it may be one for the unrolled model.
+    Follow(Policy),
+}
+
 /// What `solve` and `evaluate` find. Every number has the user's sign.
-#[derive(Debug)]
 pub struct Answer<'a> {
     mdp: &'a Mdp,
     solution: Solution,
-    seconds: f64,
-    goal: PolicyKind,
-    had_tolerance: bool,
-    occupancy: Option<Vec<f64>>,
-    endings: Option<Vec<f64>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum PolicyKind {
-    Optimal,
-    /// The policy is described by its greedy action.
-    EpsilonGreedy,
-    /// A map shows the policy's likeliest action, and a table shows all its probabilities.
-    Softmax,
-    Given,
-}
-
-/// Something about an [`Answer`] that its numbers do not show.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Note {
-    /// This many states have an infinite total.
-    Infinite(usize),
-    /// See [`Solution::taken_as_even`]. It holds the label of the state.
-    TakenAsEven(String),
-    /// The best bound that can be proven leaves few digits.
-    WideBound,
-    /// The occupancy was found, but episodes are too long for the chances of their endings.
-    NoEndings,
-    /// The model is an estimate from this many steps.
-    Estimated(u64),
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Infinite(states) => write!(
-                f,
-                "the total is infinite in {states} of the states; `average=true` gives the long-run mean per step"
-            ),
-            Self::TakenAsEven(state) => write!(
-                f,
-                "a loop through state {state} breaks even to within the rounding of its own numbers, and is taken as even; the error bound is then an estimate, and not proven"
-            ),
-            Self::WideBound => {
-                f.write_str("the error bound is wide, but is the best that could be proven")
-            }
-            Self::NoEndings => f.write_str("episodes are too long to work out where they end"),
-            Self::Estimated(steps) => write!(
-                f,
-                "the model is {}, so the error bound holds for it, and not for the real task",
-                estimate_from(*steps)
-            ),
-        }
-    }
+    goal: Goal,
+    /// V by state: at the first step of a horizon, and relative with the average reward.
+    pub values: Vec<f64>,
+    /// With the average reward: the gain of each state.
+    pub gains: Option<Vec<f64>>,
+    /// If it was asked for: where the policy spends its time. See [`dp::occupancy()`].
+    pub occupancy: Option<Vec<f64>>,
+    /// With the occupancy: where episodes end. See [`Solution::endings`].
+    pub endings: Option<Vec<f64>>,
+    /// How long the solver took.
+    pub seconds: f64,
+    /// Whether the best bound that could be proven leaves few digits.
+    pub has_wide_bound: bool,
 }
 
 impl<'a> Answer<'a> {
-    /// The best policy that acts at random with probability `epsilon`: the optimal one, if that is 0.
-    pub fn solve(mdp: &'a Mdp, epsilon: f64, options: &Options) -> Result<Self, SolveError> {
-        let goal = match epsilon {
-            0.0 => PolicyKind::Optimal,
-            1.0 => PolicyKind::Given,
-            _ => PolicyKind::EpsilonGreedy,
-        };
-        Self::timed(mdp, goal, options, || dp::solve_epsilon_greedy(mdp, epsilon, options))
-    }
-
-    /// The entropy-regularised optimum. See [`dp::solve_soft`].
-    pub fn solve_soft(
+    pub fn find(
         mdp: &'a Mdp,
-        temperature: f64,
+        goal: Goal,
         options: &Options,
-    ) -> Result<Self, SolveError> {
-        Self::timed(mdp, PolicyKind::Softmax, options, || dp::solve_soft(mdp, temperature, options))
-    }
-
-    /// The values of `policy`. With a finite horizon it may be one for the unrolled model.
-    pub fn evaluate(mdp: &'a Mdp, policy: &Policy, options: &Options) -> Result<Self, SolveError> {
-        Self::timed(mdp, PolicyKind::Given, options, || dp::evaluate(mdp, policy, options))
-    }
-
-    fn timed(
-        mdp: &'a Mdp,
-        goal: PolicyKind,
-        options: &Options,
-        solve: impl FnOnce() -> Result<Solution, SolveError>,
+        with_occupancy: bool,
     ) -> Result<Self, SolveError> {
         let began = Instant::now();
-        let solution = solve()?;
+        let solution = match &goal {
+            Goal::Best { epsilon } => dp::solve_epsilon_greedy(mdp, *epsilon, options),
+            Goal::Soft { temperature } => dp::solve_soft(mdp, *temperature, options),
+            Goal::Follow(policy) => dp::evaluate(mdp, policy, options),
+        }?;
+        let seconds = began.elapsed().as_secs_f64();
+        let reported = |all: &[f64]| all.iter().map(|&value| mdp.sense().report(value)).collect();
+        let bounded = solution.gains().unwrap_or(solution.values()).iter().map(|value| value.abs());
+        let size = bounded.filter(|size| size.is_finite()).fold(1.0, f64::max);
         Ok(Self {
+            values: reported(solution.values()),
+            gains: solution.gains().map(reported),
+            occupancy: with_occupancy.then(|| solution.occupancy(mdp)).transpose()?,
+            endings: with_occupancy.then(|| solution.endings(mdp).ok()).flatten(),
+            has_wide_bound: options.tolerance.is_none()
+                && solution.error_bound() > WIDE_BOUND * size,
             mdp,
             solution,
-            seconds: began.elapsed().as_secs_f64(),
             goal,
-            had_tolerance: options.tolerance.is_some(),
-            occupancy: None,
-            endings: None,
+            seconds,
         })
     }
 
-    /// The same answer, with its [`Answer::occupancy`] and [`Answer::endings`] worked out.
-    pub fn with_occupancy(self) -> Result<Self, SolveError> {
-        let occupancy = Some(self.solution.occupancy(self.mdp)?);
-        Ok(Self { occupancy, endings: self.solution.endings(self.mdp).ok(), ..self })
-    }
-
-    /// The model.
     pub fn mdp(&self) -> &'a Mdp {
         self.mdp
     }
@@ -133,19 +79,8 @@ impl<'a> Answer<'a> {
         &self.solution
     }
 
-    /// How long the solver took.
-    pub fn seconds(&self) -> f64 {
-        self.seconds
-    }
-
-    /// See [`Solution::error_bound`].
-    pub fn error_bound(&self) -> f64 {
-        self.solution.error_bound()
-    }
-
-    /// V of `state`: at the first step of a horizon, and relative with the average reward.
     pub fn value(&self, state: usize) -> f64 {
-        self.mdp.sense().report(self.solution.values()[state])
+        self.values[state]
     }
 
     /// The mean of V over the start distribution. NaN if episodes can start at both infinities.
@@ -153,20 +88,11 @@ impl<'a> Answer<'a> {
         self.mdp.sense().report(self.mdp.start_value(self.solution.values()))
     }
 
-    /// With the average reward: the gain of `state`.
-    pub fn gain(&self, state: usize) -> Option<f64> {
-        Some(self.mdp.sense().report(self.solution.gains()?[state]))
-    }
-
     /// With the average reward: the mean gain over the start distribution.
     pub fn start_gain(&self) -> Option<f64> {
-        let gains = self.solution.gains()?;
+        let gains = self.gains.as_ref()?;
         let is_common = gains.iter().all(|&gain| gain == gains[0]);
-        Some(self.mdp.sense().report(if is_common {
-            gains[0]
-        } else {
-            self.mdp.start_value(gains)
-        }))
+        Some(if is_common { gains[0] } else { self.mdp.start_value(gains) })
     }
 
     /// With a horizon and [`Options::stage_values`]: V of `state` with so many steps left, from 1.
@@ -174,27 +100,19 @@ impl<'a> Answer<'a> {
         Some(self.mdp.sense().report(self.solution.stages()?.values(steps_left)?[state]))
     }
 
-    /// After [`Answer::with_occupancy`]: where the policy spends its time. See [`dp::occupancy()`].
-    pub fn occupancy(&self) -> Option<&[f64]> {
-        self.occupancy.as_deref()
-    }
-
-    /// After [`Answer::with_occupancy`]: where episodes end. See [`Solution::endings`].
-    pub fn endings(&self) -> Option<&[f64]> {
-        self.endings.as_deref()
-    }
-
-    /// The occupancy and, if an episode can end, the endings, each with the heading of its column.
-    pub(crate) fn whereabouts(&self) -> impl Iterator<Item = (&'static str, &[f64])> {
-        let endings = self.endings().filter(|all| all.iter().any(|&chance| chance > 0.0));
-        let occupancy = self.occupancy().map(|all| ("occupancy", all));
-        occupancy.into_iter().chain(endings.map(|all| ("ending", all)))
-    }
-
     /// With a horizon: the [id](Mdp::action_id) of the one action in `state` with so many steps left.
     pub fn stage_action(&self, steps_left: usize, state: usize) -> Option<usize> {
         let action = self.solution.stages()?.action(steps_left, state)?;
         Some(self.mdp.stage(steps_left).action_id(state, action))
+    }
+
+    /// The occupancy and, if an episode can end, the endings, each with the heading of its column.
+    pub fn occupancy_columns(&self) -> impl Iterator<Item = (&'static str, &Vec<f64>)> {
+        let endings = self.endings.iter().filter(|all| all.iter().any(|&chance| chance > 0.0));
+        self.occupancy
+            .iter()
+            .map(|all| ("occupancy", all))
+            .chain(endings.map(|all| ("ending", all)))
     }
 
     /// Q and the advantage.
@@ -208,53 +126,55 @@ impl<'a> Answer<'a> {
         tables
     }
 
-    /// The one action that describes the policy in `state`, if there is one.
+    /// The one action that describes the policy in `state`, if there is one. An ε-greedy or a
+    /// softmax policy is described by its likeliest action.
     pub fn action(&self, state: usize) -> Option<usize> {
         let policy = self.solution.policy();
         match self.goal {
-            PolicyKind::EpsilonGreedy | PolicyKind::Softmax => {
-                policy.choices(state).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(action, _)| action)
-            }
-            PolicyKind::Optimal | PolicyKind::Given => policy.action(state),
+            Goal::Best { epsilon: 0.0 | 1.0 } | Goal::Follow(_) => policy.action(state),
+            _ => policy.choices(state).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(action, _)| action),
         }
     }
 
     /// Whether the policy in `state` is best told by the probability of each action.
     pub fn is_random(&self, state: usize) -> bool {
-        self.goal == PolicyKind::Softmax || self.action(state).is_none()
-    }
-
-    /// See [`Solution::best_actions`].
-    pub fn best_actions(&self, state: usize) -> Vec<usize> {
-        self.solution.best_actions(self.mdp, state)
+        matches!(self.goal, Goal::Soft { .. }) || self.action(state).is_none()
     }
 
     /// The actions to show for `state`: with `ties` all the best, and otherwise the policy's own.
     pub fn shown_actions(&self, state: usize, ties: bool) -> Vec<usize> {
         match self.action(state) {
-            _ if ties => self.best_actions(state),
+            _ if ties => self.solution.best_actions(self.mdp, state),
             Some(action) => vec![action],
             None => self.solution.policy().choices(state).map(|(action, _)| action).collect(),
         }
     }
 
-    /// What the user should be told.
-    pub fn notes(&self) -> Vec<Note> {
-        let bounded = self.solution.gains().unwrap_or(self.solution.values());
-        let infinite = bounded.iter().filter(|value| value.is_infinite()).count();
-        let size = bounded
-            .iter()
-            .filter(|value| value.is_finite())
-            .fold(1.0, |size, value| value.abs().max(size));
-        let even = self.solution.taken_as_even().map(|state| self.mdp.state_label(state).into());
-        let notes = [
-            (infinite > 0).then_some(Note::Infinite(infinite)),
-            even.map(Note::TakenAsEven),
-            (!self.had_tolerance && self.error_bound() > WIDE_BOUND * size)
-                .then_some(Note::WideBound),
-            (self.occupancy.is_some() && self.endings.is_none()).then_some(Note::NoEndings),
-            self.mdp.estimated_from().map(Note::Estimated),
-        ];
-        notes.into_iter().flatten().collect()
+    /// What the user should be told, since the numbers do not show it.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        let bounded = self.gains.as_ref().unwrap_or(&self.values);
+        if let count @ 1.. = bounded.iter().filter(|value| value.is_infinite()).count() {
+            let remedy = "`average=true` gives the long-run mean per step";
+            notes.push(format!("the total is infinite in {count} of the states; {remedy}"));
+        }
+        if let Some(state) = self.solution.taken_as_even() {
+            notes.push(format!(
+                "a loop through state {} breaks even to within the rounding of its own numbers, \
+                 and is taken as even; the error bound is then an estimate, and not proven",
+                self.mdp.state_label(state)
+            ));
+        }
+        if self.has_wide_bound {
+            notes.push("the error bound is wide, but is the best that could be proven".to_owned());
+        }
+        if self.occupancy.is_some() && self.endings.is_none() {
+            notes.push("episodes are too long to work out where they end".to_owned());
+        }
+        if let Some(steps) = self.mdp.estimated_from() {
+            let scope = "the error bound holds for it, and not for the real task";
+            notes.push(format!("the model is {}, so {scope}", estimate_from(steps)));
+        }
+        notes
     }
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use mdp_core::Labels;
-use mdp_core::json::{Number, States};
-use serde::Serialize;
+use mdp_core::json::{List, Number, States};
+use serde::{Serialize, Serializer};
 
 use super::answer::Answer;
 use super::chunks::write_in_chunks;
@@ -23,79 +23,65 @@ pub struct Extras {
 impl Answer<'_> {
     /// Writes one JSON object on one line. `docs/solving.md` lists its keys.
     pub fn write_json(&self, out: &mut dyn Write, extras: Extras) -> io::Result<()> {
-        let (mdp, states) = (self.mdp(), self.mdp().states());
-        let action_by_id = |out: &mut Vec<u8>, id: Option<usize>| match id {
-            Some(id) => label(out, mdp.action_labels(), id),
-            None => out.write_all(b"null"),
-        };
-        let action = |out: &mut Vec<u8>, state, action: Option<usize>| {
-            action_by_id(out, action.map(|action| mdp.action_id(state, action)))
-        };
+        let (mdp, solution, states) = (self.mdp(), self.solution(), self.mdp().states());
+        let by_id = |id| Label(mdp.action_labels(), id);
+        let action = |state, action| by_id(mdp.action_id(state, action));
         let mut object = JsonWriter { out, separator: "{" };
-        object.list("states", states, 1, |out, state| label(out, mdp.state_labels(), state))?;
+        object.list("states", states, 1, |state| Label(mdp.state_labels(), state))?;
         if mdp.state_labels().columns().is_some() {
             let labels = serde_json::to_value(States(mdp.state_labels(), states))?;
             object.entry("state_columns", &labels["state_columns"])?;
         }
-        object.list("values", states, 1, |out, state| number(out, self.value(state)))?;
-        object.list("policy", states, 1, |out, state| action(out, state, self.action(state)))?;
+        object.list("values", states, 1, |state| Number(self.values[state]))?;
+        object.list("policy", states, 1, |state| Some(action(state, self.action(state)?)))?;
         object.entry("start_value", Number(self.start_value()))?;
-        if let Some(gain) = self.start_gain() {
-            object.list("gain", states, 1, |out, state| {
-                number(out, self.gain(state).unwrap_or(gain))
-            })?;
-            object.entry("start_gain", gain)?;
-            object.entry("values_bound", Number(self.solution().values_bound()))?;
+        if let Some(gains) = &self.gains {
+            object.list("gain", states, 1, |state| Number(gains[state]))?;
+            object.entry("start_gain", self.start_gain())?;
+            object.entry("values_bound", Number(solution.values_bound()))?;
         }
-        object.entry("error_bound", self.error_bound())?;
-        object.entry("seconds", self.seconds())?;
-        object.entry("backups", self.solution().backups())?;
+        object.entry("error_bound", solution.error_bound())?;
+        object.entry("seconds", self.seconds)?;
+        object.entry("backups", solution.backups())?;
         if !mdp.criterion().has_gain() {
             object.entry("gamma", mdp.gamma())?;
         }
-        if let Some(stages) = self.solution().stages() {
+        if let Some(stages) = solution.stages() {
             let horizon = stages.horizon();
             object.entry("horizon", horizon)?;
             if !stages.is_stationary() {
-                object.list("policy_by_step", horizon, states, |out, step| {
-                    list(out, 0..states, |out, state| {
-                        action_by_id(out, self.stage_action(horizon - step, state))
-                    })
+                object.list("policy_by_step", horizon, states, |step| {
+                    List((0..states).map(move |s| self.stage_action(horizon - step, s).map(by_id)))
                 })?;
             }
             if extras.stages {
-                object.list("values_by_step", horizon, states, |out, step| {
-                    let values =
-                        (0..states).map_while(|state| self.stage_value(horizon - step, state));
-                    list(out, values, number)
+                object.list("values_by_step", horizon, states, |step| {
+                    List((0..states).map(move |s| self.stage_value(horizon - step, s).map(Number)))
                 })?;
             }
         }
-        for (key, by_state) in [("occupancy", self.occupancy()), ("endings", self.endings())] {
+        for (key, by_state) in [("occupancy", &self.occupancy), ("endings", &self.endings)] {
             if let Some(by_state) = by_state {
-                object.list(key, states, 1, |out, state| number(out, by_state[state]))?;
+                object.list(key, states, 1, |state| Number(by_state[state]))?;
             }
         }
-        let actions = mdp.shape().pairs().div_ceil(states);
+        let width = mdp.shape().pairs().div_ceil(states);
         if extras.ties {
-            object.list("optimal_actions", states, actions, |out, state| {
-                list(out, self.best_actions(state), |out, best| action(out, state, Some(best)))
+            object.list("optimal_actions", states, width, |state| {
+                List(solution.best_actions(mdp, state).into_iter().map(move |a| action(state, a)))
             })?;
         }
         if extras.q {
-            object.list("actions", states, actions, |out, state| {
-                list(out, 0..mdp.shape().actions(state), |out, legal| {
-                    action(out, state, Some(legal))
-                })
+            object.list("actions", states, width, |state| {
+                List((0..mdp.shape().actions(state)).map(move |a| action(state, a)))
             })?;
-            let ([q, advantage], policy) = (self.action_values(), self.solution().policy().table());
+            let ([q, advantage], policy) = (self.action_values(), solution.policy().table());
             for (key, table) in [("q", q), ("advantage", advantage), ("probabilities", policy)] {
-                object.list(key, states, actions, |out, state| {
-                    list(out, table.row(state).iter().copied(), number)
-                })?;
+                object
+                    .list(key, states, width, |s| List(table.row(s).iter().copied().map(Number)))?;
             }
         }
-        object.entry("notes", self.notes().iter().map(ToString::to_string).collect::<Vec<_>>())?;
+        object.entry("notes", self.notes())?;
         object.out.write_all(b"}\n")
     }
 }
@@ -116,54 +102,32 @@ impl JsonWriter<'_> {
     }
 
     /// A list of so many `items`, each of about so many `cells`.
-    fn list(
+    fn list<T: Serialize>(
         &mut self,
         key: &str,
         items: usize,
         cells: usize,
-        item: impl Fn(&mut Vec<u8>, usize) -> io::Result<()> + Sync,
+        item: impl Fn(usize) -> T + Sync,
     ) -> io::Result<()> {
         self.key(key)?;
         write_in_chunks(self.out, items, cells, |out, mut indices| {
             indices.try_for_each(|index| {
                 out.push(if index == 0 { b'[' } else { b',' });
-                item(out, index)
+                Ok(serde_json::to_writer(&mut *out, &item(index))?)
             })
         })?;
         self.out.write_all(b"]")
     }
 }
 
-#[inline]
-fn list<T>(
-    out: &mut Vec<u8>,
-    items: impl IntoIterator<Item = T>,
-    write: impl Fn(&mut Vec<u8>, T) -> io::Result<()>,
-) -> io::Result<()> {
-    out.push(b'[');
-    for item in items {
-        write(out, item)?;
-        out.push(b',');
-    }
-    out.pop_if(|last| *last == b',');
-    out.write_all(b"]")
-}
+/// The label with this index. Unlike [`Labels::get`], it makes no string for a number.
+struct Label<'a>(&'a Labels, usize);
 
-#[inline]
-fn number(out: &mut Vec<u8>, number: f64) -> io::Result<()> {
-    Ok(serde_json::to_writer(out, &Number(number))?)
-}
-
-#[inline]
-fn label(out: &mut Vec<u8>, labels: &Labels, index: usize) -> io::Result<()> {
-    match labels.names() {
-        Some(names) => serde_json::to_writer(out, &names[index])?,
-        None if index < 10 => out.extend([b'"', b'0' + index as u8, b'"']),
-        None => {
-            out.push(b'"');
-            out.extend(itoa::Buffer::new().format(index).bytes());
-            out.push(b'"');
+impl Serialize for Label<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.names() {
+            Some(names) => serializer.serialize_str(&names[self.1]),
+            None => serializer.serialize_str(itoa::Buffer::new().format(self.1)),
         }
     }
-    Ok(())
 }

@@ -7,7 +7,7 @@ mod picture;
 mod request;
 mod save;
 
-pub use answer::{Answer, Note};
+pub use answer::{Answer, Goal};
 pub use json::Extras;
 pub(crate) use request::{FitRequest, RolloutRequest, SolveRequest};
 pub use save::{FIT_TABLES, check_room, save_fit};

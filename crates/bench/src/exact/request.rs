@@ -73,12 +73,7 @@ impl RolloutRequest {
         let length = match (self.steps, self.episodes) {
             (Some(Whole(steps)), None) => Length::Steps(steps),
             (None, Some(Whole(episodes))) => Length::Episodes(episodes),
-            _ => {
-                return Err(Error::invalid(
-                    "the log's length",
-                    "give either `steps=` or `episodes=`",
-                ));
-            }
+            _ => return Err(Error::invalid("length", "give either `steps=` or `episodes=`")),
         };
         let policy = offline::epsilon_soft(mdp, policy, self.epsilon)?;
         let time_limit = self.time_limit.map(|Whole(limit)| limit);

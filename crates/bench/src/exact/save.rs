@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use learners::dp::Stages;
 use learners::offline::FitReport;
 use mdp_core::formats::{CsvWriter, FileSet, write_policy};
 
@@ -46,8 +45,8 @@ impl Answer<'_> {
         contents.add(values, |out| self.write_values(out))?;
         contents.add(q, |out| self.write_q(out))?;
         contents.add(policy, |out| self.write_policy(out))?;
-        if let Some(stages) = self.solution().stages().filter(|stages| stages.values(1).is_some()) {
-            contents.add("stages.csv", |out| self.write_stage_values(out, stages))?;
+        if self.stage_value(1, 0).is_some() {
+            contents.add("stages.csv", |out| self.write_stage_values(out))?;
         }
         let figure = self.figure();
         if let Some(figure) = &figure {
@@ -61,45 +60,11 @@ impl Answer<'_> {
 
     /// Writes the policy as a table that `evaluate` reads, by stage if it depends on the steps left.
     pub fn write_policy(&self, out: &mut dyn Write) -> io::Result<()> {
-        match self.solution().stages().filter(|stages| !stages.is_stationary()) {
-            Some(stages) => self.write_stage_policies(out, stages),
-            None => write_policy(out, self.mdp(), self.solution().policy()),
-        }
-    }
-
-    fn write_values(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (mdp, has_gains) = (self.mdp(), self.solution().gains().is_some());
-        let mut columns = vec!["value"];
-        columns.extend(has_gains.then_some("gain"));
-        let (headings, whereabouts): (Vec<_>, Vec<_>) = self.whereabouts().unzip();
-        self.write_table(out, &[columns, headings].concat(), mdp.states(), |table, state| {
-            let numbers = [self.value(state)].into_iter().chain(self.gain(state));
-            let numbers = numbers.chain(whereabouts.iter().map(|all| all[state]));
-            numbers.fold(table.state(mdp.state_labels(), state), CsvWriter::number).end_row()
-        })
-    }
-
-    fn write_q(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (mdp, [q, advantage]) = (self.mdp(), self.action_values());
-        self.write_table(
-            out,
-            &["action", "q", "advantage", "best"],
-            mdp.states(),
-            |table, state| {
-                let best = self.best_actions(state);
-                for action in 0..mdp.shape().actions(state) {
-                    table.state(mdp.state_labels(), state).label(&mdp.action_label(state, action));
-                    table.number(q[(state, action)]).number(advantage[(state, action)]);
-                    table.flag(best.binary_search(&action).is_ok()).end_row()?;
-                }
-                Ok(())
-            },
-        )
-    }
-
-    fn write_stage_policies(&self, out: &mut dyn Write, stages: &Stages) -> io::Result<()> {
         let mdp = self.mdp();
-        self.write_by_stage(out, stages, &["action", "probability"], |table, steps_left, state| {
+        let Some(stages) = self.solution().stages().filter(|stages| !stages.is_stationary()) else {
+            return write_policy(out, mdp, self.solution().policy());
+        };
+        self.write_by_stage(out, ["action", "probability"], |table, steps_left, state| {
             for (action, probability) in stages.choices(steps_left, state) {
                 table.state(mdp.state_labels(), state).integer(steps_left as u64);
                 let label = mdp.stage(steps_left).action_label(state, action);
@@ -109,9 +74,36 @@ impl Answer<'_> {
         })
     }
 
-    fn write_stage_values(&self, out: &mut dyn Write, stages: &Stages) -> io::Result<()> {
+    fn write_values(&self, out: &mut dyn Write) -> io::Result<()> {
+        let gains = self.gains.iter().map(|gains| ("gain", gains));
+        let (headings, columns): (Vec<_>, Vec<_>) = [("value", &self.values)]
+            .into_iter()
+            .chain(gains)
+            .chain(self.occupancy_columns())
+            .unzip();
+        self.write_table(out, &headings, self.values.len(), |table, state| {
+            let row = table.state(self.mdp().state_labels(), state);
+            columns.iter().fold(row, |row, column| row.number(column[state])).end_row()
+        })
+    }
+
+    fn write_q(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (mdp, [q, advantage]) = (self.mdp(), self.action_values());
+        let headings = ["action", "q", "advantage", "best"];
+        self.write_table(out, &headings, mdp.states(), |table, state| {
+            let best = self.solution().best_actions(mdp, state);
+            for action in 0..mdp.shape().actions(state) {
+                table.state(mdp.state_labels(), state).label(&mdp.action_label(state, action));
+                table.number(q[(state, action)]).number(advantage[(state, action)]);
+                table.flag(best.binary_search(&action).is_ok()).end_row()?;
+            }
+            Ok(())
+        })
+    }
+
+    fn write_stage_values(&self, out: &mut dyn Write) -> io::Result<()> {
         let mdp = self.mdp();
-        self.write_by_stage(out, stages, &["value", "action"], |table, steps_left, state| {
+        self.write_by_stage(out, ["value", "action"], |table, steps_left, state| {
             let action = self.stage_action(steps_left, state).map(|id| mdp.action_labels().get(id));
             table.state(mdp.state_labels(), state).integer(steps_left as u64);
             table.optional_number(self.stage_value(steps_left, state));
@@ -123,17 +115,14 @@ impl Answer<'_> {
     fn write_by_stage(
         &self,
         out: &mut dyn Write,
-        stages: &Stages,
-        columns: &[&str],
+        [first, second]: [&str; 2],
         rows: impl Fn(&mut ChunkWriter, usize, usize) -> io::Result<()> + Sync,
     ) -> io::Result<()> {
-        let (states, horizon) = (self.mdp().states(), stages.horizon());
-        self.write_table(
-            out,
-            &[&["steps_left"], columns].concat(),
-            states * horizon,
-            |table, index| rows(table, horizon - index / states, index % states),
-        )
+        let (states, horizon) =
+            (self.mdp().states(), self.mdp().criterion().horizon().unwrap_or(0));
+        self.write_table(out, &["steps_left", first, second], states * horizon, |table, index| {
+            rows(table, horizon - index / states, index % states)
+        })
     }
 
     /// A table with the state's columns and then `columns`, and some `rows` for each of `items`.

@@ -8,13 +8,17 @@ use toml::Value;
 use super::error::invalid;
 use crate::options::{OptionError, OptionTable};
 
+/// The keyword arguments of one call. One that is `None` is left at its default.
 pub type Arguments = OptionTable<Value>;
 
-/// The keyword arguments of one call. `None` stands for the default.
-pub fn read(given: &Bound<PyDict>) -> PyResult<Arguments> {
-    let given = given.iter().filter(|(_, value)| !value.is_none());
-    let entries = given.map(|(name, value)| Ok((name.to_string(), to_toml(&value)?)));
-    Ok(Arguments::new(entries.collect::<PyResult<Vec<_>>>()?))
+impl FromPyObject<'_, '_> for Arguments {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<PyAny>) -> PyResult<Self> {
+        let given = given.cast::<PyDict>()?.iter().filter(|(_, value)| !value.is_none());
+        let entries = given.map(|(name, value)| Ok((name.to_string(), to_toml(&value)?)));
+        Ok(Self::new(entries.collect::<PyResult<Vec<_>>>()?))
+    }
 }
 
 fn to_toml(value: &Bound<PyAny>) -> PyResult<Value> {
@@ -24,13 +28,10 @@ fn to_toml(value: &Bound<PyAny>) -> PyResult<Value> {
         let items: Vec<(String, Bound<PyAny>)> = mapping.items()?.extract()?;
         let entries = items.into_iter().map(|(key, item)| Ok((key, to_toml(&item)?)));
         return entries.collect::<PyResult<_>>().map(Value::Table);
-    } else if value.is_instance_of::<PyString>() || value.hasattr("__fspath__")? {
-        return value
-            .py()
-            .import("os")?
-            .call_method1("fspath", (value,))?
-            .extract()
-            .map(Value::String);
+    } else if value.is_instance_of::<PyString>() {
+        return value.extract().map(Value::String);
+    } else if value.hasattr("__fspath__")? {
+        return value.call_method0("__fspath__")?.extract().map(Value::String);
     } else if let Ok(items) = value.try_iter() {
         return items.map(|item| to_toml(&item?)).collect::<PyResult<_>>().map(Value::Array);
     }
@@ -44,15 +45,17 @@ fn to_toml(value: &Bound<PyAny>) -> PyResult<Value> {
     })
 }
 
-/// Refuses the settings in `source` that say how a model is read, since there is none to read.
-pub fn check_is_task(source: &ModelSource) -> PyResult<()> {
-    let table = |source: &ModelSource| toml::Table::try_from(source).map_err(invalid);
-    let task = table(&source.task())?;
-    match table(source)?.keys().find(|key| !task.contains_key(*key)) {
-        Some(key) => {
-            Err(invalid(format!("`{key}=` applies only while a model is read; leave it out")))
-        }
-        None => Ok(()),
+impl Arguments {
+    /// Reads the options that set a model's task. Those that say how it is read are refused.
+    pub fn take_task(&mut self) -> PyResult<ModelSource> {
+        let source: ModelSource = self.take_all()?;
+        let table = |source: &ModelSource| toml::Table::try_from(source).map_err(invalid);
+        let task = table(&source.task())?;
+        let Some((key, _)) = table(&source)?.into_iter().find(|(key, _)| !task.contains_key(key))
+        else {
+            return Ok(source);
+        };
+        Err(invalid(format!("`{key}=` applies only while a model is read; leave it out")))
     }
 }
 

@@ -46,27 +46,30 @@ pub enum GivenMatrix<'py> {
 }
 
 impl GivenMatrix<'_> {
-    /// Also adds the number of its entries to `size`.
-    pub fn borrow(&self, size: &mut usize) -> PyResult<Operand<'_>> {
-        fn counted<'a>(array: Array<'a>, size: &mut usize) -> Array<'a> {
-            *size += array.shape().iter().product::<usize>();
-            array
+    /// The number of its entries.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Dense(array) | Self::Sparse(_, _, array, ..) => {
+                array.borrow().map_or(0, |array| array.shape().iter().product())
+            }
+            Self::ByAction(matrices) => matrices.iter().map(Self::size).sum(),
         }
+    }
+
+    pub fn borrow(&self) -> PyResult<Operand<'_>> {
         Ok(match self {
-            Self::Dense(array) => counted(array.borrow()?, size).into(),
+            Self::Dense(array) => array.borrow()?.into(),
             Self::Sparse(format, shape, data, first, second) => {
                 let index = match (&**format, first.borrow()?, second.borrow()?) {
                     ("coo", row, col) => SparseIndex::Coo { row, col },
                     ("csc", indices, indptr) => SparseIndex::Csc { indices, indptr },
                     (_, indices, indptr) => SparseIndex::Csr { indices, indptr },
                 };
-                Sparse { shape: *shape, data: counted(data.borrow()?, size), index }.into()
+                Sparse { shape: *shape, data: data.borrow()?, index }.into()
             }
-            Self::ByAction(matrices) => matrices
-                .iter()
-                .map(|matrix| matrix.borrow(size))
-                .collect::<PyResult<Vec<_>>>()?
-                .into(),
+            Self::ByAction(all) => {
+                all.iter().map(Self::borrow).collect::<PyResult<Vec<_>>>()?.into()
+            }
         })
     }
 }

@@ -13,79 +13,47 @@ use super::supervisor::Supervisor;
 
 /// After any exception it does nothing, and reports that it has failed.
 pub struct Instance {
-    name: String,
-    methods: Option<Methods>,
-    shape: Shape,
-    is_by_state: bool,
+    pub host: Option<Host>,
+    pub shape: Shape,
+    pub is_by_state: bool,
     /// By run. It is read at most once between two steps.
-    learned: OnceCell<Option<Vec<Learned>>>,
-    supervisor: Arc<Supervisor>,
+    pub learned: OnceCell<Option<Vec<Learned>>>,
+    pub supervisor: Arc<Supervisor>,
 }
 
-/// Those of a `Host`.
+/// The attributes of a `tabrl._host.Host`.
 #[derive(FromPyObject)]
-struct Methods {
+pub struct Host {
+    name: String,
     act: Py<PyAny>,
     observe: Py<PyAny>,
     learned: Py<PyAny>,
 }
 
-struct Learned {
-    estimate: Estimate,
-    policy: Option<PairTable<f64>>,
-    gain: Option<f64>,
-}
+/// A run's values, its policy and its gain. A table has an entry for each legal pair.
+pub type Learned = (Vec<f64>, Option<Vec<f64>>, Option<f64>);
 
 impl Instance {
-    pub fn new(
-        name: &str,
-        host: Option<Py<PyAny>>,
-        shape: &Shape,
-        is_by_state: bool,
-        supervisor: &Arc<Supervisor>,
-    ) -> Self {
-        Self {
-            name: name.to_owned(),
-            methods: host.and_then(|host| supervisor.call(|py| host.extract(py))),
-            shape: shape.clone(),
-            is_by_state,
-            learned: OnceCell::new(),
-            supervisor: supervisor.clone(),
-        }
+    fn call<T>(&self, call: impl FnOnce(Python, &Host) -> PyResult<T>) -> Option<T> {
+        let host = self.host.as_ref()?;
+        self.supervisor.call(|py| call(py, host))
     }
 
-    fn call<T>(&self, call: impl FnOnce(Python, &Methods) -> PyResult<T>) -> Option<T> {
-        let methods = self.methods.as_ref()?;
-        self.supervisor.call(|py| call(py, methods))
-    }
-
-    fn illegal(&self, state: usize, action: impl std::fmt::Debug) -> PyErr {
-        let (name, last) = (&self.name, self.shape.actions(state) - 1);
-        invalid(format!(
-            "{name}.act({state}) returned {action:?}; return an integer from 0 to {last}"
-        ))
+    fn illegal(&self, host: &Host, state: usize, action: impl std::fmt::Debug) -> PyErr {
+        let wanted = format!("an integer from 0 to {}", self.shape.actions(state) - 1);
+        invalid(format!("{}.act({state}) returned {action:?}; return {wanted}", host.name))
     }
 
     fn learned(&self, run: usize) -> Option<&Learned> {
-        let read = |py: Python, methods: &Methods| {
+        let read = |py: Python, host: &Host| {
             type Rows<'py> = PyReadonlyArray2<'py, f64>;
             let (values, policies, gains): (Rows, Option<Rows>, Option<Vec<f64>>) =
-                methods.learned.bind(py).call1((self.is_by_state,))?.extract()?;
-            let (values, policies) = (values.as_array(), policies.as_ref().map(Rows::as_array));
-            let by_pair = |rows: numpy::ndarray::ArrayView2<f64>, run| {
-                PairTable::from_fn(&self.shape, |s, a| {
-                    rows[[run, self.shape.pairs_of(s).start + a]]
-                })
+                host.learned.bind(py).call1((self.is_by_state,))?.extract()?;
+            let of_run = |run| {
+                let row = |rows: &Rows| rows.as_array().row(run).to_vec();
+                (row(&values), policies.as_ref().map(row), gains.as_ref().map(|gains| gains[run]))
             };
-            let of_run = |run| Learned {
-                estimate: match self.is_by_state {
-                    true => Estimate::States(values.row(run).to_vec()),
-                    false => Estimate::Actions(by_pair(values, run)),
-                },
-                policy: policies.map(|policies| by_pair(policies, run)),
-                gain: gains.as_ref().map(|gains| gains[run]),
-            };
-            Ok((0..values.nrows()).map(of_run).collect())
+            Ok((0..values.shape()[0]).map(of_run).collect())
         };
         self.learned.get_or_init(|| self.call(read)).as_ref()?.get(run)
     }
@@ -93,10 +61,10 @@ impl Instance {
 
 impl Learner for Instance {
     fn act(&mut self, state: usize) -> usize {
-        let act = |py: Python, methods: &Methods| {
-            let action = methods.act.bind(py).call1((state,))?;
+        let act = |py: Python, host: &Host| {
+            let action = host.act.bind(py).call1((state,))?;
             let legal = action.extract().ok().filter(|action| *action < self.shape.actions(state));
-            legal.ok_or_else(|| self.illegal(state, action))
+            legal.ok_or_else(|| self.illegal(host, state, action))
         };
         self.call(act).unwrap_or(0)
     }
@@ -105,7 +73,7 @@ impl Learner for Instance {
         let [terminated, truncated] =
             [Ending::Terminated, Ending::Truncated].map(|e| step.ending == e);
         let step = (step.state, step.action, step.reward, step.next, terminated, truncated);
-        self.call(|py, methods| methods.observe.bind(py).call1(step).map(drop));
+        self.call(|py, host| host.observe.bind(py).call1(step).map(drop));
         self.learned.take();
     }
 
@@ -128,28 +96,28 @@ impl Learner for Instance {
 
 impl Lockstep for Instance {
     fn act(&mut self, states: &[usize]) -> Option<Vec<usize>> {
-        self.call(|py, methods| {
-            let returned = methods.act.bind(py).call1((column(py, states.iter().map(|&s| s as i64)),))?;
+        self.call(|py, host| {
+            let returned =
+                host.act.bind(py).call1((column(py, states.iter().map(|&s| s as i64)),))?;
             let actions: Option<Vec<i64>> = match returned.cast::<PyArray1<i64>>() {
                 Ok(array) if array.is_contiguous() && array.is_aligned() => array.to_vec().ok(),
                 _ => returned.extract().ok(),
             };
-            let Some(actions) = actions.filter(|actions| actions.len() == states.len()) else {
-                let (name, runs) = (&self.name, states.len());
-                return Err(invalid(format!(
-                    "{name}.act() returned {returned:?}; return an array of {runs} integers, one for each run"
-                )));
+            let actions =
+                actions.filter(|actions| actions.len() == states.len()).ok_or_else(|| {
+                    let wanted = format!("an array of {} integers, one for each run", states.len());
+                    invalid(format!("{}.act() returned {returned:?}; return {wanted}", host.name))
+                })?;
+            let legal = |(action, &state): (i64, &usize)| {
+                let legal = usize::try_from(action).ok().filter(|&a| a < self.shape.actions(state));
+                legal.ok_or_else(|| self.illegal(host, state, action))
             };
-            let is_illegal = |&(&action, &state): &(&i64, &usize)| action as u64 >= self.shape.actions(state) as u64;
-            match actions.iter().zip(states).find(is_illegal) {
-                Some((action, &state)) => Err(self.illegal(state, action)),
-                None => Ok(actions.into_iter().map(|action| action as usize).collect()),
-            }
+            actions.into_iter().zip(states).map(legal).collect()
         })
     }
 
     fn observe(&mut self, steps: &[Transition]) {
-        self.call(|py, methods| {
+        self.call(|py, host| {
             let columns = (
                 column(py, steps.iter().map(|step| step.state as i64)),
                 column(py, steps.iter().map(|step| step.action as i64)),
@@ -158,25 +126,27 @@ impl Lockstep for Instance {
                 column(py, steps.iter().map(|step| step.ending == Ending::Terminated)),
                 column(py, steps.iter().map(|step| step.ending == Ending::Truncated)),
             );
-            methods.observe.bind(py).call1(columns).map(drop)
+            host.observe.bind(py).call1(columns).map(drop)
         });
         self.learned.take();
     }
 
     fn estimate(&self, run: usize) -> Estimate {
-        match self.learned(run) {
-            Some(learned) => learned.estimate.clone(),
-            None if self.is_by_state => Estimate::States(vec![0.0; self.shape.states()]),
-            None => Estimate::Actions(PairTable::from_fn(&self.shape, |_, _| 0.0)),
+        let size = if self.is_by_state { self.shape.states() } else { self.shape.pairs() };
+        let values = self.learned(run).map_or_else(|| vec![0.0; size], |(all, ..)| all.clone());
+        match self.is_by_state {
+            true => Estimate::States(values),
+            false => Estimate::Actions(PairTable::from_entries(&self.shape, values)),
         }
     }
 
     fn policy(&self, run: usize) -> Option<PairTable<f64>> {
-        self.learned(run)?.policy.clone()
+        let (_, policy, _) = self.learned(run)?;
+        Some(PairTable::from_entries(&self.shape, policy.clone()?))
     }
 
     fn gain(&self, run: usize) -> Option<f64> {
-        self.learned(run)?.gain
+        self.learned(run).and_then(|&(.., gain)| gain)
     }
 }
 

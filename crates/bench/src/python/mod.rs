@@ -18,7 +18,6 @@ mod records;
 mod results;
 mod sampler;
 mod solution;
-mod solve;
 mod supervisor;
 mod survey;
 mod work;
@@ -47,8 +46,7 @@ mod _native {
         records::{outcomes, rollout},
         results::{NativeResults, merge},
         sampler::Sampler,
-        solution::NativeSolution,
-        solve::{evaluate, solve},
+        solution::{NativeSolution, solve},
         survey::Surveyor,
     };
 

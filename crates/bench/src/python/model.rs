@@ -4,21 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mdp_core::formats::{Arrays, FileSet, Loaded, ModelSource};
-use mdp_core::{LoadError, Mdp, PairTable};
+use mdp_core::{Mdp, PairTable};
 use numpy::PyReadonlyArray2;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
-use super::arguments::{self, check_is_task};
+use super::arguments::Arguments;
 use super::error::{invalid, warn};
 use super::functions::{Functions, NameList};
 use super::inputs::{GivenMatrix, GivenTable, gymnasium_table};
 use super::outputs::{self, Object};
 use super::pickle;
 use super::work::Worker;
-use crate::cli::models::check::Check;
+use crate::cli::models::check::check;
 use crate::cli::models::export::ExportFormat;
 use crate::experiment::overridden;
 use crate::figure::{Figure, GridMap, Shading, Square};
@@ -38,29 +37,30 @@ pub struct NativeModel {
 #[pymethods]
 impl NativeModel {
     #[staticmethod]
-    fn named(py: Python, name: &str, options: Bound<PyDict>) -> PyResult<Self> {
-        let (source, worker) = read_options(name, options)?;
-        Self::new(py, name, worker.watch(py, &"reading", move || source.resolve())?)
+    fn named(py: Python, name: &str, options: Arguments) -> PyResult<Self> {
+        let (source, worker) = read_options(py, name, options)?;
+        Self::new(py, name, worker.wait("reading", move || source.resolve())?)
     }
 
     #[staticmethod]
     fn from_arrays(
         py: Python,
         given: Vec<(String, GivenMatrix)>,
-        options: Bound<PyDict>,
+        options: Arguments,
     ) -> PyResult<Self> {
-        let (source, worker) = read_options("arrays", options)?;
-        let (mut arrays, mut size) = (Arrays::default(), 0);
+        let (source, worker) = read_options(py, "arrays", options)?;
+        let mut arrays = Arrays::default();
         for (name, matrix) in &given {
-            arrays.insert(name, matrix.borrow(&mut size)?);
+            arrays.insert(name, matrix.borrow()?);
         }
-        Self::new(py, &source.name, worker.run(py, size, || source.load_arrays(arrays))?)
+        let size = given.iter().map(|(_, matrix)| matrix.size()).sum();
+        Self::new(py, &source.name, worker.run(size, || source.load_arrays(arrays))?)
     }
 
     #[staticmethod]
-    fn from_columns(py: Python, columns: GivenTable, options: Bound<PyDict>) -> PyResult<Self> {
-        let ((source, worker), frame) = (read_options("table", options)?, columns.borrow()?);
-        Self::new(py, &source.name, worker.run(py, usize::MAX, || source.load_frame(&frame))?)
+    fn from_columns(py: Python, columns: GivenTable, options: Arguments) -> PyResult<Self> {
+        let ((source, worker), frame) = (read_options(py, "table", options)?, columns.borrow()?);
+        Self::new(py, &source.name, worker.run(usize::MAX, || source.load_frame(&frame))?)
     }
 
     #[staticmethod]
@@ -69,44 +69,41 @@ impl NativeModel {
         table: &Bound<PyAny>,
         start: Option<Vec<f64>>,
         time_limit: Option<u32>,
-        options: Bound<PyDict>,
+        options: Arguments,
     ) -> PyResult<Self> {
-        let ((source, worker), py) = (read_options(name, options)?, table.py());
+        let (source, worker) = read_options(table.py(), name, options)?;
         let mut table = gymnasium_table(table)?;
         start.into_iter().for_each(|start| table.start(start));
         table.time_limit(time_limit);
-        Self::new(py, name, worker.run(py, usize::MAX, || source.load_gymnasium(table))?)
+        Self::new(worker.py, name, worker.run(usize::MAX, || source.load_gymnasium(table))?)
     }
 
     #[staticmethod]
-    fn from_map(py: Python, text: &str, options: Bound<PyDict>) -> PyResult<Self> {
-        let (source, worker) = read_options("map", options)?;
-        Self::new(py, &source.name, worker.run(py, text.len(), || source.load_map(text))?)
+    fn from_map(py: Python, text: &str, options: Arguments) -> PyResult<Self> {
+        let (source, worker) = read_options(py, "map", options)?;
+        Self::new(py, &source.name, worker.run(text.len(), || source.load_map(text))?)
     }
 
     #[staticmethod]
     fn from_functions(
+        py: Python,
         name: &str,
         functions: Functions,
         estimated_from: Option<u64>,
-        options: Bound<PyDict>,
+        options: Arguments,
     ) -> PyResult<Self> {
-        let (py, (source, worker)) = (options.py(), read_options(name, options)?);
+        let (source, worker) = read_options(py, name, options)?;
         let builder = functions.explore(source.check_for_builder().map_err(invalid)?)?;
-        let loaded = worker.run(py, usize::MAX, || source.load_builder(builder))?;
-        let mark = |loaded: Loaded| Loaded {
-            mdp: estimated_from.into_iter().fold(loaded.mdp, Mdp::estimated),
-            ..loaded
-        };
-        Self::new(py, name, loaded.map(mark))
+        let loaded = worker.run(usize::MAX, || source.load_builder(builder))?;
+        let mdp = estimated_from.into_iter().fold(loaded.mdp, Mdp::estimated);
+        Self::new(py, name, Loaded { mdp, ..loaded })
     }
 
     /// The same model with other labels.
     fn labelled(&self, states: NameList, actions: NameList) -> PyResult<Self> {
-        let (states, actions) = (states.labels("state"), actions.labels("action"));
-        let mdp =
-            Mdp::clone(&self.mdp).with_labels(states.map_err(invalid)?, actions.map_err(invalid)?);
-        Ok(self.holding(mdp))
+        let states = states.labels("state").map_err(invalid)?;
+        let actions = actions.labels("action").map_err(invalid)?;
+        Ok(self.holding(Mdp::clone(&self.mdp).with_labels(states, actions)))
     }
 
     /// The same model with other `rewards`, or costs, by state and action id.
@@ -116,9 +113,8 @@ impl NativeModel {
             mdp.sense().report(rewards[[state, mdp.action_id(state, action)]])
         });
         let paying = Mdp::clone(mdp).with_rewards(rewards.entries().to_vec());
-        paying
-            .map(|mdp| self.holding(mdp))
-            .ok_or_else(|| invalid("give a finite reward for each legal action"))
+        Ok(self
+            .holding(paying.ok_or_else(|| invalid("give a finite reward for each legal action"))?))
     }
 
     #[pyo3(name = "unrolled")]
@@ -130,36 +126,29 @@ impl NativeModel {
     /// What the command prints, and its JSON.
     fn check<'py>(&self, py: Python<'py>) -> PyResult<(String, Object<'py>)> {
         let mdp = Arc::unwrap_or_clone(self.unrolled()?);
-        let check = Worker::default().run(py, mdp.outcome_count(), || Check::of(mdp))?;
-        Ok((check.text(&self.name), outputs::from_json(py, &check.json())?))
+        let find = || anyhow::Ok(check(&self.name, mdp));
+        let (text, object) = Worker::new(py).run(self.mdp.outcome_count(), find)?;
+        Ok((text, outputs::json(py, object)?))
     }
 
-    fn export(&self, py: Python, path: PathBuf, options: Bound<PyDict>) -> PyResult<()> {
-        let format = ExportFormat::of(&path, arguments::read(&options)?.take("format")?);
-        let (format, mdp) = (format.map_err(invalid)?, self.unrolled()?);
-        let save = || format.save(&mdp, &path, FileSet::sparing([&self.name]));
-        Worker::default().run(py, usize::MAX, save)?.map_err(invalid)
+    fn export(&self, py: Python, path: PathBuf, mut options: Arguments) -> PyResult<()> {
+        let format = ExportFormat::of(&path, options.take("format")?).map_err(invalid)?;
+        let (mdp, files) = (self.unrolled()?, FileSet::sparing([&self.name]));
+        Worker::new(py).run(usize::MAX, || format.save(&mdp, &path, files))
     }
 
     /// The SVG of `values` and of each state's action id, if the states can be drawn.
-    fn picture(&self, values: Vec<f64>, ids: Vec<Option<usize>>) -> Option<String> {
-        let actions = |state| {
-            let legal = 0..self.mdp.shape().actions(state);
-            legal.filter(|&action| Some(self.mdp.action_id(state, action)) == ids[state]).collect()
-        };
+    fn picture(&self, values: Vec<f64>, ids: Vec<i64>) -> Option<String> {
+        let actions = |state| Vec::from_iter(action_with_id(&self.mdp, state, ids[state] as usize));
         Some(plot::solution("", &self.mdp, &values, actions)?.svg())
     }
 
     /// The same model with another discount, start, horizon or criterion.
-    fn changed(&self, py: Python, options: Bound<PyDict>) -> PyResult<Self> {
-        let mut arguments = arguments::read(&options)?;
-        let (task, worker) = (arguments.take_all()?, Worker::read(&mut arguments)?);
-        let start: Option<Vec<(String, f64)>> = arguments.take("start_distribution")?;
-        arguments.finish("argument")?;
-        check_is_task(&task)?;
-        let mut source = overridden(&self.source, &task);
+    fn changed(&self, py: Python, mut options: Arguments) -> PyResult<Self> {
+        let start: Option<Vec<(String, f64)>> = options.take("start_distribution")?;
+        let mut source = overridden(&self.source, &options.take_task()?);
         source.start = source.start.filter(|_| start.is_none());
-        let mdp = worker.run(py, self.mdp.outcome_count(), || {
+        let mdp = Worker::from_rest(py, options)?.run(self.mdp.outcome_count(), || {
             let mut mdp = Mdp::clone(&self.mdp);
             if let Some(given) = start {
                 let start =
@@ -168,16 +157,16 @@ impl NativeModel {
             }
             source.apply(mdp)
         })?;
-        Ok(Self { mdp: mdp.map_err(invalid)?.into(), source, name: self.name.clone() })
+        Ok(Self { source, ..self.holding(mdp) })
     }
 
-    fn save<'py>(&self, py: Python<'py>) -> PyResult<pickle::Saved<'py>> {
-        pickle::save(py, self)
+    fn save(&self, py: Python) -> PyResult<Vec<u8>> {
+        Worker::new(py).run(self.mdp.outcome_count(), || pickle::save(self))
     }
 
     #[staticmethod]
-    fn restore(py: Python, saved: pickle::Saved) -> PyResult<Self> {
-        pickle::restore(py, saved)
+    fn restore(py: Python, saved: &[u8]) -> PyResult<Self> {
+        Worker::new(py).run(saved.len(), || pickle::restore(saved))
     }
 
     /// An attribute of `tabrl.Model`.
@@ -201,8 +190,7 @@ impl NativeModel {
 }
 
 impl NativeModel {
-    fn new(py: Python, name: &str, loaded: Result<Loaded, LoadError>) -> PyResult<Self> {
-        let Loaded { mdp, source, notices } = loaded.map_err(invalid)?;
+    fn new(py: Python, name: &str, Loaded { mdp, source, notices }: Loaded) -> PyResult<Self> {
         warn(py, notices)?;
         Ok(Self { mdp: mdp.into(), source, name: name.to_owned() })
     }
@@ -236,9 +224,7 @@ pub fn describe<'py>(py: Python<'py>, mdp: &Mdp, key: &str) -> PyResult<Object<'
             outputs::state_columns(py, mdp.state_labels(), states)?.into_bound_py_any(py)
         }
         "actions" => outputs::labels(py, mdp.action_labels(), outputs::action_count(mdp)),
-        "legal" => {
-            outputs::by_action(py, mdp, false, |state| vec![true; mdp.shape().actions(state)])
-        }
+        "legal" => outputs::by_action(py, mdp, false, PairTable::filled(mdp.shape(), true)),
         "terminal" => Ok(outputs::array(py, (0..states).map(|state| mdp.is_terminal(state)))),
         "start" => Ok(outputs::array(py, mdp.start().iter().copied())),
         "gamma" => (!mdp.criterion().has_gain()).then(|| mdp.gamma()).into_bound_py_any(py),
@@ -248,10 +234,16 @@ pub fn describe<'py>(py: Python<'py>, mdp: &Mdp, key: &str) -> PyResult<Object<'
     }
 }
 
-fn read_options(name: &str, options: Bound<PyDict>) -> PyResult<(ModelSource, Worker)> {
-    let mut arguments = arguments::read(&options)?;
-    let source = ModelSource { name: name.to_owned(), ..arguments.take_all()? };
-    let worker = Worker::read(&mut arguments)?;
-    arguments.finish("argument")?;
-    Ok((source, worker))
+/// The position of the action `id` among the legal actions of `state`.
+pub fn action_with_id(mdp: &Mdp, state: usize, id: usize) -> Option<usize> {
+    (0..mdp.shape().actions(state)).find(|&action| mdp.action_id(state, action) == id)
+}
+
+fn read_options<'py>(
+    py: Python<'py>,
+    name: &str,
+    mut options: Arguments,
+) -> PyResult<(ModelSource, Worker<'py>)> {
+    let source = ModelSource { name: name.to_owned(), ..options.take_all()? };
+    Ok((source, Worker::from_rest(py, options)?))
 }

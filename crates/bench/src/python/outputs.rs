@@ -2,12 +2,15 @@
 
 use std::io::{self, Write};
 
-use mdp_core::{Labels, Mdp};
+use mdp_core::{Labels, Mdp, PairTable};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{IntoPyDict, PyDict};
+use serde::Serialize;
 use serde_json::Value;
+
+use super::error::invalid;
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -34,20 +37,9 @@ pub fn labels<'py>(py: Python<'py>, labels: &Labels, count: usize) -> PyResult<O
     Ok(array(py, names.collect::<PyResult<Vec<_>>>()?))
 }
 
-/// The label of each of `ids` among `actions`. No action is −1 if no label could be, or else `None`.
-pub fn policy<'py>(actions: &Object<'py>, ids: Vec<Option<usize>>) -> PyResult<Object<'py>> {
-    let py = actions.py();
-    if let Ok(numbers) = actions.cast::<PyArray1<i64>>() {
-        let numbers = numbers.to_vec()?;
-        if numbers.iter().all(|&number| number >= 0) || ids.iter().all(Option::is_some) {
-            return Ok(array(py, ids.into_iter().map(|id| id.map_or(-1, |id| numbers[id]))));
-        }
-    }
-    let names: Vec<Py<PyAny>> = actions.call_method0("tolist")?.extract()?;
-    Ok(array(
-        py,
-        ids.into_iter().map(|id| id.map_or_else(|| py.None(), |id| names[id].clone_ref(py))),
-    ))
+/// The numbers of some states or actions, with −1 for none.
+pub fn ids<'py>(py: Python<'py>, ids: impl Iterator<Item = Option<usize>>) -> Object<'py> {
+    array(py, ids.map(|id| id.map_or(-1, |id| id as i64)))
 }
 
 /// What `write` would put in a file.
@@ -83,39 +75,38 @@ pub fn by_action<'py, T: numpy::Element + Copy>(
     py: Python<'py>,
     mdp: &Mdp,
     illegal: T,
-    row: impl Fn(usize) -> Vec<T>,
+    entries: PairTable<T>,
 ) -> PyResult<Object<'py>> {
-    table(py, [mdp.states(), action_count(mdp)], illegal, |state| {
-        row(state)
-            .into_iter()
-            .enumerate()
-            .map(|(action, entry)| (mdp.action_id(state, action), entry))
-            .collect()
+    table(py, [mdp.states(), action_count(mdp)], illegal, |state, row| {
+        for (action, &entry) in entries.row(state).iter().enumerate() {
+            row[mdp.action_id(state, action)] = entry;
+        }
     })
 }
 
-/// A table in which `row(state)` gives some columns their entries, and the rest have the `default`.
+/// A table that holds the `default`, except where `fill` changes the row of a state.
 pub fn table<'py, T: numpy::Element + Copy>(
     py: Python<'py>,
     shape: [usize; 2],
     default: T,
-    row: impl Fn(usize) -> Vec<(usize, T)>,
+    fill: impl Fn(usize, &mut [T]),
 ) -> PyResult<Object<'py>> {
     // numpy raises MemoryError for a table that is too large, where Rust would abort.
     let table =
         py.import("numpy")?.call_method1("full", (shape, array(py, [default]).get_item(0)?))?;
     let mut entries = table.cast::<numpy::PyArray2<T>>()?.readwrite();
-    for state in 0..shape[0] {
-        for (column, entry) in row(state) {
-            entries.as_array_mut()[[state, column]] = entry;
-        }
-    }
-    drop(entries);
+    (0..)
+        .zip(entries.as_slice_mut()?.chunks_mut(shape[1].max(1)))
+        .for_each(|(s, row)| fill(s, row));
     Ok(table)
 }
 
-/// What `--json` would print, with its infinities as numbers again.
-pub fn from_json<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
+/// What `--json` would print of `value`, with its infinities as numbers again.
+pub fn json<'py>(py: Python<'py>, value: impl Serialize) -> PyResult<Object<'py>> {
+    from_json(py, &serde_json::to_value(value).map_err(invalid)?)
+}
+
+fn from_json<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
     match value {
         Value::Null => Ok(py.None().into_bound(py)),
         Value::Bool(flag) => flag.into_bound_py_any(py),
@@ -128,14 +119,11 @@ pub fn from_json<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
         Value::String(text) => text.into_bound_py_any(py),
         Value::Array(items) => {
             let items = items.iter().map(|item| from_json(py, item));
-            Ok(PyList::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_any())
+            items.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
         }
         Value::Object(entries) => {
-            let object = PyDict::new(py);
-            for (key, entry) in entries {
-                object.set_item(key, from_json(py, entry)?)?;
-            }
-            Ok(object.into_any())
+            let entries = entries.iter().map(|(key, entry)| Ok((key, from_json(py, entry)?)));
+            Ok(entries.collect::<PyResult<Vec<_>>>()?.into_py_dict(py)?.into_any())
         }
     }
 }

@@ -40,48 +40,45 @@ impl<'py> FromPyObject<'_, 'py> for GivenPolicy<'py> {
 
 impl GivenPolicy<'_> {
     /// Its name or its path, unless it is held in memory.
-    pub fn name(&self) -> Option<String> {
-        if let Self::Named(name) = self { Some(name.clone()) } else { None }
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Named(name) = self { Some(name) } else { None }
     }
 
     /// The policy, by the labels of `states`. An array needs the `mdp` whose numbering it follows.
     pub fn source(
         &self,
-        py: Python,
         worker: Worker,
         states: &Labels,
         mdp: Option<&Mdp>,
     ) -> PyResult<PolicySource> {
         let size = mdp.map_or(usize::MAX, Mdp::outcome_count);
-        Ok(match (self, mdp) {
-            (Self::Named(name), _) => PolicySource::named(name),
+        let policy = match (self, mdp) {
+            (Self::Named(name), _) => return Ok(PolicySource::named(name)),
             (Self::Table(columns), _) => {
                 let frame = columns.borrow()?;
-                let table = worker.run(py, size, || PolicyTable::new(&frame, states))?;
-                PolicySource::Table(table.map_err(invalid)?)
+                return worker
+                    .run(size, || PolicyTable::new(&frame, states))
+                    .map(PolicySource::Table);
             }
-            (Self::Solved(earlier), _) => {
-                PolicySource::OfModel(earlier.get().solution().policy().clone())
+            (Self::Solved(earlier), _) => earlier.get().solution().policy().clone(),
+            (Self::Actions(ids), Some(mdp)) => {
+                policy_from_actions(ids.as_slice()?, mdp).map_err(invalid)?
             }
-            (Self::Actions(labels), Some(mdp)) => PolicySource::OfModel(
-                policy_from_actions(labels.as_slice()?, mdp).map_err(invalid)?,
-            ),
             (Self::Probabilities(array), Some(mdp)) => {
                 let array = array.borrow()?;
-                let policy = worker.run(py, size, || policy_from_array(array, mdp))?;
-                PolicySource::OfModel(policy.map_err(invalid)?)
+                worker.run(size, || policy_from_array(array, mdp))?
             }
             (_, None) => return Err(invalid("a policy as an array needs a `model=`")),
-        })
+        };
+        Ok(PolicySource::OfModel(policy))
     }
 
-    pub fn read(&self, py: Python, worker: Worker, mdp: &Mdp) -> PyResult<Policy> {
-        let source = match self.source(py, worker, mdp.state_labels(), Some(mdp))? {
+    pub fn read(&self, worker: Worker, mdp: &Mdp) -> PyResult<Policy> {
+        let source = match self.source(worker, mdp.state_labels(), Some(mdp))? {
             PolicySource::OfModel(policy) => return Ok(policy),
             source => source,
         };
-        let (policy, notices) =
-            worker.run(py, mdp.outcome_count(), || source.read(mdp))?.map_err(invalid)?;
-        warn(py, notices).map(|()| policy)
+        let (policy, notices) = worker.run(mdp.outcome_count(), || source.read(mdp))?;
+        warn(worker.py, notices).map(|()| policy)
     }
 }

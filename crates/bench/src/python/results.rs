@@ -7,10 +7,10 @@ use mdp_core::Labels;
 use mdp_core::formats::unguard_label;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{IntoPyDict, PyDict, PyString};
 use tempfile::TempDir;
 
-use super::arguments;
+use super::arguments::Arguments;
 use super::error::{invalid, warn};
 use super::outputs::{self, Object};
 use super::work::Worker;
@@ -30,7 +30,7 @@ pub struct NativeResults {
 #[pyfunction]
 pub fn merge(py: Python, shards: Vec<PathBuf>, out: Option<PathBuf>) -> PyResult<NativeResults> {
     let merge = move || NativeResults::saved(out, |folder| crate::merge(&shards, folder));
-    Worker::default().watch(py, &"merging", merge)?.map_err(invalid)?.with_warnings(py)
+    Worker::new(py).wait("merging", merge)?.with_warnings(py)
 }
 
 impl NativeResults {
@@ -40,22 +40,14 @@ impl NativeResults {
         save: impl FnOnce(&Path) -> crate::Result<Results>,
     ) -> anyhow::Result<Self> {
         let scratch = out.is_none().then(|| TempDir::with_prefix("tabrl-")).transpose()?;
-        let results =
-            save(out.as_deref().or(scratch.as_ref().map(TempDir::path)).unwrap_or(".".as_ref()))?;
+        let folder = out.as_deref().or(scratch.as_ref().map(TempDir::path));
+        let results = save(folder.expect("there is a scratch folder unless there is another"))?;
         gallery::draw(&results)?;
         Ok(Self { results, scratch })
     }
 
     pub fn with_warnings(self, py: Python) -> PyResult<Self> {
         warn(py, plot::warnings(&self.results.manifest, Some(&self.results))).map(|()| self)
-    }
-
-    fn read<T: Send>(
-        &self,
-        py: Python,
-        read: impl FnOnce(&Results) -> crate::Result<T> + Send,
-    ) -> PyResult<T> {
-        Worker::default().run(py, usize::MAX, || read(&self.results))?.map_err(invalid)
     }
 }
 
@@ -68,10 +60,8 @@ impl NativeResults {
         for (name, bytes) in files {
             fs::write(scratch.path().join(name.file_name().unwrap_or_default()), bytes)?;
         }
-        Ok(Self {
-            results: Results::read(scratch.path()).map_err(invalid)?,
-            scratch: Some(scratch),
-        })
+        let results = Results::read(scratch.path()).map_err(invalid)?;
+        Ok(Self { results, scratch: Some(scratch) })
     }
 
     /// What `pickle` gives to [`new`](Self::new).
@@ -82,10 +72,7 @@ impl NativeResults {
 
     /// What `--json` prints.
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let summary = outputs::from_json(
-            py,
-            &serde_json::to_value(Comparison::of(&self.results)).map_err(invalid)?,
-        )?;
+        let summary = outputs::json(py, Comparison::of(&self.results))?;
         if self.scratch.is_some() {
             summary.set_item("folder", py.None())?;
         }
@@ -93,7 +80,7 @@ impl NativeResults {
     }
 
     fn runs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let runs = self.read(py, Results::runs)?;
+        let runs = Worker::new(py).run(usize::MAX, || self.results.runs())?;
         let counts =
             |cells: Vec<u64>| outputs::array(py, cells.into_iter().map(|cell| cell as i64));
         let columns = PyDict::new(py);
@@ -108,7 +95,7 @@ impl NativeResults {
     }
 
     fn html(&self, py: Python) -> PyResult<String> {
-        self.read(py, report::html)
+        Worker::new(py).run(usize::MAX, || report::html(&self.results))
     }
 
     fn latex(&self) -> String {
@@ -116,9 +103,10 @@ impl NativeResults {
     }
 
     fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let models = self.results.manifest.models.iter();
-        let tables = models.map(|model| self.read(py, |results| results.tables(&model.label)));
-        let rows: Vec<TableEntry> = tables.collect::<PyResult<Vec<_>>>()?.concat();
+        let mut rows = Vec::new();
+        for model in &self.results.manifest.models {
+            rows.extend(Worker::new(py).run(usize::MAX, || self.results.tables(&model.label))?);
+        }
         let words = |of: fn(&TableEntry) -> &String| texts(py, rows.iter().map(of));
         let numbers = |of: fn(&TableEntry) -> f64| outputs::array(py, rows.iter().map(of));
         let flags = |of: fn(&TableEntry) -> bool| outputs::array(py, rows.iter().map(of));
@@ -134,7 +122,7 @@ impl NativeResults {
             ("visits", numbers(|row| row.visits.map_or(f64::NAN, |visits| visits as f64))),
             ("unreachable", flags(|row| row.unreachable)),
         ];
-        pyo3::types::IntoPyDict::into_py_dict(columns, py)
+        columns.into_py_dict(py)
     }
 
     /// The columns of each saved policy, by the labels of its model and its learner.
@@ -149,14 +137,13 @@ impl NativeResults {
     }
 
     /// Draws one panel, saves it if `out` names a file, and gives it as SVG.
-    fn plot(&self, options: Bound<PyDict>) -> PyResult<String> {
-        let (py, mut arguments) = (options.py(), arguments::read(&options)?);
-        let mut entry: FigureEntry = arguments.take_all()?;
-        arguments.finish("argument")?;
-        let (figure, warning) = match entry.out.take() {
-            Some(out) => self.read(py, |results| plot::save(results, &entry, out.as_ref()))?,
-            None => (self.read(py, |results| plot::panel(results, &entry))?, None),
-        };
+    fn plot(&self, py: Python, mut options: Arguments) -> PyResult<String> {
+        let (mut entry, worker) =
+            (options.take_all::<FigureEntry>()?, Worker::from_rest(py, options)?);
+        let (figure, warning) = worker.run(usize::MAX, || match entry.out.take() {
+            Some(out) => plot::save(&self.results, &entry, out.as_ref()),
+            None => Ok((plot::panel(&self.results, &entry)?, None)),
+        })?;
         warn(py, warning)?;
         Ok(figure.svg())
     }

@@ -1,17 +1,72 @@
-//! What `tabrl.Solution` holds.
+//! `tabrl.solve` and `tabrl.evaluate`, and what a `tabrl.Solution` holds.
 
 use std::sync::Arc;
 
-use learners::dp::{Solution, SolveError};
-use mdp_core::Mdp;
+use learners::dp::{Options, Progress, Solution, SolveMethod};
+use mdp_core::formats::FileSet;
+use mdp_core::{Mdp, PairTable};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use super::error::in_python;
+use super::arguments::Arguments;
+use super::error::{in_python, invalid, warn};
 use super::model::{NativeModel, describe};
 use super::outputs::{self, Object};
-use super::work::Worker;
-use crate::exact::Answer;
+use super::policy::GivenPolicy;
+use super::work::{SMALL, Worker};
+use crate::exact::{Answer, Goal, SolveRequest};
+use crate::words::solver_status;
+
+/// The values of `policy`, or else of the best one. Its search begins at any `first_policy`.
+#[pyfunction]
+pub fn solve(
+    py: Python,
+    model: &NativeModel,
+    policy: Option<GivenPolicy>,
+    first_policy: Option<GivenPolicy>,
+    mut options: Arguments,
+) -> PyResult<NativeSolution> {
+    let (epsilon, temperature) = match policy {
+        None => (options.take("epsilon")?, options.take("temperature")?),
+        Some(_) => (None, None),
+    };
+    let (request, worker) = (options.take_all::<SolveRequest>()?, Worker::from_rest(py, options)?);
+    let files = FileSet::sparing(policy.iter().chain(&first_policy).filter_map(GivenPolicy::name));
+    let (mdp, progress) = (model.mdp.clone(), Arc::new(Progress::default()));
+    let goal =
+        match (policy.filter(|policy| policy.name() != Some("optimal")), epsilon, temperature) {
+            (Some(policy), ..) => Goal::Follow(policy.read(worker, &mdp)?),
+            (_, epsilon, None) => Goal::Best { epsilon: epsilon.unwrap_or(0.0) },
+            (_, None, Some(temperature)) => Goal::Soft { temperature },
+            _ => return Err(invalid("give `epsilon=` or `temperature=`, not both")),
+        };
+    let options = Options {
+        first_values: match &first_policy {
+            Some(GivenPolicy::Solved(earlier)) => Some(earlier.get().solution().values().to_vec()),
+            _ => None,
+        },
+        first_policy: first_policy.map(|policy| policy.read(worker, &mdp)).transpose()?,
+        progress: Some(progress.clone()),
+        ..request.solver_options(&mdp).map_err(invalid)?
+    };
+
+    let size = mdp.outcome_count().saturating_mul(mdp.criterion().horizon().unwrap_or(1));
+    // Without a discount, even a small model may need a long proof.
+    let most = if mdp.gamma() < 1.0 { SMALL } else { SMALL / 16 };
+    let find = move || {
+        OwnedAnswer::try_new(mdp, |mdp| Answer::find(mdp, goal, &options, request.occupancy))
+    };
+    let solved = match size <= most && request.method == SolveMethod::Auto {
+        true => worker.run(size, find)?,
+        false => worker.watch(|| solver_status(&progress), || progress.cancel(), find)?,
+    };
+    let answer = solved.borrow_dependent();
+    if let Some(folder) = request.out {
+        warn(py, worker.run(usize::MAX, || answer.save(&folder, files))?)?;
+    }
+    warn(py, answer.notes())?;
+    Ok(NativeSolution(solved))
+}
 
 self_cell::self_cell!(
     /// An answer that keeps its model alive, so that Q can be worked out when it is asked for.
@@ -26,30 +81,8 @@ self_cell::self_cell!(
 pub struct NativeSolution(OwnedAnswer);
 
 impl NativeSolution {
-    pub fn find(
-        mdp: Arc<Mdp>,
-        find: impl FnOnce(&Mdp) -> Result<Answer, SolveError>,
-    ) -> Result<Self, SolveError> {
-        OwnedAnswer::try_new(mdp, |mdp| find(mdp)).map(Self)
-    }
-
-    pub fn answer(&self) -> &Answer<'_> {
-        self.0.borrow_dependent()
-    }
-
     pub fn solution(&self) -> &Solution {
-        self.answer().solution()
-    }
-
-    /// With a horizon: the `entry` for the steps left and the state, from the first step on.
-    fn by_step<T>(&self, entry: impl Fn(usize, usize) -> T) -> Option<Vec<T>> {
-        let (horizon, states) = (self.solution().stages()?.horizon(), self.answer().mdp().states());
-        Some((0..horizon * states).map(|at| entry(horizon - at / states, at % states)).collect())
-    }
-
-    /// Gives such entries a row for each step.
-    fn in_rows<'py>(&self, flat: Object<'py>) -> PyResult<Object<'py>> {
-        flat.call_method1("reshape", (-1, self.answer().mdp().states()))
+        self.0.borrow_dependent().solution()
     }
 }
 
@@ -57,76 +90,69 @@ impl NativeSolution {
 impl NativeSolution {
     /// Whether its policy means the same in `model`, without a look-up of labels.
     fn suits(&self, model: &NativeModel) -> bool {
-        let (own, other) = (self.answer().mdp(), &*model.mdp);
+        let (own, other) = (self.0.borrow_owner(), &model.mdp);
         self.solution().stages().is_none()
             && own.has_actions_of(other)
-            && (own.state_labels(), own.action_labels())
-                == (other.state_labels(), other.action_labels())
+            && own.state_labels() == other.state_labels()
+            && own.action_labels() == other.action_labels()
     }
 
-    /// Each state's own entry among the `actions`.
-    fn policy<'py>(&self, actions: Object<'py>) -> PyResult<Object<'py>> {
-        let (answer, mdp) = (self.answer(), self.answer().mdp());
-        let id = |state| Some(mdp.action_id(state, answer.action(state)?));
-        outputs::policy(&actions, (0..mdp.states()).map(id).collect())
-    }
-
-    /// With a horizon: the same for each step.
-    fn policy_by_step<'py>(&self, actions: Object<'py>) -> PyResult<Option<Object<'py>>> {
-        let ids = self.by_step(|steps_left, state| self.answer().stage_action(steps_left, state));
-        ids.map(|ids| self.in_rows(outputs::policy(&actions, ids)?)).transpose()
-    }
-
-    /// An attribute of `tabrl.Solution`.
+    /// An attribute of `tabrl.Solution`. A policy is given by the ids of its actions, or −1 for none.
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Object<'py>> {
-        let answer = self.answer();
-        let (mdp, states, worker) = (answer.mdp(), 0..answer.mdp().states(), Worker::default());
-        let copied = |all: &[f64]| outputs::array(py, all.iter().copied());
+        let (answer, solution, worker) =
+            (self.0.borrow_dependent(), self.solution(), Worker::new(py));
+        let (mdp, states) = (answer.mdp(), answer.mdp().states());
+        let copied = |all: Option<&Vec<f64>>| {
+            all.map(|all| outputs::array(py, all.iter().copied())).into_bound_py_any(py)
+        };
+        // The steps left and the state, from the first step of any horizon on.
+        let stages = (1..=mdp.criterion().horizon().unwrap_or(0)).rev();
+        let by_step =
+            stages.flat_map(|steps_left| (0..states).map(move |state| (steps_left, state)));
         match key {
-            "values" => Ok(outputs::array(py, states.map(|state| answer.value(state)))),
+            "values" => copied(Some(&answer.values)),
+            "gain" => copied(answer.gains.as_ref()),
+            "occupancy" => copied(answer.occupancy.as_ref()),
+            "endings" => copied(answer.endings.as_ref()),
+            "policy" => {
+                let id = |state| Some(mdp.action_id(state, answer.action(state)?));
+                Ok(outputs::ids(py, (0..states).map(id)))
+            }
+            "policy_by_step" => {
+                Ok(outputs::ids(py, by_step.map(|(n, s)| answer.stage_action(n, s))))
+            }
+            "values_by_step" => {
+                Ok(outputs::array(py, by_step.map_while(|(n, s)| answer.stage_value(n, s))))
+            }
             "q" | "advantage" => {
                 let [q, advantage] =
-                    worker.run(py, mdp.outcome_count(), || answer.action_values())?;
-                let (table, worst) =
-                    (if key == "q" { q } else { advantage }, mdp.sense().report(f64::NEG_INFINITY));
-                let table = outputs::by_action(py, mdp, worst, |state| table.row(state).to_vec())?;
+                    worker.run(mdp.outcome_count(), || anyhow::Ok(answer.action_values()))?;
+                let worst = mdp.sense().report(f64::NEG_INFINITY);
+                let table =
+                    outputs::by_action(py, mdp, worst, if key == "q" { q } else { advantage })?;
                 table.set_item(describe(py, mdp, "terminal")?, 0.0).map(|()| table)
             }
-            "probabilities" => {
-                let policy = answer.solution().policy().table();
-                outputs::by_action(py, mdp, 0.0, |state| policy.row(state).to_vec())
-            }
-            "optimal_actions" => outputs::by_action(py, mdp, false, |state| {
-                let best = answer.best_actions(state);
-                (0..mdp.shape().actions(state))
-                    .map(|action| best.binary_search(&action).is_ok())
-                    .collect()
-            }),
-            "gain" => {
-                let gains: Option<Vec<f64>> = states.map(|state| answer.gain(state)).collect();
-                gains.map(|gains| outputs::array(py, gains)).into_bound_py_any(py)
-            }
-            "occupancy" => answer.occupancy().map(copied).into_bound_py_any(py),
-            "endings" => answer.endings().map(copied).into_bound_py_any(py),
-            "values_by_step" => {
-                let values =
-                    self.by_step(|steps_left, state| answer.stage_value(steps_left, state));
-                let values = values.and_then(|all| all.into_iter().collect::<Option<Vec<f64>>>());
-                values.map(|all| self.in_rows(copied(&all))).transpose()?.into_bound_py_any(py)
+            "probabilities" => outputs::by_action(py, mdp, 0.0, solution.policy().table()),
+            "optimal_actions" => {
+                let mut is_best = PairTable::filled(mdp.shape(), false);
+                for state in 0..states {
+                    let row = is_best.row_mut(state);
+                    solution.best_actions(mdp, state).into_iter().for_each(|best| row[best] = true);
+                }
+                outputs::by_action(py, mdp, false, is_best)
             }
             "picture" => answer.figure().map(|figure| figure.svg()).into_bound_py_any(py),
-            "policy_csv" => worker
-                .run(py, usize::MAX, || outputs::text(|out| answer.write_policy(out)))??
-                .into_bound_py_any(py),
+            "policy_csv" => {
+                let write = || outputs::text(|out| answer.write_policy(out));
+                worker.run(usize::MAX, write)?.into_bound_py_any(py)
+            }
             "start_value" => answer.start_value().into_bound_py_any(py),
             "start_gain" => answer.start_gain().into_bound_py_any(py),
-            "error_bound" => answer.error_bound().into_bound_py_any(py),
-            "values_bound" => answer.solution().values_bound().into_bound_py_any(py),
-            "seconds" => answer.seconds().into_bound_py_any(py),
-            "backups" => answer.solution().backups().into_bound_py_any(py),
-            "notes" => {
-                answer.notes().iter().map(in_python).collect::<Vec<_>>().into_bound_py_any(py)
-            }
+            "error_bound" => solution.error_bound().into_bound_py_any(py),
+            "values_bound" => solution.values_bound().into_bound_py_any(py),
+            "seconds" => answer.seconds.into_bound_py_any(py),
+            "backups" => solution.backups().into_bound_py_any(py),
+            "notes" => Vec::from_iter(answer.notes().iter().map(in_python)).into_bound_py_any(py),
             _ => describe(py, mdp, key),
         }
     }

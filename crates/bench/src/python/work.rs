@@ -1,18 +1,19 @@
 //! Where work runs: away from the interpreter's lock, and where Ctrl-C can reach the caller.
 
 use std::cell::OnceCell;
+use std::fmt::Display;
 use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::arguments::Arguments;
+use super::error::invalid;
 
 /// A model with no more numbers than this gains nothing from other threads.
 pub const SMALL: usize = 1 << 16;
@@ -25,9 +26,10 @@ const GRACE: Duration = Duration::from_secs(1);
 type KeptPool = Option<((u32, usize), Arc<ThreadPool>)>;
 static POOL: Mutex<KeptPool> = Mutex::new(None);
 
-/// How the user wants work to be run.
-#[derive(Clone, Copy, Default)]
-pub struct Worker {
+/// Runs the jobs of one call, as its user wants. A job's error becomes a `ValueError`.
+#[derive(Clone, Copy)]
+pub struct Worker<'py> {
+    pub py: Python<'py>,
     /// 0 for one on each core.
     threads: usize,
     progress: Option<bool>,
@@ -35,78 +37,68 @@ pub struct Worker {
     pub has_own_pool: bool,
 }
 
-/// What the waiting thread can do about a job.
-pub trait Watched {
-    /// How far it has got.
-    fn status(&self) -> String;
-    fn cancel(&self) {}
-}
-
-/// A job that can only be named.
-impl Watched for &str {
-    fn status(&self) -> String {
-        (*self).to_owned()
+impl<'py> Worker<'py> {
+    pub fn new(py: Python<'py>) -> Self {
+        Self { py, threads: 0, progress: None, has_own_pool: false }
     }
-}
 
-impl Worker {
-    pub fn read(arguments: &mut Arguments) -> PyResult<Self> {
+    /// Reads its own options, which must be all that is left of the `arguments`.
+    pub fn from_rest(py: Python<'py>, mut arguments: Arguments) -> PyResult<Self> {
         let threads = arguments.take::<NonZeroU16>("threads")?.map_or(0, |n| n.get().into());
         let progress = arguments.take("progress")?;
-        Ok(Self { threads, progress, has_own_pool: false })
+        arguments.finish("argument")?;
+        Ok(Self { threads, progress, ..Self::new(py) })
     }
 
     /// Runs a `job` that is about as quick as a pass over its `size` numbers, which it may borrow.
-    pub fn run<T: Send>(
+    pub fn run<T: Send, E: Display>(
         self,
-        py: Python,
         size: usize,
-        job: impl FnOnce() -> T + Send,
+        job: impl FnOnce() -> Result<T, E> + Send,
     ) -> PyResult<T> {
-        if size <= SMALL && is_pool_of_its_own(py) {
-            return py.detach(|| without_panic(job));
+        if size <= SMALL && is_pool_of_its_own(self.py) {
+            return self.py.detach(|| raising(job));
         }
         let pool = self.pool()?;
-        let run = || pool.install(|| without_panic(job));
-        match rayon::current_thread_index().is_some() && !is_pool_of_its_own(py) {
-            // A learner has called tabrl. While its thread waited, rayon would begin another run there.
-            true => py.detach(|| {
-                thread::scope(|scope| scope.spawn(run).join().expect("panics are caught"))
-            }),
-            false => py.detach(run),
+        let run = || pool.install(|| raising(job));
+        // A learner may call tabrl. While its thread waited, rayon would begin another run there.
+        if rayon::current_thread_index().is_some() && !is_pool_of_its_own(self.py) {
+            let elsewhere = || thread::scope(|scope| scope.spawn(run).join());
+            return self.py.detach(elsewhere).expect("panics are caught");
         }
+        self.py.detach(run)
     }
 
-    /// Runs a `job` that may be long, shows its progress, and cancels it on Ctrl-C.
-    pub fn watch<T: Send + 'static>(
+    /// Runs a `job` that may be long and cannot be cancelled. On Ctrl-C it is left to end by itself.
+    pub fn wait<T: Send + 'static, E: Display>(
         self,
-        py: Python,
-        watched: &impl Watched,
-        job: impl FnOnce() -> T + Send + 'static,
+        status: &str,
+        job: impl FnOnce() -> Result<T, E> + Send + 'static,
     ) -> PyResult<T> {
+        self.watch(|| status.to_owned(), || {}, job)
+    }
+
+    /// Runs a `job` that may be long, shows its `status`, and calls `cancel` on Ctrl-C.
+    pub fn watch<T: Send + 'static, E: Display>(
+        self,
+        status: impl Fn() -> String,
+        cancel: impl FnOnce(),
+        job: impl FnOnce() -> Result<T, E> + Send + 'static,
+    ) -> PyResult<T> {
+        let line =
+            self.py.import("tabrl._notices")?.call_method1("ProgressLine", (self.progress,))?;
         let (sender, receiver) = mpsc::channel();
-        self.pool()?.spawn(move || drop(sender.send(without_panic(job))));
+        self.pool()?.spawn(move || drop(sender.send(raising(job))));
         let receiver = Mutex::new(receiver);
-        let wait = |time| py.detach(|| locked(&receiver).recv_timeout(time));
-        let (began, mut line) = (Instant::now(), None);
+        let wait = |time| self.py.detach(|| locked(&receiver).recv_timeout(time));
         let outcome = loop {
-            match wait(POLL) {
-                Ok(outcome) => break outcome,
-                Err(RecvTimeoutError::Disconnected) => unreachable!("a job always reports"),
-                Err(RecvTimeoutError::Timeout) => {}
+            if let Ok(outcome) = wait(POLL) {
+                break outcome;
             }
-            let mut show = || {
-                if line.is_none() {
-                    line = Some(
-                        py.import("tabrl._notices")?
-                            .call_method1("ProgressLine", (self.progress,))?,
-                    );
-                }
-                let status = (began.elapsed().as_secs_f64(), watched.status());
-                line.iter().try_for_each(|line| line.call_method1("show", status.clone()).map(drop))
-            };
-            if let Err(interrupt) = py.check_signals().and_then(|()| show()) {
-                watched.cancel();
+            let shown =
+                self.py.check_signals().and_then(|()| line.call_method1("show", (status(),)));
+            if let Err(interrupt) = shown {
+                cancel();
                 if wait(GRACE).is_err() {
                     // The next call must not queue behind it.
                     *locked(&POOL) = None;
@@ -114,7 +106,7 @@ impl Worker {
                 break Err(interrupt);
             }
         };
-        line.map(|line| line.call_method0("clear")).transpose()?;
+        line.call_method0("clear")?;
         outcome
     }
 
@@ -152,12 +144,14 @@ fn is_pool_of_its_own(py: Python) -> bool {
     ALONE.with(|pool| pool.get_or_init(build).is_some())
 }
 
-fn without_panic<T>(job: impl FnOnce() -> T) -> PyResult<T> {
-    catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
+/// Runs `job`, and turns its error or its panic into an exception.
+fn raising<T, E: Display>(job: impl FnOnce() -> Result<T, E>) -> PyResult<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(job)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
         PyRuntimeError::new_err(format!("this is a fault in tabrl: {text}"))
-    })
+    });
+    outcome?.map_err(invalid)
 }
 
 /// Nothing that is kept behind a lock here can be left half changed.

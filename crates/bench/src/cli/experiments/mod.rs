@@ -2,7 +2,7 @@
 
 mod list;
 mod print;
-mod progress;
+pub mod progress;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
