@@ -26,11 +26,10 @@ pub fn overlay<T: Serialize + DeserializeOwned + Default>(base: &T, given: &T) -
 
 /// What is wrong with the option `key`.
 #[derive(Debug, thiserror::Error)]
-pub enum OptionError {
-    #[error("{key}: {problem}")]
-    Invalid { key: String, problem: String },
-    #[error("{problem}")]
-    Unknown { key: String, problem: SettingError },
+#[error("{message}")]
+pub struct OptionError {
+    pub key: String,
+    message: String,
 }
 
 /// Named values of type `V`, which are taken out as they are read.
@@ -77,11 +76,11 @@ impl<'de, V: IntoDeserializer<'de, toml::de::Error>> OptionTable<V> {
     pub fn finish(self, what: &str) -> Result<(), OptionError> {
         let Some((key, _)) = self.entries.into_iter().next() else { return Ok(()) };
         let problem = SettingError::unknown(what, &key, self.known.iter().map(String::as_str));
-        Err(OptionError::Unknown { key, problem })
+        Err(OptionError { key, message: problem.to_string() })
     }
 }
 
 fn invalid(key: &str, error: &toml::de::Error) -> OptionError {
     let problem = error.message().replace("expected f64", "expected a number");
-    OptionError::Invalid { key: key.to_owned(), problem }
+    OptionError { key: key.to_owned(), message: format!("{key}: {problem}") }
 }

@@ -6,30 +6,33 @@ use super::scores::{Scores, curve_mean};
 use crate::metric::MetricRow;
 use crate::stats::{Bootstrap, Summary};
 use crate::store::{Manifest, Runs, SummaryRow};
-use crate::{Metric, Result, Unit};
+use crate::{Metric, Over, Result, Unit};
 
 /// The most memory for the rows that are summarised at once, unless one checkpoint needs more.
 const WINDOW_BYTES: usize = 32 << 20;
 
-pub struct Summaries {
-    /// By metric, and then by checkpoint.
-    pub by_checkpoint: Vec<SummaryRow>,
-    /// Of each run's mean over its whole curve.
-    pub curve_means: Vec<SummaryRow>,
-}
-
-/// `arrivals` are the configuration's steps to its target.
+/// The rows of `summary.csv`, by metric and then by checkpoint, and those of `curve-means.csv`.
 pub fn summarise(
     manifest: &Manifest,
     config: usize,
     runs: &Runs,
-    arrivals: &Scores,
     bootstrap: &Bootstrap,
-) -> Result<Summaries> {
+) -> Result<[Vec<SummaryRow>; 2]> {
     let mut points = by_checkpoint(manifest, config, runs, bootstrap)?;
     let last = manifest.checkpoints.len() - 1;
+    let arrivals = Scores::of(manifest, config, runs, Metric::StepsToTarget, Over::Last)?;
     points.push((Metric::StepsToTarget, last, Summary::of(&arrivals.values, bootstrap)));
-    let means = curve_means(manifest, config, runs, bootstrap)?.into_iter();
+
+    let metrics = || Metric::recorded().filter(|metric| !metric.is_count());
+    let mut by_run = Vec::new();
+    runs.scan(config, |_, rows| {
+        for run in rows.chunks(manifest.checkpoints.len()) {
+            let means = by_run.push_mut(MetricRow::BLANK);
+            metrics().for_each(|it| means[it] = curve_mean(run, it, &manifest.checkpoints));
+        }
+        Ok(())
+    })?;
+    let means = metrics().filter_map(|it| Some((it, last, summary(by_run.iter(), it, bootstrap)?)));
 
     let steps: Vec<_> = points.iter().filter(|point| point.0 == Metric::Steps).collect();
     let place = |at: usize| match manifest.unit() {
@@ -38,10 +41,7 @@ pub fn summarise(
     };
     let owner = [&*arrivals.config.learner, &*arrivals.config.model];
     let row = |(metric, at, summary)| SummaryRow::new(owner, metric, place(at), summary);
-    Ok(Summaries {
-        by_checkpoint: points.iter().copied().map(row).collect(),
-        curve_means: means.map(|(metric, summary)| row((metric, last, summary))).collect(),
-    })
+    Ok([points.iter().copied().map(row).collect(), means.map(row).collect()])
 }
 
 fn by_checkpoint(
@@ -65,25 +65,6 @@ fn by_checkpoint(
     }
     points.sort_by_key(|&(metric, at, _)| (metric as usize, at));
     Ok(points)
-}
-
-fn curve_means(
-    manifest: &Manifest,
-    config: usize,
-    runs: &Runs,
-    bootstrap: &Bootstrap,
-) -> Result<Vec<(Metric, Summary)>> {
-    let metrics = || Metric::recorded().filter(|metric| !metric.is_count());
-    let mut means = Vec::new();
-    runs.scan(config, |_, rows| {
-        for run in rows.chunks(manifest.checkpoints.len()) {
-            let mean = means.push_mut(MetricRow::BLANK);
-            metrics()
-                .for_each(|metric| mean[metric] = curve_mean(run, metric, &manifest.checkpoints));
-        }
-        Ok(())
-    })?;
-    Ok(metrics().filter_map(|m| Some((m, summary(means.iter(), m, bootstrap)?))).collect())
 }
 
 /// The summary of the `rows` to which `metric` applies, if there are any.

@@ -9,7 +9,7 @@ pub(crate) use tuning::{trials, tuned_experiment};
 
 use crate::stats::Bootstrap;
 use crate::store::{Folder, Manifest, Runs, file, write_rows, write_runs};
-use crate::{Metric, Over, Result};
+use crate::{Metric, Result};
 use scores::Scores;
 
 /// Writes the runs, their curves, and the rankings that follow from them.
@@ -23,10 +23,9 @@ pub(crate) fn compare(manifest: &Manifest, runs: &Runs, folder: &Folder) -> Resu
             let metric = config.ranked_by(Metric::PolicyLoss);
             across_models.push(Scores::of(manifest, index, runs, metric, experiment.over())?);
         }
-        let arrivals = Scores::of(manifest, index, runs, Metric::StepsToTarget, Over::Last)?;
-        let found = curves::summarise(manifest, index, runs, &arrivals, &bootstrap)?;
-        summaries.extend(found.by_checkpoint);
-        curve_means.extend(found.curve_means);
+        let [by_checkpoint, means] = curves::summarise(manifest, index, runs, &bootstrap)?;
+        summaries.extend(by_checkpoint);
+        curve_means.extend(means);
     }
     folder.write(file::RUNS, |out| write_runs(out, manifest, runs))?;
     folder.write(file::SUMMARY, |out| write_rows(out, &summaries))?;

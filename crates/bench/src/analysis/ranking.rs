@@ -53,7 +53,8 @@ fn by_mean_rank<'a>(group: Vec<&'a Scores<'a>>) -> Vec<&'a Scores<'a>> {
     ranked.into_iter().map(|(_, scores)| scores).collect()
 }
 
-fn standing(scores: &Scores, bootstrap: &Bootstrap) -> Standing {
+/// The score of one learner over its seeds, with its interval.
+pub fn standing(scores: &Scores, bootstrap: &Bootstrap) -> Standing {
     let (summary, statistic) = (Summary::of(&scores.values, bootstrap), scores.metric.statistic());
     let Interval { low, high } = summary.interval(statistic);
     Standing {

@@ -51,26 +51,21 @@ impl<'a> Scores<'a> {
         let (mut values, mut errors) = (Vec::new(), 0.0);
         runs.scan(index, |_, rows| {
             for run in rows.chunks(manifest.checkpoints.len()) {
-                values.push(
-                    Some(score(run))
-                        .filter(|score| !(0.0..=rounding).contains(score))
-                        .unwrap_or(0.0),
-                );
+                let score = score(run);
+                values.push(if (0.0..=rounding).contains(&score) { 0.0 } else { score });
                 errors += last(run, Metric::RmsError);
             }
             Ok(())
         })?;
-        let final_error = errors / values.len() as f64 / size;
-        let mut scores = Self { config, model, metric, values, final_error };
         // A run with no score, such as one that never finished an episode, ranks last.
-        if scores.applies() {
-            scores
-                .values
+        if values.iter().any(|value| !value.is_nan()) {
+            values
                 .iter_mut()
                 .filter(|value| value.is_nan())
-                .for_each(|v| *v = f64::INFINITY);
+                .for_each(|value| *value = f64::INFINITY);
         }
-        Ok(scores)
+        let final_error = errors / values.len() as f64 / size;
+        Ok(Self { config, model, metric, values, final_error })
     }
 
     pub fn applies(&self) -> bool {
@@ -96,10 +91,8 @@ impl<'a> Scores<'a> {
     pub fn failures_and_mean(&self) -> (usize, f64) {
         let finite = || self.values.iter().filter(|value| value.is_finite());
         let count = finite().count();
-        (
-            self.values.len() - count,
-            self.sign() * finite().map(|value| value / count as f64).sum::<f64>(),
-        )
+        let mean: f64 = finite().map(|value| value / count as f64).sum();
+        (self.values.len() - count, self.sign() * mean)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::ranking::standing;
 use super::scores::Scores;
 use crate::experiment::describe;
-use crate::stats::{Bootstrap, Interval, Summary};
-use crate::store::{LearnerConfig, Manifest, Runs, Stage, Trial};
+use crate::stats::Bootstrap;
+use crate::store::{LearnerConfig, Manifest, Runs, Stage, Standing, Trial};
 use crate::{Experiment, LearnerEntry, Metric, Over, Result};
 
 /// A trial for each configuration, with the best of each learner on each model marked as chosen.
@@ -22,7 +23,8 @@ pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
         if !scores.applies() {
             scores = by(Metric::RmsError, experiment.over())?;
         }
-        let (metric, statistic) = (scores.metric, scores.metric.statistic());
+        let Standing { model, metric, score, low, high, failed, statistic, mean, .. } =
+            standing(&scores, &bootstrap);
         let tie_break = match metric {
             Metric::StepsToTarget => by(Metric::RmsError, Over::Last)?,
             _ => Scores::by(manifest, index, runs, metric, |run| {
@@ -30,20 +32,20 @@ pub fn trials(manifest: &Manifest, runs: &Runs) -> Result<Vec<Trial>> {
                 values().sum::<f64>() / values().count() as f64
             })?,
         };
-        let summary = Summary::of(&scores.values, &bootstrap);
-        let Interval { low, high } = summary.interval(statistic);
+        let learner = experiment.learners[config.entry].shown_as().to_owned();
+        let (settings, chosen) = (describe(&config.swept), false);
         let trial = Trial {
-            learner: experiment.learners[config.entry].shown_as().to_owned(),
-            model: config.model.clone(),
-            settings: describe(&config.swept),
+            learner,
+            model,
+            settings,
             metric,
-            score: summary.value(statistic),
+            score,
             low,
             high,
-            failed: summary.failed,
-            chosen: false,
+            failed,
+            chosen,
             statistic,
-            mean: Some(summary.mean),
+            mean,
         };
         Ok((trial, [scores, tie_break].map(|scores| scores.failures_and_mean())))
     };

@@ -9,27 +9,27 @@ use crate::{Catalog, Metric, Result};
 /// Enough to pass over a poor setting, and the reported seeds are fresh in any case.
 const SEEDS: u64 = 8;
 
-/// Decays from the plain average to a slow one, and constants.
-const ALPHA: &[&str] = &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"];
-const EPSILON: &[&str] = &["0.02", "0.1", "0.3"];
-const LAMBDA: &[&str] = &["0.4", "0.8", "0.95"];
-const N: &[&str] = &["2", "4", "16"];
-const TRIES: &[&str] = &["1", "5", "30", "200"];
-const PRIOR: &[&str] = &["0.1", "1", "10"];
-const BETA: &[&str] = &["0.01", "0.1", "1", "10"];
-const SCALE: &[&str] = &["0.001", "0.003", "0.01", "0.03", "0.1"];
+/// The values to try for each setting.
+const LISTS: [(&str, &[&str]); 8] = [
+    // Decays from the plain average to a slow one, and constants.
+    ("alpha", &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"]),
+    ("lambda", &["0.4", "0.8", "0.95"]),
+    ("n", &["2", "4", "16"]),
+    ("tries", &["1", "5", "30", "200"]),
+    ("prior", &["0.1", "1", "10"]),
+    ("scale", &["0.001", "0.003", "0.01", "0.03", "0.1"]),
+    ("beta", &["0.01", "0.1", "1", "10"]),
+    ("epsilon", &["0.02", "0.1", "0.3"]),
+];
 
 impl Experiment {
     /// Tunes each learner over a built-in list for each setting that the experiment leaves open.
     /// The learner's own default is always among them.
     pub(crate) fn with_built_in_tuning(mut self, catalog: &Catalog) -> Result<Self> {
-        let mut lists = vec![("alpha", ALPHA), ("lambda", LAMBDA), ("n", N)];
-        lists.extend([("tries", TRIES), ("prior", PRIOR), ("scale", SCALE), ("beta", BETA)]);
+        let (mut lists, metric) = (LISTS.to_vec(), self.tuning_metric());
         // ε moves an on-policy learner's target, so it could lower an error by choosing an easy one.
-        let metric = self.tuning_metric();
-        if metric.judges_behaviour() || metric == Metric::PolicyLoss {
-            lists.push(("epsilon", EPSILON));
-        }
+        let tunes_epsilon = metric.judges_behaviour() || metric == Metric::PolicyLoss;
+        lists.retain(|&(key, _)| key != "epsilon" || tunes_epsilon);
         lists.retain(|(key, _)| self.shared_settings().iter().all(|(shared, _)| shared != key));
         for entry in &mut self.learners {
             let resolved = entry.resolve(&[], catalog)?;

@@ -1,7 +1,8 @@
 //! Experiments as TOML. Each fault is reported with its line.
 
+use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{self, Path};
 
 use mdp_core::formats::ModelSource;
 use mdp_core::settings::{SettingError, Spec};
@@ -17,20 +18,22 @@ use crate::options::{self, OptionError, OptionTable};
 use crate::{Catalog, Error, Result};
 
 type TomlValue<'a> = Spanned<DeValue<'a>>;
+/// A problem, and where it is in the text.
+type Fault = (Range<usize>, String);
 
 impl Experiment {
     /// Reads a TOML file. The paths in it start from its folder.
     pub fn read(path: impl AsRef<Path>, catalog: &Catalog) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).at(path)?;
-        let folder = std::path::absolute(path).at(path)?.with_file_name("");
-        let source =
-            Source { file: &path.display().to_string(), text: &text, folder: &folder, catalog };
-        let mut experiment = source.experiment()?;
-        if experiment.name.is_empty() {
-            experiment.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (text, folder) = (fs::read_to_string(path).at(path)?, path::absolute(path).at(path)?);
+        let mut found = parse(path.display(), &text, |root| experiment(root, catalog))?;
+        for entry in &mut found.models {
+            entry.relocate(&folder.with_file_name(""), catalog.is_file(&entry.source), catalog);
         }
-        Ok(experiment)
+        if found.name.is_empty() {
+            found.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        Ok(found)
     }
 
     /// Reads TOML text. The `catalog` says which learners and settings exist.
@@ -42,7 +45,7 @@ impl Experiment {
     /// assert!(error.to_string().ends_with("line 2: there is no key `step`; did you mean `steps`?"));
     /// ```
     pub fn parse(text: &str, catalog: &Catalog) -> Result<Self> {
-        Source { file: "the experiment", text, folder: Path::new(""), catalog }.experiment()
+        parse("the experiment", text, |root| experiment(root, catalog))
     }
 
     /// The experiment as TOML that [`Experiment::parse`] reads back.
@@ -54,178 +57,148 @@ impl Experiment {
 impl FigureEntry {
     /// Reads the `[[figure]]` tables of a TOML file, and nothing else of it.
     pub(crate) fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let (text, catalog) = (std::fs::read_to_string(path).at(path)?, Catalog::default());
-        let source = Source {
-            file: &path.display().to_string(),
-            text: &text,
-            folder: path,
-            catalog: &catalog,
-        };
-        let mut root =
-            DeTable::parse(&text).map_err(|error| source.toml_error(&error))?.into_inner();
-        let tables = root
-            .remove("figure")
-            .ok_or_else(|| source.error(0..0, "there is no [[figure]] table"))?;
-        let entries = items(tables).into_iter().map(|node| source.figure(node));
-        let entries: Vec<Self> = entries.collect::<Result<_>>()?;
+        let entries = parse(path.display(), &fs::read_to_string(path).at(path)?, |root| {
+            let tables = root.get("figure").ok_or(fault(None, "there is no [[figure]] table"))?;
+            items(tables).iter().map(figure).collect::<Result<Vec<_>, _>>()
+        })?;
         Self::check_all(&entries).map(|()| entries)
     }
 }
 
-struct Source<'a> {
-    file: &'a str,
-    text: &'a str,
-    folder: &'a Path,
-    catalog: &'a Catalog,
+/// What `read` makes of the `text` of a `file`. Any fault is given its line.
+fn parse<T>(
+    file: impl ToString,
+    text: &str,
+    read: impl FnOnce(&DeTable) -> Result<T, Fault>,
+) -> Result<T> {
+    let root = DeTable::parse(text).map_err(|e| (e.span().unwrap_or(0..0), e.message().to_owned()));
+    root.and_then(|root| read(root.get_ref())).map_err(|(span, problem)| {
+        let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+        Error::Line { file: file.to_string(), line, problem }
+    })
 }
 
-impl<'a> Source<'a> {
-    fn experiment(&self) -> Result<Experiment> {
-        let root = DeTable::parse(self.text).map_err(|error| self.toml_error(&error))?.into_inner();
-        if root.is_empty() {
-            return Err(
-                self.error(0..0, "there is no experiment here; begin with model = \"cliff\"")
-            );
-        }
-        let (mut table, fault) = (options_of(&root), |error| self.option_error(&root, error));
-        let [one, several, learners, figures] =
-            ["model", "models", "learners", "figure"].map(|key| table.remove(key).map(items));
-        // Any option of a model may stand at the top, for all the models that do not have their own.
-        let for_models = [options::names::<ModelEntry>(), options::names::<ModelSource>()].concat();
-        let shared =
-            root.iter().filter(|(key, _)| for_models.iter().any(|name| name == key.get_ref()));
-        let shared: DeTable = shared.map(|(key, value)| (key.clone(), value.clone())).collect();
-        for_models.iter().for_each(|key| drop(table.remove(key)));
-        let mut experiment = Experiment {
-            name: table.take("name").map_err(fault)?.unwrap_or_default(),
-            title: table.take("title").map_err(fault)?,
-            tuning: table.take("tuning").map_err(fault)?,
-            ..table.take_all().map_err(fault)?
-        };
-        table.finish("key").map_err(fault)?;
-
-        let default = Spanned::new(0..0, DeValue::String("gridworld".into()));
-        let models = one.into_iter().chain(several).reduce(|a, b| [a, b].concat());
-        let models =
-            models.unwrap_or(vec![default]).into_iter().map(|node| self.model(node, &shared));
-        experiment.models = models.collect::<Result<_>>()?;
-        let entries = learners.iter().flatten().map(|node| self.learner(node.clone()));
-        experiment.learners = entries.collect::<Result<_>>()?;
-        if learners.as_ref().is_some_and(Vec::is_empty) {
-            return Err(self.error(root["learners"].span(), "learners: give at least one"));
-        }
-        let figures = figures.into_iter().flatten().map(|node| self.figure(node));
-        experiment.figures = figures.collect::<Result<_>>()?;
-
-        experiment.check().map_err(|error| match &error {
-            Error::Invalid { key, .. } => {
-                self.error(root.get(*key).map_or(0..0, TomlValue::span), error)
-            }
-            _ => error,
-        })?;
-        for (index, entry) in experiment.learners_or_default().iter().enumerate() {
-            if let Err(error) = entry.resolve(&experiment.shared_settings(), self.catalog) {
-                let node = learners.as_ref().map(|nodes| &nodes[index]);
-                return Err(self.error(place_of(&error, node, &root), error));
-            }
-        }
-        Ok(experiment)
-    }
-
-    fn model(&self, node: TomlValue<'a>, shared: &DeTable<'a>) -> Result<ModelEntry> {
-        let (span, mut keys) = (node.span(), shared.clone());
-        for (key, value) in table_of(node) {
-            keys.insert(key, value);
-        }
-        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
-        let unnamed = || self.error(span, "name the model, as in name = \"cliff\"");
-        let name = table.take("name").map_err(fault)?.ok_or_else(unnamed)?;
-        let mut entry = ModelEntry {
-            label: table.take("label").map_err(fault)?,
-            starts: table.take("starts").map_err(fault)?,
-            source: ModelSource { name, ..table.take_all().map_err(fault)? },
-            ..table.take_all().map_err(fault)?
-        };
-        table.finish("key of a model").map_err(fault)?;
-        entry.relocate(self.folder, self.catalog.is_file(&entry.source), self.catalog);
-        Ok(entry)
-    }
-
-    fn learner(&self, node: TomlValue<'a>) -> Result<LearnerEntry> {
-        let (span, keys) = (node.span(), table_of(node));
-        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
-        let unnamed = || self.error(span.clone(), "name the learner, as in name = \"sarsa\"");
-        let name: String = table.take("name").map_err(fault)?.ok_or_else(unnamed)?;
-        let spec: Spec = name.parse().map_err(|error| self.error(span.clone(), error))?;
-        let mut entry = LearnerEntry {
-            label: table.take("label").map_err(fault)?,
-            only: table.take("only").map_err(fault)?,
-            ..spec.into()
-        };
-        for key in keys.keys() {
-            let Some(values) = table.take(key.get_ref()).map_err(fault)? else { continue };
-            let (span, key) = (key.span(), key.get_ref().replace('-', "_"));
-            if entry.settings.insert(key.clone(), values).is_some() {
-                return Err(self.error(span, SettingError::Repeated { owner: entry.name, key }));
-            }
-        }
-        Ok(entry)
-    }
-
-    fn figure(&self, node: TomlValue<'a>) -> Result<FigureEntry> {
-        let (span, keys) = (node.span(), table_of(node));
-        let (mut table, fault) = (options_of(&keys), |error| self.option_error(&keys, error));
-        let figure: FigureEntry = table.take_all().map_err(fault)?;
-        table.finish("key of a figure").map_err(fault)?;
-        figure.check().map(|()| figure).map_err(|error| self.error(span, error))
-    }
-
-    fn option_error(&self, keys: &DeTable, error: OptionError) -> Error {
-        let (OptionError::Invalid { key, .. } | OptionError::Unknown { key, .. }) = &error;
-        self.error(keys.get(key.as_str()).map_or(0..0, TomlValue::span), error)
-    }
-
-    fn toml_error(&self, error: &toml::de::Error) -> Error {
-        self.error(error.span().unwrap_or(0..0), error.message())
-    }
-
-    fn error(&self, span: Range<usize>, problem: impl ToString) -> Error {
-        let line = 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-        Error::Line { file: self.file.to_owned(), line, problem: problem.to_string() }
-    }
+fn fault(node: Option<&TomlValue>, problem: impl ToString) -> Fault {
+    (node.map_or(0..0, TomlValue::span), problem.to_string())
 }
 
-fn options_of<'a>(table: &DeTable<'a>) -> OptionTable<TomlValue<'a>> {
-    OptionTable::new(table.iter().map(|(key, value)| (key.get_ref().to_string(), value.clone())))
+fn experiment(root: &DeTable, catalog: &Catalog) -> Result<Experiment, Fault> {
+    if root.is_empty() {
+        return Err(fault(None, "there is no experiment here; begin with model = \"cliff\""));
+    }
+    // Any option of a model may stand at the top, for all the models that do not have their own.
+    let for_models = [options::names::<ModelEntry>(), options::names::<ModelSource>()].concat();
+    let mut found = read_keys(root, "key", |keys| {
+        let lists = ["model", "models", "learners", "figure"].into_iter();
+        lists.chain(for_models.iter().map(String::as_str)).for_each(|key| drop(keys.remove(key)));
+        let (name, title) = (keys.take("name")?.unwrap_or_default(), keys.take("title")?);
+        Ok(Experiment { name, title, tuning: keys.take("tuning")?, ..keys.take_all()? })
+    })?;
+    let shared = root.clone().into_iter().filter(|(key, _)| for_models.contains(&key.to_string()));
+    let shared: DeTable = shared.collect();
+
+    let list = |key: &str| root.get(key).map_or(&[][..], items);
+    let (mut models, learners) = ([list("model"), list("models")].concat(), list("learners"));
+    if !root.contains_key("model") && !root.contains_key("models") {
+        models.push(Spanned::new(0..0, DeValue::String("gridworld".into())));
+    }
+    if root.contains_key("learners") && learners.is_empty() {
+        return Err(fault(root.get("learners"), "learners: give at least one"));
+    }
+    found.models = models.iter().map(|node| model(node, &shared)).collect::<Result<_, _>>()?;
+    found.learners = learners.iter().map(learner).collect::<Result<_, _>>()?;
+    found.figures = list("figure").iter().map(figure).collect::<Result<_, _>>()?;
+
+    found.check().map_err(|error| match error {
+        Error::Invalid { key, .. } => fault(root.get(key), error),
+        _ => fault(None, error),
+    })?;
+    for (index, entry) in found.learners_or_default().iter().enumerate() {
+        let resolved = entry.resolve(&found.shared_settings(), catalog);
+        resolved.map_err(|error| fault(place_of(&error, learners.get(index), root), error))?;
+    }
+    Ok(found)
+}
+
+fn model<'a>(node: &TomlValue<'a>, shared: &DeTable<'a>) -> Result<ModelEntry, Fault> {
+    let table: DeTable = shared.clone().into_iter().chain(table_of(node)).collect();
+    if !table.contains_key("name") {
+        return Err(fault(Some(node), "name the model, as in name = \"cliff\""));
+    }
+    read_keys(&table, "key of a model", |keys| {
+        let source =
+            ModelSource { name: keys.take("name")?.unwrap_or_default(), ..keys.take_all()? };
+        let (label, starts) = (keys.take("label")?, keys.take("starts")?);
+        Ok(ModelEntry { label, starts, source, ..keys.take_all()? })
+    })
+}
+
+fn learner(node: &TomlValue) -> Result<LearnerEntry, Fault> {
+    let table = table_of(node);
+    let (name, label, only, settings) = read_keys(&table, "setting", |keys| {
+        let (name, label, only) =
+            (keys.take::<String>("name")?, keys.take("label")?, keys.take("only")?);
+        let settings = table.keys().map(|key| Ok((key.to_string(), keys.take(key.get_ref())?)));
+        Ok((name, label, only, settings.collect::<Result<Vec<_>, _>>()?))
+    })?;
+    let name = name.ok_or(fault(Some(node), "name the learner, as in name = \"sarsa\""))?;
+    let spec: Spec = name.parse().map_err(|error| fault(Some(node), error))?;
+    let mut entry = LearnerEntry { label, only, ..spec.into() };
+    for (given, values) in settings {
+        let key = given.replace('-', "_");
+        if values.is_some_and(|values| entry.settings.insert(key.clone(), values).is_some()) {
+            return Err(fault(
+                table.get(&*given),
+                SettingError::Repeated { owner: entry.name, key },
+            ));
+        }
+    }
+    Ok(entry)
+}
+
+fn figure(node: &TomlValue) -> Result<FigureEntry, Fault> {
+    let figure: FigureEntry = read_keys(&table_of(node), "key of a figure", OptionTable::take_all)?;
+    figure.check().map(|()| figure).map_err(|error| fault(Some(node), error))
+}
+
+/// What `read` takes from `table`. Any key that it leaves is refused, as no such `what`.
+fn read_keys<'a, T>(
+    table: &DeTable<'a>,
+    what: &str,
+    read: impl FnOnce(&mut OptionTable<TomlValue<'a>>) -> Result<T, OptionError>,
+) -> Result<T, Fault> {
+    let mut keys =
+        OptionTable::new(table.iter().map(|(key, value)| (key.to_string(), value.clone())));
+    let found = read(&mut keys).and_then(|found| keys.finish(what).map(|()| found));
+    found.map_err(|error| fault(table.get(&*error.key), error))
 }
 
 /// The items of a list, or a lone value as one item.
-fn items(node: TomlValue) -> Vec<TomlValue> {
-    match node.get_ref() {
-        DeValue::Array(items) => items.to_vec(),
-        _ => vec![node],
-    }
+fn items<'a, 'b>(node: &'b TomlValue<'a>) -> &'b [TomlValue<'a>] {
+    node.get_ref().as_array().map_or(std::slice::from_ref(node), |items| items)
 }
 
 /// A table as it is. Anything else is short for a table with that `name`.
-fn table_of<'a>(node: TomlValue<'a>) -> DeTable<'a> {
-    match node.get_ref() {
-        DeValue::Table(table) => table.clone(),
-        _ => [(Spanned::new(node.span(), "name".into()), node)].into_iter().collect(),
-    }
+fn table_of<'a>(node: &TomlValue<'a>) -> DeTable<'a> {
+    let named = || DeTable::from_iter([(Spanned::new(node.span(), "name".into()), node.clone())]);
+    node.get_ref().as_table().cloned().unwrap_or_else(named)
 }
 
 /// Where the setting that `error` is about was given: for the learner, or at the top.
-fn place_of(error: &SettingError, learner: Option<&TomlValue>, root: &DeTable) -> Range<usize> {
+fn place_of<'a, 'b>(
+    error: &SettingError,
+    learner: Option<&'b TomlValue<'a>>,
+    root: &'b DeTable<'a>,
+) -> Option<&'b TomlValue<'a>> {
     let (SettingError::Unknown { name: word, .. } | SettingError::Invalid { key: word, .. }) =
         error
     else {
-        return learner.map_or(0..0, TomlValue::span);
+        return learner;
     };
     let own = learner.and_then(|node| node.get_ref().as_table()).into_iter().flatten();
     let mut own = own.filter(|(key, value)| {
         key.get_ref().replace('-', "_") == *word || value.get_ref().as_str() == Some(word)
     });
     let shared = root.get(word.as_str()).filter(|_| matches!(error, SettingError::Invalid { .. }));
-    own.next().map(|(_, value)| value).or(shared).or(learner).map_or(0..0, TomlValue::span)
+    own.next().map(|(_, value)| value).or(shared).or(learner)
 }

@@ -42,7 +42,8 @@ impl Experiment {
         for (key, metric) in metrics {
             if let Some(metric) = metric.filter(|metric| !metric.ranks()) {
                 let fit: Vec<_> = Metric::all().filter(|m| m.ranks()).map(Metric::name).collect();
-                let problem = format!("{metric} ranks nothing; choose from {}", fit.join(", "));
+                let problem =
+                    format!("{metric} cannot rank learners; choose from {}", fit.join(", "));
                 return Err(Error::invalid(key, problem));
             }
         }

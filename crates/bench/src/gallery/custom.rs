@@ -133,48 +133,39 @@ impl Learner for OfflineRun {
     }
 
     fn observe(&mut self, step: &Transition) {
-        let [state, action, next] =
-            [step.state, step.action, step.next].map(|number| number as u32);
-        self.steps.push(LoggedStep {
-            state,
-            action,
-            next,
-            ending: step.ending,
-            reward: step.reward,
-        });
+        let Transition { state, action, reward, next, ending } = *step;
+        let [state, action, next] = [state, action, next].map(|number| number as u32);
+        self.steps.push(LoggedStep { state, action, next, ending, reward });
     }
 
     /// A fit that fails counts as a failed run.
     fn estimate(&self) -> Estimate {
-        Estimate::Actions(
-            self.fit().unwrap_or_else(|_| ActionValues::filled(&self.task.shape, f64::NAN)),
-        )
+        let failed = |_| ActionValues::filled(&self.task.shape, f64::NAN);
+        Estimate::Actions(self.fit().unwrap_or_else(failed))
     }
 }
 
 impl OfflineRun {
     /// Q in the empirical model, with every action kept below the one that the fit chose.
     fn fit(&self) -> Result<ActionValues, offline::FitError> {
-        let Self { settings: Offline { method, unseen_value, held_out }, task, .. } = self;
+        let (Offline { method, unseen_value, held_out }, task) = (self.settings, &self.task);
+        let steps = self.steps.clone();
+        let is_end =
+            |&end: &usize| end == steps.len() || steps[end - 1].ending != Ending::Continuing;
         let log = LoggedEpisodes {
             states: task.shape.states(),
             actions: task.shape.max_actions(),
             names_episodes: true,
             marks_termination: true,
-            episode_ends: self.episode_ends(),
-            steps: self.steps.clone(),
+            episode_ends: (1..=steps.len()).filter(is_end).map(|end| end as u32).collect(),
+            steps,
             ..LoggedEpisodes::default()
         };
-        let (gamma, given) = (Some(task.gamma), Some(*unseen_value));
-        let options = ReportOptions {
-            gamma,
-            method: *method,
-            unseen_value: given,
-            ..ReportOptions::default()
-        };
+        let (gamma, given) = (Some(task.gamma), Some(unseen_value));
+        let options = ReportOptions { gamma, method, unseen_value: given, ..Default::default() };
         let fit = offline::report(log, &options)?;
 
-        let mut q = ActionValues::filled(&task.shape, *unseen_value);
+        let mut q = ActionValues::filled(&task.shape, unseen_value);
         for (state, &value) in fit.values.iter().enumerate() {
             let Some(chosen) = fit.action_id(state) else { continue };
             let row = q.row_mut(state);
@@ -184,17 +175,10 @@ impl OfflineRun {
             row.iter_mut().for_each(|value| *value = value.min(below));
             row[chosen] = value;
         }
-        if *held_out {
+        if held_out {
             let shift = fit.held_out.value - fit.start_value;
             q.entries_mut().iter_mut().for_each(|value| *value += shift);
         }
         Ok(q)
-    }
-
-    fn episode_ends(&self) -> Vec<u32> {
-        let is_last = |end: &usize| {
-            *end == self.steps.len() || self.steps[end - 1].ending != Ending::Continuing
-        };
-        (1..=self.steps.len()).filter(is_last).map(|end| end as u32).collect()
     }
 }

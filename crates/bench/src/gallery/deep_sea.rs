@@ -26,5 +26,5 @@ pub fn episodes_by_size(lesson: &Lesson) -> Result<Figure> {
         "The checkpoint from which the greedy policy finds it in most of {} seeds, from the model's own start.",
         results.manifest.experiment.seeds()
     );
-    Ok(lesson.figure(1, [chart.with_all(curves).into()])?.caption(caption))
+    Ok(lesson.figure(1, [chart.with_all(curves)]).caption(caption))
 }

@@ -3,11 +3,9 @@
 use learners::dp::{self, Options, Solution};
 use mdp_core::{ActionValues, Mdp, Policy};
 
-use crate::figure::{Figure, GridMap, Panel, Point};
+use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point};
 use crate::plot::{self, Requested};
-use crate::stats::Statistic;
-use crate::words::capitalised;
-use crate::{Catalog, LearnerConfig, Metric, Result, Results};
+use crate::{Catalog, Error, LearnerConfig, Result, Results};
 
 /// Results that are known to be an entry's own, so its figure can pick models and configurations by position.
 pub struct Lesson<'a> {
@@ -34,46 +32,40 @@ impl<'a> Lesson<'a> {
         self.requested.iter().map(|panel| panel.chart().into())
     }
 
-    /// The panels in rows of `columns`, under the experiment's title.
+    /// What the curves or the maps were learned from.
+    pub fn caption(&self) -> String {
+        match self.requested.is_empty() {
+            true => format!("Learned from {}.", self.results.manifest.starts_phrase()),
+            false => plot::caption(&self.requested),
+        }
+    }
+
+    /// The `panels` in rows of `columns`, under the experiment's title.
     pub fn figure(
         &self,
         columns: usize,
-        panels: impl IntoIterator<Item = Panel>,
-    ) -> Result<Figure> {
-        let manifest = &self.results.manifest;
-        let caption = match self.requested.is_empty() {
-            true => format!("Learned from {}.", manifest.starts_phrase()),
-            false => plot::caption(&self.requested),
-        };
-        Ok(Figure::new(manifest.title(), columns, panels).caption(caption))
+        panels: impl IntoIterator<Item = impl Into<Panel>>,
+    ) -> Figure {
+        let panels = panels.into_iter().map(Into::into);
+        Figure::new(self.results.manifest.title(), columns, panels).caption(self.caption())
     }
 
-    /// The same, for charts of [`Lesson::points`].
-    pub fn figure_of_curves(
+    /// The same, with the experiment's own [charts](Self::charts) after the `panels`.
+    pub fn before_charts<P: Into<Panel>>(
         &self,
         columns: usize,
-        panels: impl IntoIterator<Item = Panel>,
-    ) -> Result<Figure> {
-        let manifest = &self.results.manifest;
-        let curves = plot::statistic_phrase(Statistic::Mean, manifest.experiment.seeds(), true);
-        let caption = format!("{}, from {}.", capitalised(&curves), manifest.starts_phrase());
-        Ok(self.figure(columns, panels)?.caption(caption))
-    }
-
-    /// The mean of `metric` by checkpoint.
-    pub fn points(&self, config: &LearnerConfig, metric: Metric) -> Vec<Point> {
-        plot::points(self.results, config, metric, Statistic::Mean)
+        panels: impl IntoIterator<Item = P>,
+    ) -> Figure {
+        self.figure(columns, panels.into_iter().map(Into::into).chain(self.charts()))
     }
 
     /// The Q that the first seed of a control learner on `mdp` ended with.
-    pub fn learned(&self, config: &LearnerConfig, mdp: &Mdp) -> Result<ActionValues> {
-        let mut entries = self.results.tables(&config.model)?;
-        entries.retain(|entry| entry.learner == config.learner && !entry.action.is_empty());
+    pub fn learned(&self, config: usize, mdp: &Mdp) -> Result<ActionValues> {
+        let LearnerConfig { model, learner, .. } = &self.configs[config];
+        let mut entries = self.results.tables(model)?;
+        entries.retain(|entry| entry.learner == *learner && !entry.action.is_empty());
         if entries.len() != mdp.shape().pairs() {
-            return Err(crate::Error::saved(
-                self.results.folder(),
-                "its tables do not match its model",
-            ));
+            return Err(Error::saved(self.results.folder(), "its tables do not match its model"));
         }
         Ok(ActionValues::from_entries(mdp.shape(), entries.iter().map(|e| e.learned).collect()))
     }
@@ -85,6 +77,11 @@ pub fn solve(mdp: &Mdp) -> Result<Solution> {
 
 pub fn evaluate(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>> {
     Ok(dp::evaluate(mdp, policy, &Options::default())?.values().to_vec())
+}
+
+/// An empty chart with two linear axes.
+pub fn chart(title: &str, x: &str, y: &str) -> Chart {
+    Chart::new(title, Axis::linear(x), Axis::linear(y))
 }
 
 /// `values` against their positions.

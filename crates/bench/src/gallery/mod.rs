@@ -10,8 +10,6 @@ mod offline;
 mod publish;
 mod textbook;
 
-use std::path::Path;
-
 pub use custom::catalog;
 pub(crate) use publish::{reproduce, write_index};
 
@@ -43,8 +41,8 @@ macro_rules! entry {
 }
 
 const ENTRIES: &[GalleryEntry] = &[
-    entry!("slippery-6x6", None),
     entry!("gridworld-2x3", None),
+    entry!("slippery-6x6", None),
     entry!("slippery-10x10", Some(textbook::two_kinds_of_start)),
     entry!("tuned-comparison", None),
     entry!("state-and-observation", Some(confusions::observation)),
@@ -96,13 +94,6 @@ impl GalleryEntry {
         Ok(Experiment { name: self.name.to_owned(), ..experiment })
     }
 
-    /// Runs it into `folder`, and draws its own figure there too.
-    pub fn run(&self, folder: &Path) -> Result<Results> {
-        let results = self.plan()?.compare(folder)?;
-        draw(&results)?;
-        Ok(results)
-    }
-
     /// The lines of the comment that its file opens with.
     fn text(&self) -> impl Iterator<Item = &'static str> {
         self.toml.lines().map_while(|line| line.strip_prefix("# "))
@@ -115,11 +106,6 @@ impl GalleryEntry {
             None if self.toml.contains("[[figure]]") => "figure",
             None => file::FIGURES[0],
         }
-    }
-
-    /// Whether it is shown by the standard plots and the report.
-    fn has_report(&self) -> bool {
-        self.picture() == file::FIGURES[0]
     }
 
     fn plan(&self) -> Result<Plan> {
@@ -146,15 +132,10 @@ pub fn draw(results: &Results) -> Result<Option<Teaching>> {
         return Ok(None);
     };
     let outline = |manifest: &Manifest| {
-        let learners = manifest.experiment.learners.iter().map(|entry| entry.label.clone());
-        let models = manifest.models.iter().map(|model| model.hash.clone());
-        let configs = manifest.experiment.tuning.is_none().then_some(manifest.configs.len());
-        (
-            Vec::from_iter(learners),
-            Vec::from_iter(models),
-            configs,
-            manifest.experiment.figures.clone(),
-        )
+        let Experiment { learners, tuning, figures, .. } = &manifest.experiment;
+        let learners = Vec::from_iter(learners.iter().map(|entry| entry.label.clone()));
+        let models = Vec::from_iter(manifest.models.iter().map(|model| model.hash.clone()));
+        (learners, models, tuning.is_none().then_some(manifest.configs.len()), figures.clone())
     };
     let plan = entry.plan()?;
     if outline(plan.manifest()) != outline(ran) {

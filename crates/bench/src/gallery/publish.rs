@@ -1,33 +1,27 @@
-//! Copies a fresh run into the gallery, without its raw rows.
+//! Writes the gallery: a page that shows every entry, and the few files of each that it needs.
 
 use std::fs;
 use std::path::Path;
 
 use super::GalleryEntry;
 use crate::error::At;
-use crate::store::{Checksums, FolderContents, Lock, file, names_in, remove_work};
-use crate::{Error, Manifest, Result, Results};
+use crate::figure::ImageFormat;
+use crate::store::{Checksums, FolderContents, Lock, file, remove_work};
+use crate::{Error, Manifest, Result};
 
 /// Where an entry runs, within its folder. If it is cut short, the next run clears that away.
 const WORK: &str = "tabrl-reproducing";
 
-/// Runs `entry` afresh, and saves it in its own folder within `gallery`.
-///
-/// `runs.csv` is left out. So are the standard plots and reports of an entry with a figure of its own;
-/// `tabrl plot` draws them. Only the files of an earlier `reproduce` are replaced.
-pub fn reproduce(entry: &GalleryEntry, gallery: &Path) -> Result<Results> {
-    let folder = gallery.join(entry.name);
-    published_contents(&folder)?;
-    let _lock = Lock::take(&folder)?;
-    let (mut contents, work) = (published_contents(&folder)?, folder.join(WORK));
+/// Runs `entry` afresh, and keeps its picture, its ranking and any report that the page links to.
+/// They take the place of all that an earlier `reproduce` wrote in `folder`.
+pub fn reproduce(entry: &GalleryEntry, folder: &Path) -> Result<()> {
+    published_contents(folder)?;
+    let _lock = Lock::take(folder)?;
+    let (mut contents, work) = (published_contents(folder)?, folder.join(WORK));
     remove_work(&work)?;
-    let fresh = run(entry, &work);
+    let added = run_and_add(entry, &work, &mut contents);
     remove_work(&work)?;
-    let (list, files) = fresh?;
-    contents.expect(list);
-    files.iter().try_for_each(|(name, bytes)| contents.add(name, |out| out.write_all(bytes)))?;
-    contents.commit_alone()?;
-    Results::open(folder)
+    added.and_then(|()| contents.commit_alone())
 }
 
 fn published_contents(folder: &Path) -> Result<FolderContents> {
@@ -39,32 +33,36 @@ fn published_contents(folder: &Path) -> Result<FolderContents> {
     contents.check_has_room().map(|()| contents)
 }
 
-/// The name and the contents of each of some files.
-type Files = Vec<(String, Vec<u8>)>;
-
-/// Runs `entry` in `work`. Returns an empty list for its published folder, and the files to publish.
-fn run(entry: &GalleryEntry, work: &Path) -> Result<(Checksums, Files)> {
-    let manifest = Manifest { published: true, ..entry.run(work)?.manifest };
-    let mut files = vec![(file::MANIFEST.to_owned(), Vec::new())];
-    manifest.write(&mut files[0].1).at(work)?;
-    for name in names_in(work)? {
-        let stem = name.split('.').next().unwrap_or_default();
-        let is_other_drawing = !file::is_data(&name) && stem != entry.picture();
-        let is_left_out = [file::RUNS, file::MANIFEST, file::CHECKSUMS].contains(&name.as_str())
-            || (is_other_drawing && !entry.has_report());
-        if !is_left_out {
-            let bytes = fs::read(work.join(&name)).at(work)?;
-            files.push((name, bytes));
-        }
+fn run_and_add(entry: &GalleryEntry, work: &Path, contents: &mut FolderContents) -> Result<()> {
+    let results = entry.plan()?.compare(work)?;
+    super::draw(&results)?;
+    contents.expect(Checksums::new(&Manifest { published: true, ..results.manifest }));
+    let pictures = ImageFormat::files(entry.picture());
+    for name in pictures.iter().map(|(name, _)| &**name).chain([file::RANKING]).chain(report(entry))
+    {
+        let bytes = fs::read(work.join(name)).at(work)?;
+        contents.add(name, |out| out.write_all(&bytes))?;
     }
-    Ok((Checksums::new(&manifest), files))
+    Ok(())
+}
+
+/// An entry that has only the standard picture is shown with its report too.
+fn report(entry: &GalleryEntry) -> Option<&'static str> {
+    (entry.picture() == file::FIGURES[0]).then_some(file::MARKDOWN)
 }
 
 const INTRODUCTION: &str = "# Gallery
 
-`tabrl reproduce` regenerates this page and every folder beside it. Each experiment is a short TOML
-file in `crates/bench/src/gallery/experiments/`, and its charts are that file's
-[`[[figure]]` tables](../docs/figures.md).
+Each experiment here makes one point about reinforcement learning, and a test checks that point.
+The command under it runs it again, and saves every number, every plot and a full report. This folder
+keeps only the pictures and the rankings, and `tabrl reproduce` regenerates it.
+
+A curve sums up many runs with different random seeds, and its band is a confidence interval.
+V\\* and Q\\* are the exact optimal values. *Policy loss* is how much less a learner's policy earns
+than the optimal one. Sutton and Barto's book is *Reinforcement Learning: An Introduction*, second edition.
+
+Each experiment is a [short TOML file](../crates/bench/src/gallery/experiments), which you can copy
+and change. Its charts are that file's [`[[figure]]` tables](../docs/figures.md).
 ";
 
 /// Writes the `README.md` that shows every entry.
@@ -73,14 +71,11 @@ pub fn write_index(gallery: &Path) -> Result<()> {
     contents.add("README.md", |out| {
         write!(out, "{INTRODUCTION}")?;
         for entry in super::list() {
-            let (name, title) = (entry.name, entry.title());
-            let picture = entry.picture();
+            let (name, title, picture) = (entry.name, entry.title(), entry.picture());
             writeln!(out, "\n## {title}\n\n![{title}]({name}/{picture}.png)\n")?;
-            for line in entry.text() {
-                writeln!(out, "{}", line.replace('*', "\\*"))?;
-            }
-            if entry.has_report() {
-                writeln!(out, "The numbers are in its [report]({name}/{}).", file::MARKDOWN)?;
+            entry.text().try_for_each(|line| writeln!(out, "{}", line.replace('*', "\\*")))?;
+            if let Some(report) = report(entry) {
+                writeln!(out, "The numbers are in its [report]({name}/{report}).")?;
             }
             writeln!(out, "\n```sh\ntabrl compare {name}\n```")?;
         }

@@ -4,33 +4,30 @@
 use learners::dp;
 use mdp_core::{ActionValues, Mdp, PairTable, Policy, bellman};
 
-use super::lesson::{Lesson, evaluate, indexed, map, solve};
-use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading};
-use crate::{LearnerConfig, Result, plot};
+use super::lesson::{Lesson, chart, evaluate, indexed, map, solve};
+use crate::figure::{Figure, GridMap, Panel, Point, Series, Shading};
+use crate::{Result, plot};
 
 pub fn two_kinds_of_start(lesson: &Lesson) -> Result<Figure> {
-    let (maps, _) =
-        plot::error_and_visits(lesson.results, |config| config.learner == "q-learning")?;
-    let groups = [lesson.charts().collect(), maps];
-    let caption =
-        lesson.figure(1, [])?.caption_text().to_owned() + " The maps are of the first seed.";
-    Ok(Figure::from_groups(lesson.results.manifest.title(), 4, groups).caption(caption))
+    let (maps, _) = plot::error_and_visits(lesson.results, |it| it.learner == "q-learning")?;
+    let figure =
+        Figure::from_groups(lesson.results.manifest.title(), 4, [lesson.charts().collect(), maps]);
+    Ok(figure.caption(lesson.caption() + " The maps are of the first seed."))
 }
 
 pub fn cliff(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let path = |config: &LearnerConfig| -> Result<Panel> {
+    let path = |config| -> Result<GridMap> {
         let q = lesson.learned(config, mdp)?;
         let greedy = Policy::greedy(&q);
         let reached = mdp.steps_to_act(Some(&greedy));
         let arrows =
             |s: usize| reached[s].map_or(vec![], |_| greedy.choices(s).map(|c| c.0).collect());
-        let grid =
-            map(&format!("The greedy path of {}", config.learner), mdp, &q.state_values(), arrows);
-        Ok(grid.subtitle("On the values that its first seed learned").into())
+        let title = format!("The greedy path of {}", lesson.configs[config].learner);
+        let grid = map(&title, mdp, &q.state_values(), arrows);
+        Ok(grid.subtitle("On the values that its first seed learned"))
     };
-    let maps = [path(&lesson.configs[0])?, path(&lesson.configs[1])?];
-    lesson.figure(2, maps.into_iter().chain(lesson.charts()))
+    Ok(lesson.before_charts(2, [path(0)?, path(1)?]))
 }
 
 /// A map of the greedy action of `q` in the state that `label` gives for a column and a row.
@@ -54,10 +51,9 @@ fn names(numbers: impl IntoIterator<Item = u32>) -> Vec<String> {
 
 pub fn blackjack(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let (exact, learned) =
-        (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.configs[0], mdp)?);
+    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(0, mdp)?);
     let (cards, sums) = ([vec!["A".to_owned()], names(2..=10)].concat(), names(12..=21));
-    let (mut panels, mut charts) = (Vec::new(), lesson.charts());
+    let (mut panels, mut charts) = (Vec::<Panel>::new(), lesson.charts());
     for (kind, phrase) in [("soft", "With a usable ace"), ("hard", "With no usable ace")] {
         let label = |card: &str, sum: &str| format!("{kind}-{sum}-vs-{}", card.replace('A', "ace"));
         for (title, q) in [("The exact policy", &exact), ("Learned by the first seed", &learned)] {
@@ -66,13 +62,12 @@ pub fn blackjack(lesson: &Lesson) -> Result<Figure> {
         }
         panels.extend(charts.next());
     }
-    lesson.figure(3, panels)
+    Ok(lesson.figure(3, panels))
 }
 
 pub fn access_control(lesson: &Lesson) -> Result<Figure> {
     let mdp = &lesson.models[0];
-    let (exact, learned) =
-        (solve(mdp)?.action_values(mdp), lesson.learned(&lesson.configs[0], mdp)?);
+    let (exact, learned) = (solve(mdp)?.action_values(mdp), lesson.learned(0, mdp)?);
     let (servers, priorities) = (names(1..=10), names([1, 2, 4, 8]));
     let policy = |(title, q)| {
         let axes = [("Free servers", &servers[..]), ("Priority", &priorities[..])];
@@ -86,15 +81,11 @@ pub fn access_control(lesson: &Lesson) -> Result<Figure> {
             Series::line("", index, values(&learned)).scattered(),
         ]
     });
-    let values = Chart::new(
-        "Relative values",
-        Axis::linear("Free servers"),
-        Axis::linear("Value of the best action"),
-    );
-    let values = values.subtitle("Lines are exact, and dots are learned").with_all(curves);
-    let policies =
-        [("The exact policy", &exact), ("Learned by the first seed", &learned)].map(policy);
-    lesson.figure(3, policies.into_iter().chain([values.into()]).chain(lesson.charts()))
+    let values = chart("Relative values", "Free servers", "Value of the best action")
+        .subtitle("Lines are exact, and dots are learned")
+        .with_all(curves);
+    let policies = [("The exact policy", &exact), ("Learned by the first seed", &learned)];
+    Ok(lesson.before_charts(3, policies.into_iter().map(policy).chain([Panel::from(values)])))
 }
 
 pub fn short_corridor(lesson: &Lesson) -> Result<Figure> {
@@ -107,15 +98,11 @@ pub fn short_corridor(lesson: &Lesson) -> Result<Figure> {
     let points = |chances: Vec<f64>| chances.into_iter().map(point).collect::<Result<Vec<_>>>();
     let curve = points((4..=97).map(|percent| f64::from(percent) / 100.0).collect())?;
     let best = curve.iter().max_by(|a, b| a.y.total_cmp(&b.y)).copied();
-    let values = Chart::new(
-        "Every policy",
-        Axis::linear("Chance of going right"),
-        Axis::linear("Value of the start"),
-    )
-    .with(Series::line("", 6, curve))
-    .with(Series::line("ε-greedy, with ε = 0.1", 3, points(vec![0.05, 0.95])?).scattered())
-    .with(Series::line("the best", 2, best).scattered());
-    lesson.figure(2, [values.into()].into_iter().chain(lesson.charts()))
+    let values = chart("Every policy", "Chance of going right", "Value of the start")
+        .with(Series::line("", 6, curve))
+        .with(Series::line("ε-greedy, with ε = 0.1", 3, points(vec![0.05, 0.95])?).scattered())
+        .with(Series::line("the best", 2, best).scattered());
+    Ok(lesson.before_charts(2, [values]))
 }
 
 pub fn gambler(lesson: &Lesson) -> Result<Figure> {
@@ -124,24 +111,22 @@ pub fn gambler(lesson: &Lesson) -> Result<Figure> {
     let learned = lesson.results.tables(&lesson.configs[0].model)?;
     let learned = indexed(learned.iter().take(goal).map(|entry| entry.learned));
     let by_capital = |values: &[f64]| indexed(values[..goal].iter().copied());
-    let sweeps = std::iter::successors(Some(vec![0.0; mdp.states()]), |v| {
-        Some(bellman::optimality_v(mdp, v))
+    let mut values = vec![0.0; mdp.states()];
+    let sweeps = (1..=3).map(|sweep| {
+        values = bellman::optimality_v(mdp, &values);
+        Series::line(format!("sweep {sweep}"), sweep, by_capital(&values))
     });
-    let sweeps = sweeps.enumerate().skip(1).take(3);
-    let chart = |title, y| Chart::new(title, Axis::linear("Capital"), Axis::linear(y));
-    let solving = chart("Value iteration", "Chance of winning")
-        .with_all(
-            sweeps.map(|(n, values)| Series::line(format!("sweep {n}"), n, by_capital(&values))),
-        )
+    let solving = chart("Value iteration", "Capital", "Chance of winning")
+        .with_all(sweeps)
         .with(Series::line("V*", 6, by_capital(exact.values())));
-    let learning = chart("An optimal policy, played out", "Chance of winning")
+    let learning = chart("An optimal policy, played out", "Capital", "Chance of winning")
         .with(Series::line("V*", 6, by_capital(exact.values())))
         .with(Series::line("Monte Carlo", 0, learned.into_iter().step_by(3)).scattered());
     let stakes = (1..goal).flat_map(|capital| {
         let best = exact.best_actions(mdp, capital).into_iter();
         best.map(move |action| Point::new(capital as f64, (action + 1) as f64))
     });
-    let stakes =
-        chart("Every optimal stake", "Stake").with(Series::line("", 0, stakes).scattered());
-    lesson.figure(3, [solving, stakes, learning].map(Panel::from))
+    let stakes = chart("Every optimal stake", "Capital", "Stake")
+        .with(Series::line("", 0, stakes).scattered());
+    Ok(lesson.figure(3, [solving, stakes, learning]))
 }

@@ -19,19 +19,9 @@ pub enum Statistic {
     Median,
 }
 
-impl Statistic {
-    /// `mean` or `median`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mean => "mean",
-            Self::Median => "median",
-        }
-    }
-}
-
 impl fmt::Display for Statistic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
+        f.write_str(if *self == Self::Mean { "mean" } else { "median" })
     }
 }
 

@@ -16,7 +16,7 @@ mod rows;
 mod runs;
 mod shard;
 
-pub(crate) use checksums::{Checksums, names_in};
+pub(crate) use checksums::Checksums;
 pub(crate) use contents::FolderContents;
 pub use dp_curve::DpCurve;
 #[cfg(feature = "python")]

@@ -142,8 +142,13 @@ fn reproduce_replaces_its_own_files_and_no_others() {
     }
     tabrl.write("results/v-and-q/notes.txt", "mine");
     tabrl.run("reproduce v-and-q");
+    let kept = ["notes.txt", "ranking.csv", "tabrl-checksums.json", "v-and-q.png", "v-and-q.svg"];
+    let kept = kept.map(|name| tabrl.path("results/v-and-q").join(name));
+    let mut written = files_below(&tabrl.path("results"));
+    written.sort();
+    assert_eq!(written, kept);
     copy_folder(&tabrl.path("results/v-and-q"), &tabrl.path("kept"));
-    fs::remove_file(tabrl.path("results/v-and-q/summary.csv")).unwrap();
+    fs::remove_file(tabrl.path("results/v-and-q/ranking.csv")).unwrap();
     tabrl.run("reproduce v-and-q");
     tabrl.assert_same("results/v-and-q", "kept");
 }

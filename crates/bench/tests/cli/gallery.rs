@@ -117,10 +117,10 @@ fn no_entry_hides_a_model() {
 fn a_lessons_command_prints_its_point_and_names_its_picture() {
     let tabrl = crate::Tabrl::new();
     let [text, _] = tabrl.run("compare v-and-q --out r");
-    assert!(text.contains("V is the worth of a state") && text.contains("v-and-q.png"), "{text}");
+    assert!(text.contains("V is the value of a state") && text.contains("v-and-q.png"), "{text}");
     assert!(tabrl.read("r/report.html").contains("It is 0 for the best moves"));
     assert!(tabrl.run("compare dyna --seeds 16")[0].contains("dyna-q:planning=50 wins"));
-    assert!(!tabrl.run("compare v-and-q --learners sarsa")[0].contains("V is the worth"));
+    assert!(!tabrl.run("compare v-and-q --learners sarsa")[0].contains("V is the value"));
 }
 
 #[test]

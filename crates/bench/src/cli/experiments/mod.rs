@@ -49,7 +49,7 @@ pub enum ExperimentCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Regenerate the gallery of results
+    /// Regenerate the gallery: the picture and the ranking of each built-in experiment
     #[command(
         after_help = "Examples:\n  tabrl reproduce\n  tabrl reproduce slippery-10x10 --out /tmp/gallery"
     )]
@@ -145,8 +145,8 @@ fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
     let wanted =
         |entry: &&gallery::GalleryEntry| names.is_empty() || names.iter().any(|n| n == entry.name);
     for entry in gallery::list().iter().filter(wanted) {
-        let results = gallery::reproduce(entry, out)?;
-        writeln!(io::stdout(), "{}", results.folder().display())?;
+        gallery::reproduce(entry, &out.join(entry.name))?;
+        writeln!(io::stdout(), "{}", out.join(entry.name).display())?;
     }
     if names.is_empty() {
         gallery::write_index(out)?;
