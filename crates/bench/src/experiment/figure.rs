@@ -123,8 +123,7 @@ pub enum AxisScale {
 }
 
 /// A width and a height on paper, written as `3.3x2.4in` or `84x60mm`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Size {
     text: String,
     points: (f64, f64),
@@ -216,16 +215,5 @@ impl fmt::Display for Size {
     }
 }
 
-impl TryFrom<String> for Size {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Size> for String {
-    fn from(size: Size) -> Self {
-        size.text
-    }
-}
+serde_plain::derive_serialize_from_display!(Size);
+serde_plain::derive_deserialize_from_fromstr!(Size, "a size, such as 3.3x2.4in");

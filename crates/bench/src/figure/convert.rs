@@ -15,7 +15,8 @@ use super::text::{Font, embedded_fonts};
 const SVG_DPI: f64 = 96.0;
 
 /// The kinds of file that a figure can be saved as.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
 pub enum ImageFormat {
     /// Pixels.
     Png,
@@ -26,23 +27,12 @@ pub enum ImageFormat {
 }
 
 impl ImageFormat {
-    /// The ending of its files.
-    pub fn ending(self) -> &'static str {
-        ["png", "svg", "pdf"][self as usize]
-    }
-
     /// The files of a figure called `name`: that one, or if it has no ending, a PNG and an SVG.
     pub fn files(name: &str) -> Vec<(String, Self)> {
-        match name.rsplit_once('.').and_then(|(_, ending)| Self::of_ending(ending)) {
+        match name.rsplit_once('.').and_then(|(_, ending)| ending.parse().ok()) {
             Some(format) => vec![(name.to_owned(), format)],
-            None => [Self::Png, Self::Svg].map(|f| (format!("{name}.{}", f.ending()), f)).into(),
+            None => vec![(format!("{name}.png"), Self::Png), (format!("{name}.svg"), Self::Svg)],
         }
-    }
-
-    /// The format whose files have this `ending`.
-    pub(crate) fn of_ending(ending: &str) -> Option<Self> {
-        let mut all = [Self::Png, Self::Svg, Self::Pdf].into_iter();
-        all.find(|format| format.ending().eq_ignore_ascii_case(ending))
     }
 }
 

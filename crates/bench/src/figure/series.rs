@@ -46,10 +46,10 @@ pub enum Mark {
 /// and one with an empty label stays out of the legend.
 #[derive(Debug, Clone)]
 pub struct Series {
-    pub(super) label: String,
+    pub(crate) label: String,
     pub(super) pen: Pen,
     pub(super) mark: Mark,
-    pub(super) points: Vec<Point>,
+    pub(crate) points: Vec<Point>,
 }
 
 impl Series {

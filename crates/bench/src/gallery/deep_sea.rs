@@ -14,7 +14,7 @@ pub fn episodes_by_size(lesson: &Lesson) -> Result<Figure> {
         let solved = from_end.take_while(|(_, loss)| loss.median < SOLVED).last()?;
         Some(Point::new(config.model.strip_prefix("size ")?.parse().ok()?, solved.0 as f64))
     };
-    let first_model = results.manifest.configs_on(&results.manifest.models[0]);
+    let first_model = results.by_model().take(1).flat_map(|on| on.configs());
     let curves = first_model.enumerate().map(|(style, LearnerConfig { learner, .. })| {
         let points =
             lesson.configs.iter().filter(|config| config.learner == *learner).filter_map(point);

@@ -1,8 +1,8 @@
-//! What the figures of results share: points, colours, axes and wording.
+//! What the figures of results share: points, wording and layout.
 
 use crate::figure::{Figure, Panel, Point, count};
 use crate::stats::{Statistic, Summary};
-use crate::{AxisScale, LearnerConfig, Manifest, Metric, Results, Spacing, Standing, Unit};
+use crate::{LearnerConfig, Manifest, Metric, Results, Unit};
 
 /// The most models in one figure. The tables hold them all.
 pub const MAX_MODELS: usize = 8;
@@ -23,48 +23,37 @@ pub fn point(x: f64, summary: &Summary, statistic: Statistic) -> Point {
     Point::new(x, summary.value(statistic)).within(interval.low, interval.high)
 }
 
-/// A learner's style number, which is the same in every figure and on every model.
-pub fn style(manifest: &Manifest, learner: &str) -> usize {
-    let labels = distinct(manifest.configs.iter().map(|config| config.learner.as_str()));
-    labels.iter().position(|label| *label == learner).unwrap_or(0)
-}
-
 /// Each of `items` once, in the order in which they first come.
 pub fn distinct<T: Eq + std::hash::Hash + Clone>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = std::collections::HashSet::new();
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
 
-/// The `most` best of `configs`, which are on one model, in their own order.
-pub fn best<'a>(
-    results: &Results,
-    configs: impl Iterator<Item = &'a LearnerConfig>,
-    most: usize,
-) -> Vec<&'a LearnerConfig> {
-    let mut configs: Vec<(usize, &LearnerConfig)> = configs.enumerate().collect();
-    if configs.len() > most {
-        let is = |config: &LearnerConfig, s: &Standing| {
-            s.learner == config.learner && s.model == config.model
-        };
-        configs
-            .sort_by_cached_key(|(_, config)| results.ranking.iter().position(|s| is(config, s)));
-        configs.truncate(most);
-        configs.sort_by_key(|&(position, _)| position);
+/// Labels that are placed along an axis: by number if all are numbers, or else in the order given.
+pub struct Places {
+    pub names: Vec<String>,
+    pub by_number: bool,
+}
+
+impl Places {
+    pub fn new<'a>(labels: impl IntoIterator<Item = &'a String>) -> Self {
+        let names: Vec<String> = distinct(labels).into_iter().cloned().collect();
+        Self { by_number: names.iter().all(|name| numeric(name).is_some()), names }
     }
-    configs.into_iter().map(|(_, config)| config).collect()
+
+    pub fn position(&self, label: &str) -> f64 {
+        let index = || self.names.iter().position(|name| name == label).unwrap_or(0) as f64;
+        numeric(label).filter(|_| self.by_number).unwrap_or_else(index)
+    }
+}
+
+pub fn numeric(label: &str) -> Option<f64> {
+    label.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// What the checkpoints count.
 pub fn clock(manifest: &Manifest) -> Metric {
     if manifest.unit() == Unit::Episodes { Metric::Episodes } else { Metric::Steps }
-}
-
-/// The scale on which the checkpoints are evenly spaced.
-pub fn clock_scale(manifest: &Manifest) -> AxisScale {
-    match (manifest.experiment.spacing, manifest.unit()) {
-        (Some(Spacing::Log), _) | (None, Unit::Steps) => AxisScale::Log,
-        _ => AxisScale::Linear,
-    }
 }
 
 /// A setting as the textbooks write it.
@@ -86,26 +75,16 @@ pub fn statistic_phrase(statistic: Statistic, seeds: u64, has_bands: bool) -> St
 }
 
 /// A figure in which each of the `groups` of panels begins a row, unless there are no panels.
-pub fn arrange(
-    results: &Results,
-    columns: usize,
-    groups: Vec<Vec<Panel>>,
-    caption: &str,
-) -> Option<Figure> {
+pub fn arrange(results: &Results, groups: Vec<Vec<Panel>>, caption: &str) -> Option<Figure> {
     let (manifest, models) = (&results.manifest, results.manifest.models.len());
     let columns = match groups.iter().map(Vec::len).max().filter(|&most| most > 0)? {
         4 if groups.len() == 1 => 2,
         4 => 4,
-        _ => columns,
+        _ => 3,
     };
     let mut caption = caption.to_owned();
     if models > MAX_MODELS {
         caption += &format!(" Only the first {MAX_MODELS} of the {models} models are drawn.");
     }
     Some(Figure::from_groups(manifest.title(), columns, groups).caption(caption))
-}
-
-/// The title of a panel, which names its model if there are several.
-pub fn title(results: &Results, model: &str, what: &str) -> String {
-    if results.manifest.models.len() > 1 { format!("{model}: {what}") } else { what.to_owned() }
 }

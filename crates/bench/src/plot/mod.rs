@@ -24,12 +24,13 @@ mod solution;
 
 pub(crate) use animation::Animation;
 pub(crate) use curves::{MAX_MODELS, distinct, points, statistic_phrase};
+pub(crate) use lines::Requested;
 pub use maps::{coverage, values};
 pub(crate) use maps::{error_and_visits, optimal_map};
 pub use pictures::{Picture, pictures, warnings};
 pub(crate) use pictures::{font_warning, save};
 pub use presets::{convergence, sensitivity};
 pub use requested::panel;
-pub(crate) use requested::{Requested, caption, drawable};
+pub(crate) use requested::{caption, drawable};
 pub(crate) use solution::grid_map;
 pub use solution::solution;

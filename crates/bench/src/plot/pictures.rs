@@ -6,10 +6,10 @@ use mdp_core::formats::FileSet;
 
 use super::animation::Animation;
 use super::curves::distinct;
-use super::lines::PanelLines;
+use super::lines::Requested;
 use super::maps::{coverage, values};
 use super::presets::{convergence, sensitivity};
-use super::requested::{self, Requested};
+use super::requested;
 use crate::figure::{Figure, ImageFormat, gif, missing_glyphs};
 use crate::store::file;
 use crate::{Error, FigureEntry, Manifest, Result, Results, Stage};
@@ -26,10 +26,8 @@ pub struct Picture {
 impl Picture {
     /// The name and the contents of each of its files.
     pub fn contents(&self) -> Vec<(String, Vec<u8>)> {
-        ImageFormat::files(&self.name)
-            .into_iter()
-            .map(|(name, format)| (name, self.figure.bytes(format)))
-            .collect()
+        let files = ImageFormat::files(&self.name).into_iter();
+        files.map(|(name, format)| (name, self.figure.bytes(format))).collect()
     }
 }
 
@@ -64,23 +62,16 @@ pub fn pictures(results: &Results) -> Result<Vec<Picture>> {
 pub fn warnings(manifest: &Manifest, results: Option<&Results>) -> Vec<String> {
     let problem = |entry| match results {
         Some(results) => Requested::new(results, entry).err(),
-        None => PanelLines::foresee(manifest, entry).err(),
+        None => Requested::foresee(manifest, entry).err(),
     };
-    let entries =
-        (1..).zip(&manifest.experiment.figures).filter(|_| manifest.stage == Stage::Compare);
-    let left_out = entries.filter_map(|(number, entry)| match problem(entry)? {
+    let entries = &manifest.experiment.figures;
+    let drawn = (1..).zip(entries).filter(|_| manifest.stage == Stage::Compare);
+    let left_out = drawn.filter_map(|(number, entry)| match problem(entry)? {
         Error::Invalid { problem, .. } => Some(format!("figure {number} is left out: {problem}")),
         error => Some(error.to_string()),
     });
-    let labels =
-        manifest.configs.iter().flat_map(|config| [config.learner.as_str(), &config.model]);
-    let text = format!(
-        "{}{}{:?}",
-        manifest.title(),
-        labels.collect::<String>(),
-        manifest.experiment.figures
-    );
-    left_out.chain(font_warning(&text)).collect()
+    let labels = String::from_iter(manifest.configs.iter().flat_map(|c| [&*c.learner, &c.model]));
+    left_out.chain(font_warning(&format!("{}{labels}{entries:?}", manifest.title()))).collect()
 }
 
 /// What to tell a user if no font here can write some of `text`.
@@ -102,7 +93,7 @@ pub(crate) fn save(
     path: &Path,
 ) -> Result<(Figure, Option<String>)> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (figure, bytes) = if let Some(format) = ImageFormat::of_ending(&ending) {
+    let (figure, bytes) = if let Ok(format) = ending.parse() {
         let figure = requested::panel(results, entry)?;
         let bytes = figure.bytes(format);
         (figure, bytes)

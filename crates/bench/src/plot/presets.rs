@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::curves::{MAX_MODELS, arrange, best, title};
+use super::curves::{MAX_MODELS, arrange};
 use super::lines::SWEEPS;
-use super::requested::{Requested, caption};
+use super::requested::{caption, drawable};
 use crate::figure::{Figure, number};
-use crate::store::TARGET_SHARE;
+use crate::store::{ModelResults, TARGET_SHARE};
 use crate::words::{capitalised, listed};
-use crate::{FigureEntry, LearnerConfig, Metric, ModelFacts, Reference, Results, Stage};
+use crate::{FigureEntry, LearnerConfig, Metric, Reference, Results, Stage};
 
 /// The most learners in a panel. Of more, the best are drawn.
 const MAX_CURVES: usize = 16;
+
+type Tables = Vec<FigureEntry>;
 
 /// The errors of prediction and of control, the policy loss, and the error of dynamic programming.
 /// The metric that was asked for comes first. Tuning alone has no such figure.
@@ -26,202 +28,123 @@ pub fn convergence(results: &Results) -> Option<Figure> {
     if manifest.configs.len() > MAX_CURVES * manifest.models.len() {
         remark += &format!(" A panel shows at most the best {MAX_CURVES} learners.");
     }
-    draw(results, |presets| presets.convergence(), &remark)
+    draw(results, convergence_tables, &remark)
 }
 
 /// The tuning score along each setting, with the other settings as chosen.
 pub fn sensitivity(results: &Results) -> Option<Figure> {
     let remark = " These are the tuning seeds, on which the best mean was chosen. Each curve varies \
                   one setting, and keeps the others at their chosen values.";
-    results.trials.first().and_then(|_| draw(results, |presets| presets.sensitivity(), remark))
+    results.trials.first().and_then(|_| draw(results, sensitivity_tables, remark))
 }
 
 /// The `tables` of each model, without those that have nothing to show.
-fn draw(
-    results: &Results,
-    tables: fn(Presets) -> Vec<FigureEntry>,
-    remark: &str,
-) -> Option<Figure> {
-    let models = results.manifest.models.iter().take(MAX_MODELS);
-    let tables: Vec<Vec<FigureEntry>> =
-        models.map(|model| tables(Presets { results, model })).collect();
+fn draw(results: &Results, tables: fn(ModelResults) -> Tables, remark: &str) -> Option<Figure> {
+    let tables: Vec<Tables> = results.by_model().take(MAX_MODELS).map(tables).collect();
     let (mut groups, mut all) = (Vec::new(), Vec::new());
     for tables in &tables {
-        let panels = tables.iter().filter_map(|table| Requested::new(results, table).ok());
-        let panels =
-            panels.enumerate().filter(|(index, panel)| *index == 0 || !panel.is_all_zero());
-        let panels: Vec<Requested> = panels.map(|(_, panel)| panel).collect();
+        let (mut panels, mut is_first) = (drawable(results, tables), true);
+        panels.retain(|panel| std::mem::take(&mut is_first) || !panel.is_all_zero());
         groups.push(panels.iter().map(|panel| panel.chart().into()).collect());
         all.extend(panels);
     }
-    arrange(results, 3, groups, &(caption(&all) + remark))
+    arrange(results, groups, &(caption(&all) + remark))
 }
 
-/// Writes the tables for one model.
-struct Presets<'a> {
-    results: &'a Results,
-    model: &'a ModelFacts,
-}
-
-impl Presets<'_> {
-    fn convergence(&self) -> Vec<FigureEntry> {
-        let (predictors, controllers) = (self.configs(true), self.configs(false));
-        let asked = self.results.manifest.experiment.verdict_metric();
-        let mut tables = Vec::from_iter(self.behaviour(&controllers, asked));
-        let [prediction, control] =
-            [&predictors, &controllers].map(|configs| self.errors(configs, asked));
-        let loss = self.policy_loss(&controllers);
-        let is_about_acting = asked == Metric::PolicyLoss || !tables.is_empty();
-        let ordered =
-            if is_about_acting { [loss, control, prediction] } else { [prediction, control, loss] };
-        tables.extend(ordered.into_iter().flatten());
-        tables.extend(if self.model.objective.criterion.has_gain() {
-            self.gain(&controllers)
-        } else {
-            Some(self.sweeps(asked))
-        });
-        tables
-    }
-
-    fn sensitivity(&self) -> Vec<FigureEntry> {
-        let mut by_setting: BTreeMap<(&String, bool), Vec<String>> = BTreeMap::new();
-        for config in [self.configs(false), self.configs(true)].concat() {
-            for key in config.swept.keys() {
-                by_setting
-                    .entry((key, config.predicts()))
-                    .or_default()
-                    .push(config.learner.clone());
-            }
-        }
-        let table = |((key, _), learners): ((&String, bool), _)| FigureEntry {
-            x: Some(key.clone()),
-            learners,
-            ..self.table(&format!("Sensitivity to {key}"), "")
-        };
-        by_setting.into_iter().map(table).collect()
-    }
-
-    fn configs(&self, predicts: bool) -> Vec<&LearnerConfig> {
-        let configs = self.results.manifest.configs_on(self.model);
-        best(self.results, configs.filter(|config| config.predicts() == predicts), MAX_CURVES)
-    }
-
-    /// A panel on this model, under a heading and the question that it answers.
-    fn table(&self, heading: &str, question: &str) -> FigureEntry {
-        FigureEntry {
-            title: Some(title(self.results, &self.model.label, heading)),
-            subtitle: Some(question.to_owned()),
-            models: vec![self.model.label.clone()],
-            ..FigureEntry::default()
-        }
-    }
-
-    /// The same, with a curve of `y` for each of `configs`, if there are any.
-    fn curves(
-        &self,
-        configs: &[&LearnerConfig],
-        y: Metric,
-        heading: &str,
-        question: &str,
-    ) -> Option<FigureEntry> {
-        let labels: Vec<String> = configs.iter().map(|config| config.learner.clone()).collect();
-        let table = self.table(heading, question);
-        (!configs.is_empty()).then(|| FigureEntry {
-            y: Some(y),
-            learners: labels.clone(),
-            labels,
-            ..table
-        })
-    }
-
-    fn behaviour(&self, configs: &[&LearnerConfig], asked: Metric) -> Option<FigureEntry> {
-        let question = match asked {
-            Metric::Regret => "What have its actions lost so far, against the best ones?",
-            Metric::EpisodeLength => "How long are its episodes while it learns?",
-            Metric::OptimalActions => "How often does it take an optimal action?",
-            _ if !asked.is_reward() => return None,
-            _ if self.model.objective.sense.is_cost() => {
-                "What does it pay while it learns, exploration included?"
-            }
-            _ => "What does it earn while it learns, exploration included?",
-        };
-        self.curves(
-            configs,
-            asked,
-            &capitalised(asked.phrase(self.model.objective.sense)),
-            question,
-        )
-    }
-
-    fn errors(&self, configs: &[&LearnerConfig], asked: Metric) -> Option<FigureEntry> {
-        let (first, manifest) = (configs.first()?, &self.results.manifest);
-        let y = match asked {
-            Metric::OptimalRmsError if !first.predicts() => asked,
-            _ => self.error(asked),
-        };
-        let exact = match first.reference {
-            _ if y == Metric::OptimalRmsError => Reference::Optimal.to_string(),
-            reference if configs.iter().all(|config| config.reference == reference) => {
-                manifest.reference_phrase(first)
-            }
-            _ => "the exact values that it should reach".to_owned(),
-        };
-        let has_critic = configs.iter().any(|config| config.reference == Reference::OptimalValues);
-        let (heading, table) = match first.predicts() {
-            true => ("Prediction", "V"),
-            false => ("Control", if has_critic { "table" } else { "Q" }),
-        };
-        let table = self.curves(
-            configs,
-            y,
-            heading,
-            &format!("How far is each learner's {table} from {exact}?"),
-        )?;
-        Some(self.with_target_error(table))
-    }
-
-    fn policy_loss(&self, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
-        let question = "How much worse is its policy than the optimal one?";
-        self.curves(configs, Metric::PolicyLoss, "Policy loss", question)
-    }
-
-    fn gain(&self, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
+fn convergence_tables(on: ModelResults) -> Tables {
+    let [controllers, predictors] = [false, true].map(|predicts| on.best(predicts, MAX_CURVES));
+    let asked = on.manifest.experiment.verdict_metric();
+    let of_control =
+        |y, heading: &str, question| curves(table(on, heading, question), y, &controllers);
+    let question = match asked {
+        Metric::Regret => "What have its actions lost so far, against the best ones?",
+        Metric::EpisodeLength => "How long are its episodes while it learns?",
+        Metric::OptimalActions => "How often does it take an optimal action?",
+        _ if on.sense().is_cost() => "What does it pay while it learns, exploration included?",
+        _ => "What does it earn while it learns, exploration included?",
+    };
+    let behaviour = of_control(asked, &capitalised(asked.phrase(on.sense())), question);
+    let behaviour = behaviour.filter(|_| asked.judges_behaviour());
+    let question = "How much worse is its policy than the optimal one?";
+    let loss = of_control(Metric::PolicyLoss, "Policy loss", question);
+    let [prediction, control] = [&predictors, &controllers].map(|configs| errors(on, configs));
+    let mut tables = match asked == Metric::PolicyLoss || behaviour.is_some() {
+        true => vec![behaviour, loss, control, prediction],
+        false => vec![prediction, control, loss],
+    };
+    tables.push(if on.model.objective.criterion.has_gain() {
         let question = "How near is its estimate to the best long-run average?";
-        let table = self.curves(configs, Metric::StartEstimate, "Gain", question)?;
-        Some(FigureEntry { y_label: Some("Estimate of the average per step".to_owned()), ..table })
-    }
+        let y_label = Some("Estimate of the average per step".to_owned());
+        of_control(Metric::StartEstimate, "Gain", question).map(|t| FigureEntry { y_label, ..t })
+    } else {
+        let y = Some(error(on)).filter(|&y| on.dp_curves().all(|curve| curve.errors(y).is_some()));
+        let question = "How far is V from the exact values, as the work goes on?";
+        let table = table(on, "Dynamic programming", question);
+        Some(with_target_error(on, FigureEntry { x: Some(SWEEPS.to_owned()), y, ..table }))
+    });
+    tables.into_iter().flatten().collect()
+}
 
-    fn sweeps(&self, asked: Metric) -> FigureEntry {
-        let mut curves = self.results.dp_curves().filter(|curve| curve.model() == self.model.label);
-        let y = Some(self.error(asked)).filter(|&y| curves.all(|curve| curve.errors(y).is_some()));
-        let table = self.table(
-            "Dynamic programming",
-            "How far is V from the exact values, as the work goes on?",
-        );
-        self.with_target_error(FigureEntry { x: Some(SWEEPS.to_owned()), y, ..table })
-    }
-
-    /// The error that was `asked` for, or else the one that decides who has converged.
-    fn error(&self, asked: Metric) -> Metric {
-        match asked {
-            Metric::RmsError | Metric::MaxError => asked,
-            _ => self.results.manifest.error_metric(self.model),
+fn sensitivity_tables(on: ModelResults) -> Tables {
+    let mut tables = BTreeMap::new();
+    for config in [false, true].map(|predicts| on.best(predicts, MAX_CURVES)).concat() {
+        for key in config.swept.keys() {
+            let table = table(on, &format!("Sensitivity to {key}"), "");
+            let table = FigureEntry { x: Some(key.clone()), ..table };
+            let table = tables.entry((key, config.predicts())).or_insert(table);
+            table.learners.push(config.learner.clone());
         }
     }
+    tables.into_values().collect()
+}
 
-    /// Shows a relative error in per cent, and adds the line below which a curve has converged.
-    fn with_target_error(&self, mut table: FigureEntry) -> FigureEntry {
-        match (table.y, self.results.manifest.experiment.target_error) {
-            (Some(Metric::RelativeError), _) => {
-                (table.y_factor, table.y_label) =
-                    (Some(100.0), Some("Relative error (%)".to_owned()));
-                table.levels.insert("converged below 5%".to_owned(), 100.0 * TARGET_SHARE);
-            }
-            (Some(Metric::RmsError), Some(error)) => {
-                table.levels.insert(format!("converged below {}", number(error, 3)), error);
-            }
-            _ => {}
-        }
-        table
+/// A panel on one model, under a heading and the question that it answers.
+fn table(on: ModelResults, heading: &str, question: &str) -> FigureEntry {
+    let (title, subtitle) = (Some(on.heading(heading)), Some(question.to_owned()));
+    FigureEntry { title, subtitle, models: vec![on.model.label.clone()], ..FigureEntry::default() }
+}
+
+/// That `table` with a curve of `y` for each of `configs`, if there are any.
+fn curves(table: FigureEntry, y: Metric, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
+    let labels: Vec<String> = configs.iter().map(|config| config.learner.clone()).collect();
+    let table = FigureEntry { y: Some(y), learners: labels.clone(), labels, ..table };
+    (!configs.is_empty()).then_some(table)
+}
+
+fn errors(on: ModelResults, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
+    let (first, asked) = (configs.first()?, on.manifest.experiment.verdict_metric());
+    let (y, exact) = if asked == Metric::OptimalRmsError && !first.predicts() {
+        (asked, Reference::Optimal.to_string())
+    } else if configs.iter().all(|config| config.reference == first.reference) {
+        (error(on), on.manifest.reference_phrase(first))
+    } else {
+        (error(on), "the exact values that it should reach".to_owned())
+    };
+    let has_critic = configs.iter().any(|config| config.reference == Reference::OptimalValues);
+    let (heading, learned) = match first.predicts() {
+        true => ("Prediction", "V"),
+        false => ("Control", if has_critic { "table" } else { "Q" }),
+    };
+    let question = format!("How far is each learner's {learned} from {exact}?");
+    Some(with_target_error(on, curves(table(on, heading, &question), y, configs)?))
+}
+
+/// The error that was asked for, or else the one that decides who has converged.
+fn error(on: ModelResults) -> Metric {
+    match on.manifest.experiment.verdict_metric() {
+        asked @ (Metric::RmsError | Metric::MaxError) => asked,
+        _ => on.error_metric(),
     }
+}
+
+/// Shows a relative error in per cent, and adds the line below which a curve has converged.
+fn with_target_error(on: ModelResults, mut table: FigureEntry) -> FigureEntry {
+    let given = on.manifest.experiment.target_error.filter(|_| table.y == Some(Metric::RmsError));
+    if table.y == Some(Metric::RelativeError) {
+        (table.y_factor, table.y_label) = (Some(100.0), Some("Relative error (%)".to_owned()));
+        table.levels.insert("converged below 5%".to_owned(), 100.0 * TARGET_SHARE);
+    } else if let Some(error) = given {
+        table.levels.insert(format!("converged below {}", number(error, 3)), error);
+    }
+    table
 }

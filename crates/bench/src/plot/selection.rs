@@ -1,7 +1,5 @@
 //! Which runs a requested panel shows, how they fall into curves, and what those are called.
 
-use std::collections::BTreeMap;
-
 use mdp_core::settings::{SettingError, Spec};
 
 use super::curves::{clock, distinct, symbol};
@@ -12,71 +10,57 @@ const CLOCKS: [Metric; 3] = [Metric::Steps, Metric::Episodes, Metric::Updates];
 /// As many as there are colours and dashes.
 const MAX_CURVES: usize = 24;
 
-type SettingMap = BTreeMap<String, String>;
-
-/// The curves of a panel.
-pub struct Selection<'a> {
-    /// What runs along the bottom, unless that is a setting.
-    pub clock: Option<Metric>,
-    pub curves: Vec<Curve<'a>>,
-}
-
 pub struct Curve<'a> {
     pub label: String,
     /// Along a setting, each configuration with its value of it. Otherwise there is one configuration.
     pub configs: Vec<(String, &'a LearnerConfig)>,
 }
 
-/// A configuration, taken apart into what might tell its curve from another.
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// What might tell one curve from another.
+#[derive(PartialEq)]
 struct Identity {
     model: String,
-    learner: String,
-    /// Those of the learner and, where the panel runs along one of them, of the model.
-    settings: SettingMap,
+    /// With its own settings and, where the panel runs along one of them, those of the model.
+    learner: Spec,
 }
 
-impl<'a> Selection<'a> {
-    pub fn of(manifest: &'a Manifest, entry: &FigureEntry) -> Result<Self> {
-        if manifest.stage == Stage::Tune {
-            return Err(invalid("tuning saves no curves; compare the tuned.toml that it wrote"));
-        }
-        let mut configs = chosen_configs(manifest, entry)?;
-        let x = entry.x.as_deref().unwrap_or(clock(manifest).name());
-        let clock = CLOCKS.into_iter().find(|clock| clock.name() == x);
-        let along = clock.is_none().then(|| x.replace('-', "_"));
-        let by = entry.by.as_ref().map(|by| by.replace('-', "_"));
-        if by.is_some() && by == along {
-            return Err(invalid("`x=` and `by=` must be different settings"));
-        }
-        for (key, others) in [(&along, &CLOCKS[..]), (&by, &[])] {
-            let Some(key) = key else { continue };
-            configs = with_setting(manifest, configs, key, others)?;
-        }
-        let keys: Vec<&String> = along.iter().chain(&by).collect();
-        let mut members: Vec<_> =
-            configs.into_iter().map(|config| (identity(manifest, config, &keys), config)).collect();
-        let values: Vec<String> = (members.iter_mut())
-            .map(|(identity, _)| along.as_ref().and_then(|key| identity.settings.remove(key)))
-            .map(Option::unwrap_or_default)
-            .collect();
-
-        let identities = distinct(members.iter().map(|(identity, _)| identity));
-        if identities.len() > MAX_CURVES {
-            let count = identities.len();
-            return Err(invalid(format!(
-                "{count} curves are more than the {MAX_CURVES} that can be told apart; choose some with `learners=`"
-            )));
-        }
-        let curve = |identity: &&Identity| {
-            let own = members.iter().zip(&values).filter(|((other, _), _)| other == *identity);
-            Curve {
-                label: label(identity, &identities, by.as_deref()),
-                configs: own.map(|((_, config), value)| (value.clone(), *config)).collect(),
-            }
-        };
-        Ok(Self { clock, curves: identities.iter().map(curve).collect() })
+/// What runs along the bottom of `entry`, unless that is a setting, and its curves.
+pub fn select<'a>(
+    manifest: &'a Manifest,
+    entry: &FigureEntry,
+) -> Result<(Option<Metric>, Vec<Curve<'a>>)> {
+    if manifest.stage == Stage::Tune {
+        return Err(invalid("tuning saves no curves; compare the tuned.toml that it wrote"));
     }
+    let mut configs = chosen_configs(manifest, &entry.models, &entry.learners)?;
+    let x = entry.x.as_deref().unwrap_or(clock(manifest).name());
+    let clock = CLOCKS.into_iter().find(|clock| clock.name() == x);
+    let along = clock.is_none().then(|| x.replace('-', "_"));
+    let by = entry.by.as_ref().map(|by| by.replace('-', "_"));
+    if by.is_some() && by == along {
+        return Err(invalid("`x=` and `by=` must be different settings"));
+    }
+    for (key, clocks) in [(&along, &CLOCKS[..]), (&by, &[])] {
+        key.iter().try_for_each(|key| keep_with_setting(manifest, &mut configs, key, clocks))?;
+    }
+    let keys: Vec<&String> = along.iter().chain(&by).collect();
+    let (mut identities, mut members) = (Vec::new(), Vec::<Vec<_>>::new());
+    for config in configs {
+        let mut identity = identity(manifest, config, &keys);
+        let value = along.as_ref().and_then(|key| identity.learner.settings.remove(key));
+        let curve = identities.iter().position(|other| *other == identity).unwrap_or_else(|| {
+            identities.push(identity);
+            members.push(Vec::new());
+            members.len() - 1
+        });
+        members[curve].push((value.unwrap_or_default(), config));
+    }
+    if members.len() > MAX_CURVES {
+        let problem = format!("{} curves are more than the {MAX_CURVES}", members.len());
+        return Err(invalid(problem + " that can be told apart; choose some with `learners=`"));
+    }
+    let labels = identities.iter().map(|identity| label(identity, &identities, by.as_deref()));
+    Ok((clock, labels.zip(members).map(|(label, configs)| Curve { label, configs }).collect()))
 }
 
 pub fn invalid(problem: impl ToString) -> Error {
@@ -90,111 +74,98 @@ fn spec(text: &str) -> Spec {
 fn model_spec(manifest: &Manifest, config: &LearnerConfig) -> Spec {
     let entry = manifest.experiment.models.iter().find(|e| e.label.as_ref() == Some(&config.model));
     let mut spec = entry.map(|entry| spec(&entry.source.name)).unwrap_or_default();
-    spec.settings.insert(
-        "gamma".to_owned(),
-        manifest.model_of(config).objective.criterion.gamma().to_string(),
-    );
+    let gamma = manifest.model_of(config).objective.criterion.gamma();
+    spec.settings.insert("gamma".to_owned(), gamma.to_string());
     spec
 }
 
-/// The configurations of the learners and the models that `entry` names, with learners in its order.
+/// The configurations of some `learners`, in that order, on some `models`. An empty list means all.
 pub fn chosen_configs<'a>(
     manifest: &'a Manifest,
-    entry: &FigureEntry,
+    models: &[String],
+    learners: &[String],
 ) -> Result<Vec<&'a LearnerConfig>> {
-    let models = || manifest.models.iter().map(|model| model.label.as_str());
-    if let Some(name) = entry.models.iter().find(|name| models().all(|label| label != *name)) {
-        return Err(invalid(SettingError::unknown("model", name, models())));
+    let labels = || manifest.models.iter().map(|model| model.label.as_str());
+    if let Some(name) = models.iter().find(|name| labels().all(|label| label != *name)) {
+        return Err(invalid(SettingError::unknown("model", name, labels())));
     }
-    let on_models =
-        |config: &&LearnerConfig| entry.models.is_empty() || entry.models.contains(&config.model);
-    let configs: Vec<&LearnerConfig> = manifest.configs.iter().filter(on_models).collect();
-    let entry_label =
-        |config: &LearnerConfig| manifest.experiment.learners[config.entry].shown_as();
-    let mut positions = Vec::new();
-    for name in &entry.learners {
+    let all = || manifest.configs.iter().filter(|c| models.is_empty() || models.contains(&c.model));
+    let entry_label = |c: &LearnerConfig| manifest.experiment.learners[c.entry].shown_as();
+    let mut chosen = Vec::from_iter(all().filter(|_| learners.is_empty()));
+    for name in learners {
         let wanted = spec(name);
-        let is_labelled =
-            |config: &LearnerConfig| config.learner == *name || entry_label(config) == name;
-        let has_settings = |config: &LearnerConfig| {
+        let has_settings = |config: &&LearnerConfig| {
             let own = spec(&config.spec);
             [own.name.as_str(), entry_label(config)].contains(&wanted.name.as_str())
                 && wanted.settings.iter().all(|(key, value)| own.settings.get(key) == Some(value))
         };
-        let found = |test: &dyn Fn(&LearnerConfig) -> bool| {
-            Some((0..configs.len()).filter(|&at| test(configs[at])).collect::<Vec<_>>())
-                .filter(|all| !all.is_empty())
-        };
-        let known = configs.iter().map(|config| config.learner.as_str());
-        let unknown = || invalid(SettingError::unknown("learner", name, distinct(known)));
-        positions.extend(found(&is_labelled).or_else(|| found(&has_settings)).ok_or_else(unknown)?);
+        let mut found =
+            Vec::from_iter(all().filter(|c| c.learner == *name || entry_label(c) == name));
+        if found.is_empty() {
+            found.extend(all().filter(has_settings));
+        }
+        if found.is_empty() {
+            let known = distinct(all().map(|config| config.learner.as_str()));
+            return Err(invalid(SettingError::unknown("learner", name, known)));
+        }
+        found.retain(|config| !chosen.contains(config));
+        chosen.extend(found);
     }
-    match entry.learners.is_empty() {
-        _ if configs.is_empty() => Err(invalid("no learner ran on these models")),
-        true => Ok(configs),
-        false => Ok(distinct(positions).into_iter().map(|at| configs[at]).collect()),
-    }
+    if chosen.is_empty() { Err(invalid("no learner ran on these models")) } else { Ok(chosen) }
 }
 
-/// Those of `configs` that have the setting `key`. The message for none also offers the `clocks`.
-fn with_setting<'a>(
+/// Keeps those `configs` that have the setting `key`. The message for none also offers the `clocks`.
+fn keep_with_setting(
     manifest: &Manifest,
-    configs: Vec<&'a LearnerConfig>,
+    configs: &mut Vec<&LearnerConfig>,
     key: &str,
     clocks: &[Metric],
-) -> Result<Vec<&'a LearnerConfig>> {
-    if manifest.experiment.tuning.is_some()
-        && configs.iter().any(|config| config.swept.contains_key(key))
-    {
+) -> Result<()> {
+    if manifest.experiment.tuning.is_some() && configs.iter().any(|c| c.swept.contains_key(key)) {
         return Err(invalid(format!(
-            "{key} was tuned, so only its best value has curves; draw the tuning scores with `x={key}`, or run it with no tuning"
+            "{key} was tuned, so only its best value has curves; draw the tuning scores with \
+             `x={key}`, or run it with no tuning"
         )));
     }
-    let keys = |config: &LearnerConfig| -> Vec<String> {
-        spec(&config.spec)
-            .settings
-            .into_keys()
-            .chain(model_spec(manifest, config).settings.into_keys())
-            .collect()
+    let keys = |config: &LearnerConfig| {
+        let of_model = model_spec(manifest, config).settings.into_keys();
+        spec(&config.spec).settings.into_keys().chain(of_model)
     };
     let known = distinct(configs.iter().flat_map(|config| keys(config)));
-    if known.iter().all(|name| name != key) {
+    configs.retain(|config| keys(config).any(|name| name == key));
+    if configs.is_empty() {
         let names = clocks.iter().map(|clock| clock.name()).chain(known.iter().map(String::as_str));
         return Err(invalid(SettingError::unknown("setting", key, names)));
     }
-    Ok(configs.into_iter().filter(|config| keys(config).iter().any(|name| name == key)).collect())
+    Ok(())
 }
 
 /// A label that spells out one of the `keys` gives way to the bare name, so that its configurations can meet.
 fn identity(manifest: &Manifest, config: &LearnerConfig, keys: &[&String]) -> Identity {
-    let Spec { name, mut settings } = spec(&config.spec);
+    let (mut model, mut learner) = (config.model.clone(), spec(&config.spec));
     let label = manifest.experiment.learners[config.entry].shown_as();
-    let spells_key = keys.iter().any(|key| spec(label).settings.contains_key(*key));
-    let learner = if spells_key { name } else { label.to_owned() };
-    let mut model = config.model.clone();
-    if keys.iter().any(|key| !settings.contains_key(*key)) {
+    if !keys.iter().any(|key| spec(label).settings.contains_key(*key)) {
+        learner.name = label.to_owned();
+    }
+    if keys.iter().any(|key| !learner.settings.contains_key(*key)) {
         let own = model_spec(manifest, config);
         model = own.name;
-        settings = own.settings.into_iter().chain(settings).collect();
+        learner.settings = own.settings.into_iter().chain(learner.settings).collect();
     }
-    Identity { model, learner, settings }
+    Identity { model, learner }
 }
 
-/// Whatever sets `identity` apart from the others of `all`.
-fn label(identity: &Identity, all: &[&Identity], by: Option<&str>) -> String {
+/// Whatever sets one identity apart from the others of `all`.
+fn label(Identity { model, learner }: &Identity, all: &[Identity], by: Option<&str>) -> String {
     let mut parts = Vec::new();
-    if all.iter().any(|other| other.model != identity.model) {
-        parts.push(identity.model.clone());
-    }
-    if all.iter().any(|other| other.learner != identity.learner) {
-        parts.push(identity.learner.clone());
-    }
-    let siblings =
-        || all.iter().filter(|o| (&o.learner, &o.model) == (&identity.learner, &identity.model));
-    for (key, value) in &identity.settings {
-        if by == Some(key) || siblings().any(|other| other.settings.get(key) != Some(value)) {
+    parts.extend(all.iter().any(|other| other.model != *model).then(|| model.clone()));
+    parts.extend(all.iter().any(|o| o.learner.name != learner.name).then(|| learner.name.clone()));
+    let siblings = || all.iter().filter(|o| o.learner.name == learner.name && o.model == *model);
+    for (key, value) in &learner.settings {
+        if by == Some(key) || siblings().any(|other| other.learner.settings.get(key) != Some(value))
+        {
             parts.push(format!("{} = {value}", symbol(key)));
         }
     }
-    if parts.is_empty() { identity.learner.clone() } else { parts.join(", ") }
+    if parts.is_empty() { learner.name.clone() } else { parts.join(", ") }
 }

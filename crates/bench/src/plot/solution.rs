@@ -2,7 +2,7 @@
 
 use mdp_core::{Cell, Mdp};
 
-use super::curves::distinct;
+use super::curves::{Places, numeric};
 use crate::figure::{
     Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading, Square, direction, number,
 };
@@ -35,11 +35,9 @@ pub fn solution(
     actions: impl Fn(usize) -> Vec<usize>,
 ) -> Option<Figure> {
     let solved = SolutionView { mdp, values, actions: &actions };
-    let panels: Vec<Panel> =
-        match grid_map(&(solved.noun() + "s and actions"), mdp, values, &actions) {
-            Some(map) => vec![map.into()],
-            None => solved.along_one().or_else(|| solved.along_two())?,
-        };
+    let map = grid_map(&(solved.noun() + "s and actions"), mdp, values, &actions);
+    let panels = map.map(|map| vec![map.into()]).or_else(|| solved.along_one());
+    let panels = panels.or_else(|| solved.along_two())?;
     Some(Figure::new(title, 2, panels))
 }
 
@@ -72,10 +70,6 @@ struct SolutionView<'a> {
     actions: &'a dyn Fn(usize) -> Vec<usize>,
 }
 
-fn numeric(label: &str) -> Option<f64> {
-    label.parse().ok().filter(|value: &f64| value.is_finite())
-}
-
 impl SolutionView<'_> {
     fn noun(&self) -> String {
         capitalised(self.mdp.sense().noun())
@@ -84,15 +78,11 @@ impl SolutionView<'_> {
     /// Each state in which there is something to do, with its `N` numbers, if all have that many.
     fn coordinates<const N: usize>(&self) -> Option<Vec<(usize, [f64; N])>> {
         let place = |state: usize| {
+            // States in columns are written `1+2`, and Python's tuples `(1, 2)`.
             let label = self.mdp.state_label(state);
-            let numbers = match numeric(&label) {
-                Some(number) => vec![number],
-                // States in columns are written `1+2`, and Python's tuples `(1, 2)`.
-                None => {
-                    let cells = label.trim_matches(['(', ')', ',']).split(['+', ',']);
-                    cells.map(|cell| numeric(cell.trim())).collect::<Option<_>>()?
-                }
-            };
+            let cells = label.trim_matches(['(', ')', ',']).split(['+', ',']);
+            let several = || cells.map(|cell| numeric(cell.trim())).collect();
+            let numbers = numeric(&label).map(|number| vec![number]).or_else(several)?;
             Some((state, numbers.try_into().ok()?))
         };
         let states = (0..self.mdp.states()).filter(|&state| !self.mdp.is_idle(state));
@@ -109,28 +99,21 @@ impl SolutionView<'_> {
         states.sort_by(|a, b| a.1[0].total_cmp(&b.1[0]));
         let stride = states.len().div_ceil(MAX_POINTS);
         let states = || states.iter().step_by(stride).map(|&(state, [x])| (state, x));
-        let chart = |title: &str, y| {
-            let subtitle =
-                if stride > 1 { format!("One state in every {stride}") } else { String::new() };
-            Chart::new(title, Axis::linear("State"), y).subtitle(subtitle)
+        let note = if stride > 1 { format!("One state in every {stride}") } else { String::new() };
+        let chart = |title: &str, y, series| {
+            Chart::new(title, Axis::linear("State"), y).subtitle(&note).with(series).into()
         };
-        let curve =
-            Series::line("", 0, states().map(|(state, x)| Point::new(x, self.values[state])));
+        let curve = Series::line("", 0, states().map(|(s, x)| Point::new(x, self.values[s])));
         let curve = if states().len() <= 40 { curve.dotted() } else { curve };
-        let values = chart(&(self.noun() + "s"), Axis::linear(self.noun())).with(curve);
+        let values = chart(&(self.noun() + "s"), Axis::linear(self.noun()), curve);
 
         let taken = states().flat_map(|(state, x)| self.action_labels(state).map(move |a| (x, a)));
         let taken: Vec<(f64, String)> = taken.take(8 * MAX_POINTS).collect();
-        let actions = ActionAxis::new(taken.iter().map(|(_, label)| label));
-        let y = actions
-            .names
-            .as_ref()
-            .map_or(Axis::linear("Action"), |names| Axis::categories("Action", names));
+        let actions = action_places(taken.iter().map(|(_, label)| label));
+        let by_name = || Axis::categories("Action", &actions.names);
+        let y = if actions.by_number { Axis::linear("Action") } else { by_name() };
         let points = taken.iter().map(|(x, label)| Point::new(*x, actions.position(label)));
-        Some(vec![
-            values.into(),
-            chart("Actions", y).with(Series::line("", 0, points).scattered()).into(),
-        ])
+        Some(vec![values, chart("Actions", y, Series::line("", 0, points).scattered())])
     }
 
     fn along_two(&self) -> Option<Vec<Panel>> {
@@ -163,37 +146,21 @@ impl SolutionView<'_> {
         };
         let first_action = |state| self.action_labels(state).next();
         let taken: Vec<String> = table.iter().filter_map(|state| first_action((*state)?)).collect();
-        let actions = ActionAxis::new(taken.iter());
-        let policy = map("Actions", &|state| Some(actions.position(&first_action(state)?)));
-        let policy = match &actions.names {
-            None => Some(policy),
-            Some(names) => {
-                (names.len() <= MAX_CLASSES).then(|| policy.shaded(Shading::Classes(names.clone())))
-            }
-        };
+        let actions = action_places(taken.iter());
         let values = map(&(self.noun() + "s"), &|state| Some(self.values[state]));
-        Some([values].into_iter().chain(policy).map(Panel::from).collect())
+        let policy = map("Actions", &|state| Some(actions.position(&first_action(state)?)));
+        Some(match actions.names {
+            _ if actions.by_number => vec![values.into(), policy.into()],
+            names if names.len() > MAX_CLASSES => vec![values.into()],
+            names => vec![values.into(), policy.shaded(Shading::Classes(names)).into()],
+        })
     }
 }
 
-/// Places actions along an axis: by their numbers if they have many, and else by name.
-struct ActionAxis {
-    names: Option<Vec<String>>,
-}
-
-impl ActionAxis {
-    fn new<'a>(labels: impl Iterator<Item = &'a String>) -> Self {
-        let mut names: Vec<String> = distinct(labels).into_iter().cloned().collect();
-        let are_numbers = names.iter().all(|name| numeric(name).is_some());
-        names.sort_by(|a, b| {
-            numeric(a).unwrap_or(0.0).total_cmp(&numeric(b).unwrap_or(0.0)).then(a.cmp(b))
-        });
-        Self { names: (!are_numbers || names.len() <= 4).then_some(names) }
-    }
-
-    fn position(&self, label: &str) -> f64 {
-        let index =
-            |names: &Vec<String>| names.iter().position(|name| name == label).map(|at| at as f64);
-        self.names.as_ref().map_or(numeric(label), index).unwrap_or(0.0)
-    }
+/// Actions are sorted, and a few are placed by name even if they are numbers.
+fn action_places<'a>(labels: impl Iterator<Item = &'a String>) -> Places {
+    let Places { mut names, by_number } = Places::new(labels);
+    let number = |name: &str| numeric(name).unwrap_or(0.0);
+    names.sort_by(|a, b| number(a).total_cmp(&number(b)).then(a.cmp(b)));
+    Places { by_number: by_number && names.len() > 4, names }
 }

@@ -14,7 +14,7 @@ use super::arguments::Arguments;
 use super::error::{invalid, warn};
 use super::outputs::{self, Object};
 use super::work::Worker;
-use crate::report::{self, Comparison};
+use crate::report;
 use crate::{FigureEntry, Results, TableEntry, gallery, plot};
 
 /// The path and the contents of each file of data.
@@ -72,7 +72,7 @@ impl NativeResults {
 
     /// What `--json` prints.
     fn summary<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let summary = outputs::json(py, Comparison::of(&self.results))?;
+        let summary = outputs::json(py, report::comparison(&self.results))?;
         if self.scratch.is_some() {
             summary.set_item("folder", py.None())?;
         }

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use super::table::TextTable;
-use super::{details, tables, tuning, verdict};
+use super::{tables, tuning, verdict};
 use crate::words::{counted, policy_phrase};
 use crate::{Results, Stage};
 
@@ -33,30 +33,22 @@ impl Report {
     /// Reads the `results`.
     pub fn of(results: &Results) -> Self {
         let (manifest, experiment) = (&results.manifest, &results.manifest.experiment);
-        let mut notes = manifest.notes.clone();
-        notes.extend(tuning::edges(results));
-        let (mut main, mut details) = (Vec::new(), Vec::new());
+        let compared = results.by_model().filter(|_| manifest.stage == Stage::Compare);
+        let main = compared.clone().flat_map(tables::main).chain(tables::overall(results));
         let seeds = manifest.seeds(manifest.stage);
-        let (who, seeds) = match manifest.stage {
-            Stage::Tune => ("candidate", counted(seeds, "tuning seed")),
-            Stage::Compare => {
-                for model in &manifest.models {
-                    main.extend(tables::on(results, model));
-                    details.extend(details::on(results, model));
-                }
-                main.extend(tables::overall(results));
-                let fresh = if experiment.tuning.is_some() { " that tuning never saw" } else { "" };
-                ("learner", counted(seeds, "seed") + fresh)
-            }
+        let (who, seeds) = match (manifest.stage, &experiment.tuning) {
+            (Stage::Tune, _) => ("candidate", counted(seeds, "tuning seed")),
+            (_, Some(_)) => ("learner", counted(seeds, "seed") + " that tuning never saw"),
+            (_, None) => ("learner", counted(seeds, "seed")),
         };
-        main.extend(tuning::table(results));
         let (budget, starts) =
             (counted(manifest.budget(), manifest.unit().noun()), manifest.starts_phrase());
         let behavior = experiment.models.iter().find_map(|model| model.behavior.as_deref());
         let off_policy = behavior.map(policy_phrase).map_or(String::new(), |policy| {
             format!(" Prediction is off-policy: its steps follow {policy}.")
         });
-        let verdict_lines = verdict::of(results);
+        let verdict_lines = verdict::of(compared.clone());
+        let edges = results.by_model().filter_map(tuning::edges);
         Self {
             title: manifest.title(),
             lesson: None,
@@ -64,9 +56,9 @@ impl Report {
             about: format!("Each {who} ran for {budget} on {seeds}, with {starts}.{off_policy}"),
             verdict: verdict_lines.iter().map(|lines| lines.join(" ")).collect(),
             verdict_lines,
-            notes,
-            main,
-            details,
+            notes: manifest.notes.iter().cloned().chain(edges).collect(),
+            main: main.chain(tuning::table(results)).collect(),
+            details: compared.flat_map(tables::details).collect(),
         }
     }
 }

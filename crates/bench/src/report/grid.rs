@@ -38,11 +38,7 @@ pub fn letter(cell: Cell) -> String {
 
 /// The `text` of each square and its state, row by row. A wall is `#`.
 pub fn squares(layout: &GridLayout, text: impl Fn(Cell, usize) -> String) -> Vec<Vec<String>> {
-    let mut squares = layout
-        .squares()
-        .map(|(cell, state)| state.map_or("#".to_owned(), |state| text(cell, state)));
-    let next_row = || {
-        Some(squares.by_ref().take(layout.width).collect::<Vec<_>>()).filter(|row| !row.is_empty())
-    };
-    std::iter::from_fn(next_row).collect()
+    let square = |(cell, state): (_, Option<_>)| state.map_or("#".to_owned(), |s| text(cell, s));
+    let squares = Vec::from_iter(layout.squares().map(square));
+    squares.chunks(layout.width.max(1)).map(<[String]>::to_vec).collect()
 }

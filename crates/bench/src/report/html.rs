@@ -4,10 +4,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::document::Report;
 use super::player;
-use super::problem::Problem;
 use super::table::TextTable;
 use crate::figure::{Figure, number};
-use crate::plot::{Picture, optimal_map};
+use crate::plot::Picture;
 use crate::store::slug;
 use crate::words::{capitalised, with_flags};
 use crate::{Manifest, Results, Stage};
@@ -27,7 +26,12 @@ pub fn page(report: &Report, pictures: &[Picture], results: &Results) -> String 
             body {
                 h1 { (report.title) }
                 @if let Some(lesson) = &report.lesson { p { (lesson) } }
-                @for shown in &report.problems { (problem(shown, results)) }
+                @for problem in &report.problems {
+                    h2 { (problem.heading) }
+                    p { (problem.text) }
+                    @if let Some(map) = &problem.map { (panels(map)) }
+                    @if let Some(states) = &problem.states { (cells(states)) }
+                }
                 h2 { "Verdict" }
                 p { (report.about) }
                 @for lines in &report.verdict_lines {
@@ -36,22 +40,17 @@ pub fn page(report: &Report, pictures: &[Picture], results: &Results) -> String 
                 @for note in &report.notes { p.note { (with_flags(note)) } }
                 @for picture in plots { (figure(picture)) }
                 (player::all(results))
-                @for shown in report.main.iter().chain(&report.details) { (table(shown)) }
+                @for table in report.main.iter().chain(&report.details) {
+                    h2 { (table.title) }
+                    (cells(table))
+                    p.small { (table.note) }
+                }
                 @for picture in maps { (figure(picture)) }
                 (repeat(&results.manifest))
             }
         }
     };
     page.into_string() + "\n"
-}
-
-fn problem(problem: &Problem, results: &Results) -> Markup {
-    html! {
-        h2 { (problem.heading) }
-        p { (problem.text) }
-        @if let Some(map) = optimal_map(results, &results.manifest.models[problem.model]) { (panels(&map)) }
-        @if let Some(states) = &problem.states { (cells(states)) }
-    }
 }
 
 fn figure(Picture { name, figure }: &Picture) -> Markup {
@@ -73,10 +72,6 @@ fn panels(figure: &Figure) -> Markup {
             figcaption.small { (figure.caption_text()) }
         }
     }
-}
-
-fn table(table: &TextTable) -> Markup {
-    html! { h2 { (table.title) } (cells(table)) p.small { (table.note) } }
 }
 
 fn cells(table: &TextTable) -> Markup {

@@ -26,11 +26,8 @@ pub fn latex(results: &Results) -> String {
 
     let standings = || results.ranking.iter().chain(&results.overall);
     for part in distinct(standings().map(|s| score_name(results, s))) {
-        let width = models + 1;
-        lines.push(format!(
-            "\\hline\n\\multicolumn{{{width}}}{{l}}{{\\emph{{{}}}}} \\\\",
-            escape(&part)
-        ));
+        let (width, name) = (models + 1, escape(&part));
+        lines.push(format!("\\hline\n\\multicolumn{{{width}}}{{l}}{{\\emph{{{name}}}}} \\\\"));
         let in_part = Vec::from_iter(standings().filter(|s| score_name(results, s) == part));
         for learner in distinct(in_part.iter().map(|s| &s.learner)) {
             let on =
@@ -50,15 +47,11 @@ pub fn latex(results: &Results) -> String {
 fn score_name(results: &Results, standing: &Standing) -> String {
     let (manifest, metric) = (&results.manifest, standing.metric);
     let task = if standing.predicts { "Prediction" } else { "Control" };
-    match manifest.models.iter().find(|model| model.label == standing.model) {
-        Some(model) => {
-            let measure = measure(manifest, metric, model.objective.sense);
-            format!("{task}: {} {measure}", standing.statistic)
-        }
-        None => {
-            let measure = measure(manifest, metric, Sense::Maximize);
-            format!("{task}, across all models: interquartile mean of scaled {measure}")
-        }
+    let model = manifest.models.iter().find(|model| model.label == standing.model);
+    let measure = measure(manifest, metric, model.map_or(Sense::Maximize, |m| m.objective.sense));
+    match model {
+        Some(_) => format!("{task}: {} {measure}", standing.statistic),
+        None => format!("{task}, across all models: interquartile mean of scaled {measure}"),
     }
 }
 

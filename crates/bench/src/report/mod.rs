@@ -1,7 +1,6 @@
 //! What the results say, as sentences, tables and plain values: for the terminal, pages and programs.
 
 mod comparison;
-mod details;
 mod document;
 mod files;
 pub(crate) mod grid;
@@ -16,7 +15,7 @@ mod tuning;
 mod verdict;
 mod winner;
 
-pub(crate) use comparison::Comparison;
+pub(crate) use comparison::comparison;
 pub use document::Report;
 pub(crate) use files::{files, pages};
 pub use files::{html, redraw};

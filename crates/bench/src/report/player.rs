@@ -9,10 +9,11 @@ use crate::plot::Animation;
 
 /// A player for each animation of `results`, if they have any.
 pub fn all(results: &Results) -> Markup {
-    let animations = Animation::all(results);
+    let animations = Vec::from_iter(Animation::all(results));
     html! {
         @if !animations.is_empty() {
             h2 { "Watch it learn" }
+            p { "Press Play, or move a slider with the arrow keys. Of many learners, the best are shown." }
             noscript { p { "The player needs JavaScript." } }
             @for animation in &animations { (player(animation)) }
             script type="module" { (PreEscaped(include_str!("player.js"))) }
@@ -38,9 +39,9 @@ fn player(animation: &Animation) -> Markup {
             }
             @for row in rows {
                 div.boards {
-                    @for track in row {
-                        @let frames = Vec::from_iter(track.frames.iter().map(|f| f.squares.as_str()));
-                        figure { figcaption { (track.title) } svg data-frames=(frames.join("\n")) {} }
+                    @for (title, frames) in row {
+                        @let frames = Vec::from_iter(frames.iter().map(|f| f.squares.as_str()));
+                        figure { figcaption { (title) } svg data-frames=(frames.join("\n")) {} }
                     }
                 }
             }

@@ -4,9 +4,10 @@ use mdp_core::{Criterion, GridLayout};
 use unicode_width::UnicodeWidthStr;
 
 use super::grid;
-use super::table::{BLANK, TextTable};
-use crate::plot::MAX_MODELS;
-use crate::store::file;
+use super::table::{Columns, TextTable};
+use crate::figure::Figure;
+use crate::plot::{MAX_MODELS, optimal_map};
+use crate::store::file::OPTIMAL;
 use crate::words::{counted, listed, quantity};
 use crate::{ModelFacts, OptimalState, Results};
 
@@ -26,75 +27,56 @@ pub struct Problem {
     pub grid: Option<String>,
     /// For any other small model: V\* and an optimal action in each state.
     pub states: Option<TextTable>,
-    /// The position of the model in the manifest.
-    pub(super) model: usize,
+    /// For a grid: V\* and an optimal policy, as a picture.
+    pub(super) map: Option<Figure>,
 }
 
 impl Problem {
     /// The first few problems of `results`. Models that differ only in how learners meet them are one.
     pub(super) fn all(results: &Results) -> Vec<Self> {
-        let (models, mut first) = (&results.manifest.models, 0);
-        let alike = models.chunk_by(|a, b| (&a.hash, a.objective) == (&b.hash, b.objective));
-        let problem = |alike: &[ModelFacts]| {
-            first += alike.len();
-            Self::of(results, alike, first - alike.len())
-        };
-        alike.take(MAX_MODELS).map(problem).collect()
+        let are_alike =
+            |a: &ModelFacts, b: &ModelFacts| (&a.hash, a.objective) == (&b.hash, b.objective);
+        let problems = results.manifest.models.chunk_by(are_alike).take(MAX_MODELS);
+        problems.map(|alike| Self::of(results, alike)).collect()
     }
 
-    fn of(results: &Results, alike: &[ModelFacts], position: usize) -> Self {
-        let model = &alike[0];
+    fn of(results: &Results, alike: &[ModelFacts]) -> Self {
+        let (model, criterion) = (&alike[0], alike[0].objective.criterion);
         let rows: Vec<&OptimalState> = results.optimal_states(model).collect();
-        let values = if model.objective.criterion.has_gain() { "Relative value" } else { "V*" };
+        let values = if criterion.has_gain() { "Relative value" } else { "V*" };
         let layout = model.small_grid().filter(|_| rows.len() == model.states);
-        let states =
-            (model.layout.is_none() && model.states <= MAX_STATES).then(|| table(&rows, values));
-        let (grid, states) = (layout.map(|layout| grids(layout, &rows, values)), states.flatten());
+        let grid = layout.map(|layout| grids(layout, &rows, values));
+        let is_listed = model.layout.is_none() && model.states <= MAX_STATES;
+        let states = Columns::of(rows.iter().filter(|_| is_listed))
+            .words("state", |row| row.state.clone())
+            .words("optimal action", |row| Some(row.action.clone()).filter(|a| !a.is_empty()))
+            .numbers(values, |row| quantity(row.value))
+            .titled(String::new(), "");
 
-        let best = quantity(model.optimal_start);
+        let (best, gamma) = (quantity(model.optimal_start), criterion.gamma());
         let mut text = model.description.clone();
-        text += &match model.objective.criterion {
+        text += &match criterion {
             Criterion::Average => {
                 format!(" The best long-run average, called the gain, is {best} a step.")
             }
             Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
                 format!(
-                    " With the discount γ = {}, the optimal value V* of the start is {best}.",
-                    model.objective.criterion.gamma()
+                    " With the discount γ = {gamma}, the optimal value V* of the start is {best}."
                 )
             }
         };
-        if model.time_limit < u32::MAX
-            && alike.iter().all(|other| other.time_limit == model.time_limit)
-        {
-            text += &format!(
-                " A learner's episode is cut off after {}.",
-                counted(model.time_limit.into(), "step")
-            );
+        let limit = model.time_limit;
+        if limit < u32::MAX && alike.iter().all(|other| other.time_limit == limit) {
+            let steps = counted(limit.into(), "step");
+            text += &format!(" A learner's episode is cut off after {steps}.");
         }
-        if grid.is_none() && states.is_none() && results.has_optimal_states() {
-            text += &format!(
-                " The value and an optimal action of each state are in {}.",
-                file::OPTIMAL
-            );
+        if grid.is_none() && states.is_none() && results.folder().join(OPTIMAL).exists() {
+            text += &format!(" The value and an optimal action of each state are in {OPTIMAL}.");
         }
-        let heading =
-            format!("The problem: {}", listed(alike.iter().map(|m| m.label.clone()).collect()));
-        Self { heading, text: text.trim_start().to_owned(), grid, states, model: position }
+        let labels = listed(alike.iter().map(|model| model.label.clone()).collect());
+        let (heading, map) = (format!("The problem: {labels}"), optimal_map(model, &rows));
+        Self { heading, text: text.trim_start().to_owned(), grid, states, map }
     }
-}
-
-fn table(rows: &[&OptimalState], values: &str) -> Option<TextTable> {
-    let row = |row: &&OptimalState| {
-        let action = if row.action.is_empty() { BLANK } else { &row.action };
-        [row.state.clone(), action.to_owned(), quantity(row.value)]
-    };
-    TextTable::new(
-        String::new(),
-        "",
-        (["state", "optimal action", values], 2),
-        rows.iter().map(row),
-    )
 }
 
 fn grids(layout: &GridLayout, rows: &[&OptimalState], values: &str) -> String {

@@ -3,7 +3,7 @@
 use crate::words::capitalised;
 
 /// Rows of text under a title.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct TextTable {
     /// What it shows.
     pub title: String,
@@ -20,27 +20,42 @@ pub struct TextTable {
 /// The cell of a quantity that does not apply.
 pub(super) const BLANK: &str = "–";
 
-impl TextTable {
-    /// There is none unless some number differs from 0. A column that applies to no row is left out.
-    pub(super) fn new<const N: usize>(
-        title: String,
-        note: impl Into<String>,
-        (header, word_columns): ([&str; N], usize),
-        rows: impl Iterator<Item = [String; N]>,
-    ) -> Option<Self> {
-        let rows: Vec<[String; N]> = rows.collect();
-        let kept: Vec<usize> =
-            (0..N).filter(|&column| rows.iter().any(|row| row[column] != BLANK)).collect();
-        let mut numbers = rows.iter().flat_map(|row| &row[word_columns..]);
-        numbers.any(|cell| cell != BLANK && cell != "0").then(|| Self {
-            title,
-            note: note.into(),
-            header: kept.iter().map(|&column| capitalised(header[column])).collect(),
-            word_columns: kept.partition_point(|&column| column < word_columns),
-            rows: rows
-                .iter()
-                .map(|row| kept.iter().map(|&column| row[column].clone()).collect())
-                .collect(),
-        })
+/// Builds a table column by column, with a row for each of some items.
+pub(super) struct Columns<T> {
+    items: Vec<T>,
+    table: TextTable,
+}
+
+impl<T: Copy> Columns<T> {
+    pub fn of(items: impl IntoIterator<Item = T>) -> Self {
+        let items = Vec::from_iter(items);
+        let table = TextTable { rows: vec![Vec::new(); items.len()], ..TextTable::default() };
+        Self { items, table }
+    }
+
+    /// Adds a column of numbers, unless it applies to no row.
+    pub fn numbers<C: Into<Option<String>>>(mut self, header: &str, cell: impl Fn(T) -> C) -> Self {
+        let cells = Vec::from_iter(self.items.iter().map(|&item| cell(item).into()));
+        if cells.iter().any(Option::is_some) {
+            self.table.header.push(capitalised(header));
+            for (row, cell) in self.table.rows.iter_mut().zip(cells) {
+                row.push(cell.unwrap_or(BLANK.to_owned()));
+            }
+        }
+        self
+    }
+
+    /// The same for a column of words. Those come first.
+    pub fn words<C: Into<Option<String>>>(self, header: &str, cell: impl Fn(T) -> C) -> Self {
+        let mut columns = self.numbers(header, cell);
+        columns.table.word_columns = columns.table.header.len();
+        columns
+    }
+
+    /// The table, if some number in it differs from 0.
+    pub fn titled(self, title: String, note: &str) -> Option<TextTable> {
+        let mut numbers = self.table.rows.iter().flat_map(|row| &row[self.table.word_columns..]);
+        let is_worth_showing = numbers.any(|cell| cell != BLANK && cell != "0");
+        is_worth_showing.then(|| TextTable { title, note: note.to_owned(), ..self.table })
     }
 }

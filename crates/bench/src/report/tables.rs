@@ -1,67 +1,58 @@
-//! The main tables of a comparison, which the terminal shows too.
+//! The tables of a comparison.
 
-use learners::dp::Iteration;
-use mdp_core::Sense;
+use mdp_core::{Sense, Starts};
 
-use super::table::{BLANK, TextTable};
+use super::table::{Columns, TextTable};
+use super::winner::p_value;
 use crate::figure::{count, number};
-use crate::stats::Summary;
-use crate::words::{amount, measure, target_error, with_interval};
-use crate::{DpCurve, LearnerConfig, Metric, ModelFacts, Over, Reference, Results, Standing};
+use crate::metric::FEW_VISITS;
+use crate::stats::{Interval, SIGNIFICANCE, Summary};
+use crate::store::ModelResults;
+use crate::words::{amount, measure, percent, quantity, target_error, with_interval};
+use crate::{Difference, DpCurve, LearnerConfig, Metric, Over, Reference, Results};
 
-/// The cells that show where one configuration ended.
-pub struct Cells<'a>(pub &'a Results, pub &'a LearnerConfig);
+/// The main tables on a model, which the terminal shows too.
+pub fn main(on: ModelResults) -> impl Iterator<Item = TextTable> {
+    [ranking(on), values(on), policies(on), dynamic_programming(on)].into_iter().flatten()
+}
 
-impl Cells<'_> {
-    pub fn show(&self, metric: Metric, show: impl Fn(Summary) -> String) -> String {
-        self.0.last(self.1, metric).map_or(BLANK.to_owned(), show)
-    }
+/// The further tables, which only the saved reports show.
+pub fn details(on: ModelResults) -> impl Iterator<Item = TextTable> {
+    [start_values(on), behaviour(on), spread(on), differences(on)].into_iter().flatten()
+}
 
-    /// One number of the summary.
-    pub fn plain(&self, metric: Metric, pick: fn(Summary) -> f64) -> String {
-        let value = self.0.last(self.1, metric).map(pick).filter(|value| !value.is_nan());
-        value.map_or(BLANK.to_owned(), |value| amount(metric, value))
-    }
+fn learners<'a>(configs: impl Iterator<Item = &'a LearnerConfig>) -> Columns<&'a LearnerConfig> {
+    Columns::of(configs).words("learner", |config| config.learner.clone())
+}
 
-    /// The median or the mean, whichever suits the metric, with its interval.
-    pub fn estimate(&self, metric: Metric) -> String {
-        let statistic = metric.statistic();
-        self.show(metric, |s| {
-            with_interval(s.value(statistic), s.interval(statistic), |x| amount(metric, x))
-        })
+/// The cells of one number of the last summary of `metric`.
+fn last(
+    on: ModelResults,
+    metric: Metric,
+    pick: fn(Summary) -> f64,
+) -> impl Fn(&LearnerConfig) -> Option<String> {
+    move |config| {
+        let value = pick(on.results.last(config, metric)?);
+        (!value.is_nan()).then(|| amount(metric, value))
     }
 }
 
-/// The title of a table, which names its `model` if there are several.
-pub fn title(results: &Results, model: &ModelFacts, what: &str) -> String {
-    if results.manifest.models.len() > 1 {
-        format!("{what} ({})", model.label)
-    } else {
-        what.to_owned()
+/// The cells of the last median of an `error`, with its interval.
+fn median(on: ModelResults, error: Metric) -> impl Fn(&LearnerConfig) -> Option<String> {
+    move |config| {
+        let last = on.results.last(config, error)?;
+        Some(with_interval(last.median, last.interval(error.statistic()), |x| amount(error, x)))
     }
-}
-
-/// The main tables on `model`.
-pub fn on(results: &Results, model: &ModelFacts) -> impl Iterator<Item = TextTable> + use<> {
-    [ranking, values, policies, dynamic_programming]
-        .map(|table| table(results, model))
-        .into_iter()
-        .flatten()
 }
 
 /// The scores that rank the learners, unless another table has them.
-fn ranking(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let manifest = &results.manifest;
-    let is_elsewhere = |metric| match manifest.experiment.over() {
+fn ranking(on: ModelResults) -> Option<TextTable> {
+    let is_elsewhere = |metric| match on.manifest.experiment.over() {
         _ if metric == Metric::StepsToTarget => true,
-        Over::Last => metric == Metric::PolicyLoss || metric == manifest.error_metric(model),
+        Over::Last => metric == Metric::PolicyLoss || metric == on.error_metric(),
         Over::Curve => false,
     };
-    let row = |s: &Standing| {
-        let by = format!("{} {}", s.statistic, measure(manifest, s.metric, model.objective.sense));
-        [s.learner.clone(), by, with_interval(s.score, s.interval(), |x| amount(s.metric, x))]
-    };
-    let meaning = match manifest.experiment.verdict_metric() {
+    let meaning = match on.manifest.experiment.verdict_metric() {
         Metric::Regret => {
             "Regret adds up what each action that the learner chose loses against the best one. "
         }
@@ -70,103 +61,152 @@ fn ranking(results: &Results, model: &ModelFacts) -> Option<TextTable> {
         }
         _ => "",
     };
-    TextTable::new(
-        title(results, model, "Ranking"),
-        format!("{meaning}Brackets hold a confidence interval over the seeds."),
-        (["learner", "ranked by", "score"], 2),
-        results
-            .ranking
-            .iter()
-            .filter(|s| s.model == model.label && !is_elsewhere(s.metric))
-            .map(row),
-    )
+    let note = format!("{meaning}Brackets hold a confidence interval over the seeds.");
+    let standings = on.results.ranking.iter().filter(|s| s.model == on.model.label);
+    let measure = |metric| measure(on.manifest, metric, on.sense());
+    Columns::of(standings.filter(|s| !is_elsewhere(s.metric)))
+        .words("learner", |s| s.learner.clone())
+        .words("ranked by", |s| format!("{} {}", s.statistic, measure(s.metric)))
+        .numbers("score", |s| with_interval(s.score, s.interval(), |x| amount(s.metric, x)))
+        .titled(on.heading("Ranking"), &note)
 }
 
-fn values(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let (manifest, error) = (&results.manifest, results.manifest.error_metric(model));
-    let row = |config: &LearnerConfig| {
-        let cells = Cells(results, config);
-        let steps = cells.plain(Metric::StepsToTarget, |s| s.median);
-        [config.learner.clone(), manifest.reference_phrase(config), steps, cells.estimate(error)]
+fn values(on: ModelResults) -> Option<TextTable> {
+    let mut note =
+        "The error is the root mean square (RMS) distance from the exact values that the \
+                    learner should reach"
+            .to_owned();
+    note += if on.error_metric() == Metric::RelativeError {
+        ", as a share of their size."
+    } else {
+        "."
     };
-    let mut note = "The error is the root mean square (RMS) distance from the exact values that the learner should reach".to_owned();
-    note += if error == Metric::RelativeError { ", as a share of their size." } else { "." };
-    if manifest
-        .configs_on(model)
-        .any(|config| matches!(config.reference, Reference::EpsilonGreedy(_)))
-    {
-        note += " An on-policy learner counts the cost of acting at random with chance ε, so it does not reach Q*.";
+    if on.configs().any(|config| matches!(config.reference, Reference::EpsilonGreedy(_))) {
+        note += " An on-policy learner counts the cost of acting at random with chance ε, so it \
+                 does not reach Q*.";
     }
     note +=
         " Each figure is the median over the seeds, and brackets hold its 95% confidence interval.";
-    let steps = format!("steps to {}", target_error(manifest));
-    TextTable::new(
-        title(results, model, "Values"),
-        note,
-        (["learner", "should reach", &steps, "error at the end"], 2),
-        manifest.configs_on(model).map(row),
-    )
+    let to_target = format!("steps to {}", target_error(on.manifest));
+    learners(on.configs())
+        .words("should reach", |config| on.manifest.reference_phrase(config))
+        .numbers(&to_target, last(on, Metric::StepsToTarget, |steps| steps.median))
+        .numbers("error at the end", median(on, on.error_metric()))
+        .titled(on.heading("Values"), &note)
 }
 
-fn policies(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let row = |config: &LearnerConfig| {
-        let cells = results.last(config, Metric::PolicyLoss).map(|_| Cells(results, config))?;
-        let worst = cells.plain(Metric::PolicyLoss, |s| s.max);
-        Some([config.learner.clone(), cells.estimate(Metric::PolicyLoss), worst])
-    };
-    TextTable::new(
-        title(results, model, "Policies"),
-        "A learner's policy takes the action with the highest learned Q, unless it has one of its own. Its \
-         loss is how much worse it does from the start than the optimal policy, and is computed exactly.",
-        (["learner", "median loss", "loss on the worst seed"], 1),
-        results.manifest.configs_on(model).filter_map(row),
-    )
+fn policies(on: ModelResults) -> Option<TextTable> {
+    let note = "A learner's policy takes the action with the highest learned Q, unless it has one \
+                of its own. Its loss is how much worse it does from the start than the optimal \
+                policy, and is computed exactly.";
+    learners(on.configs().filter(|config| on.results.last(config, Metric::PolicyLoss).is_some()))
+        .numbers("median loss", median(on, Metric::PolicyLoss))
+        .numbers("loss on the worst seed", last(on, Metric::PolicyLoss, |losses| losses.max))
+        .titled(on.heading("Policies"), note)
 }
 
-fn dynamic_programming(results: &Results, model: &ModelFacts) -> Option<TextTable> {
-    let row = |curve: DpCurve| {
-        let sweeps = |sweeps: Option<usize>| match sweeps {
-            Some(sweeps) => count(sweeps as u64),
-            None => format!("over {}", count(curve.sweeps() as u64)),
-        };
-        let exact = match curve.method() {
-            Iteration::PREDICTION => {
-                format!("V of {}", results.manifest.policy_phrase(&model.label))
-            }
-            _ => "V*".to_owned(),
-        };
-        [
-            curve.method().to_owned(),
-            exact,
-            sweeps(curve.sweeps_to_target()),
-            sweeps(curve.sweeps_to_answer()),
-        ]
+fn dynamic_programming(on: ModelResults) -> Option<TextTable> {
+    let note = "A sweep is one pass over every outcome of every action. An iteration that takes \
+                more work, such as the exact evaluation of a policy, counts as several.";
+    let sweeps = |curve: DpCurve, sweeps: Option<usize>| match sweeps {
+        Some(sweeps) => count(sweeps as u64),
+        None => format!("over {}", count(curve.sweeps() as u64)),
     };
-    let to_target = format!("sweeps to {}", target_error(&results.manifest));
-    TextTable::new(
-        title(results, model, "Dynamic programming"),
-        "A sweep is one pass over every outcome of every action. An iteration that takes more work, \
-         such as the exact evaluation of a policy, counts as several.",
-        (["method", "should reach", &to_target, "sweeps to no error"], 2),
-        results
-            .dp_curves()
-            .filter(|curve| curve.model() == model.label && curve.size().is_some())
-            .map(row),
-    )
+    let to_target = format!("sweeps to {}", target_error(on.manifest));
+    Columns::of(on.dp_curves().filter(|curve| curve.size().is_some()))
+        .words("method", |curve| curve.method().to_owned())
+        .words("should reach", |curve| on.manifest.method_phrase(curve.method(), on.model))
+        .numbers(&to_target, |curve| sweeps(curve, curve.sweeps_to_target()))
+        .numbers("sweeps to no error", |curve| sweeps(curve, curve.sweeps_to_answer()))
+        .titled(on.heading("Dynamic programming"), note)
 }
 
 pub fn overall(results: &Results) -> Option<TextTable> {
-    let row = |s: &Standing| {
-        let metric = format!("scaled {}", measure(&results.manifest, s.metric, Sense::Maximize));
-        let score = with_interval(s.score, s.interval(), |x| number(x, 3));
-        [s.learner.clone(), metric, score, count(s.failed)]
+    let note = "The interquartile mean is the mean of the middle half of all runs, and has a \
+                bootstrap interval. It ignores a few infinite scores, so those are counted beside \
+                it. A scaled loss of 1 is that of acting at random, and a scaled error of 1 that \
+                of a table of zeros.";
+    let measure = |metric| measure(&results.manifest, metric, Sense::Maximize);
+    Columns::of(&results.overall)
+        .words("learner", |s| s.learner.clone())
+        .words("metric", |s| format!("scaled {}", measure(s.metric)))
+        .numbers("interquartile mean", |s| with_interval(s.score, s.interval(), |x| number(x, 3)))
+        .numbers("infinite scores", |s| count(s.failed))
+        .titled("Across all models".to_owned(), note)
+}
+
+fn start_values(on: ModelResults) -> Option<TextTable> {
+    let has_gain = on.model.objective.criterion.has_gain();
+    let heading = if has_gain { "Estimates of the gain" } else { "Values of the start" };
+    let note = "The learned value is the mean over the seeds at the end. In a step size, n counts \
+                the updates of the entry.";
+    let estimate = |config| on.results.last(config, Metric::StartEstimate);
+    learners(on.configs())
+        .words("step size α", |config| config.step_size.clone())
+        .numbers("learned", |config| estimate(config).map(|summary| number(summary.mean, 4)))
+        .numbers("should reach", |config| number(config.exact_start, 4))
+        .titled(on.heading(heading), note)
+}
+
+/// Under exploring starts, these would mostly measure where episodes were made to begin.
+fn behaviour(on: ModelResults) -> Option<TextTable> {
+    use Metric::{EpisodeLength, EpisodeReward, Regret, Reward, Updates};
+    let note = "These are means over the seeds, with exploration included. Regret adds up what \
+                each action loses against the best one. The figures per episode are of those that \
+                ended between the last two measurements.";
+    let mut table = learners(on.configs().filter(|_| on.model.starts == Starts::Model));
+    for metric in [Regret, Reward, EpisodeReward, EpisodeLength, Updates] {
+        table = table.numbers(metric.phrase(on.sense()), last(on, metric, |summary| summary.mean));
+    }
+    table.titled(on.heading("While learning"), note)
+}
+
+fn spread(on: ModelResults) -> Option<TextTable> {
+    let note = format!(
+        "A range holds the middle 90% of the runs. More seeds narrow a confidence interval, but \
+         not a range. The last column counts the state-action pairs, or for prediction the states, \
+         that the median run tried fewer than {FEW_VISITS} times."
+    );
+    let range = |config, metric| {
+        let summary = on.results.last(config, metric)?;
+        let [p5, p95] = [summary.p5, summary.p95].map(|value| amount(metric, value));
+        Some(if p5 == p95 { p5 } else { format!("{p5} to {p95}") })
     };
-    TextTable::new(
-        "Across all models".to_owned(),
-        "The interquartile mean is the mean of the middle half of all runs, and has a bootstrap interval. \
-         It ignores a few infinite scores, so those are counted beside it. A scaled loss of 1 is that of \
-         acting at random, and a scaled error of 1 that of a table of zeros.",
-        (["learner", "metric", "interquartile mean", "infinite scores"], 2),
-        results.overall.iter().map(row),
-    )
+    let seeds = on.manifest.experiment.seeds();
+    let converged = |config| {
+        let failed = on.results.last(config, Metric::StepsToTarget)?.failed;
+        Some(format!("{} of {}", count(seeds.saturating_sub(failed)), count(seeds)))
+    };
+    let barely_tried = |config: &LearnerConfig| {
+        let rare = on.results.last(config, Metric::RarelyTried)?.median.round();
+        Some(format!("{} of {}", count(rare as u64), count(config.entries? as u64)))
+    };
+    learners(on.configs())
+        .numbers("error at the end", |config| range(config, on.error_metric()))
+        .numbers("policy loss", |config| range(config, Metric::PolicyLoss))
+        .numbers("steps to converge", |config| range(config, Metric::StepsToTarget))
+        .numbers("runs that converged", converged)
+        .numbers("barely tried", barely_tried)
+        .titled(on.heading("Spread of the runs"), &note)
+}
+
+fn differences(on: ModelResults) -> Option<TextTable> {
+    let note = "Two learners are compared on the same seeds, as first minus second. Means are \
+                compared by the paired t-test. Medians are compared by the sign test, which counts \
+                the seeds that each wins, and leaves out ties. The p-value is the chance of so \
+                clear a difference between equal learners, with Holm's correction for the number \
+                of pairs.";
+    let gap = |d: &Difference| {
+        let show = if d.metric == Metric::RelativeError { percent } else { quantity };
+        Some(with_interval(d.difference?, Interval { low: d.low?, high: d.high? }, show))
+    };
+    Columns::of(on.results.differences.iter().filter(|d| d.model == on.model.label))
+        .words("first", |d| d.first.clone())
+        .words("second", |d| d.second.clone())
+        .words("compared by", |d| format!("{} {}", d.statistic, d.metric.phrase(on.sense())))
+        .numbers("seeds won", |d| Some(format!("{} to {}", d.wins?, d.losses?)))
+        .numbers("difference", |d| gap(d).unwrap_or("some runs failed".to_owned()))
+        .numbers("p-value", |d| p_value(d.p_value, ""))
+        .numbers("significant", |d| if d.p_value < SIGNIFICANCE { "yes" } else { "no" }.to_owned())
+        .titled(on.heading("Paired differences"), note)
 }

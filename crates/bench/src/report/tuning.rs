@@ -1,52 +1,47 @@
 //! What tuning chose, at what cost, and where its grid was too narrow.
 
-use mdp_core::Sense;
-
-use super::table::TextTable;
+use super::table::{Columns, TextTable};
 use crate::figure::count;
+use crate::store::ModelResults;
 use crate::words::{amount, listed, measure};
 use crate::{LearnerConfig, Results, Stage, Trial};
 
 pub fn table(results: &Results) -> Option<TextTable> {
-    let manifest = &results.manifest;
-    let seeds = manifest.experiment.tuning.as_ref().map(|_| manifest.seeds(Stage::Tune))?;
-    let row = |rivals: &[Trial]| {
-        let chosen = rivals.iter().find(|trial| trial.chosen).unwrap_or(&rivals[0]);
-        let model = manifest.models.iter().find(|model| model.label == chosen.model);
-        let sense = model.map_or(Sense::Maximize, |model| model.objective.sense);
-        let budget = (rivals.len() as u64 * seeds).saturating_mul(manifest.budget());
-        [
-            chosen.model.clone(),
-            chosen.learner.clone(),
-            if chosen.settings.is_empty() {
-                "nothing to tune".to_owned()
-            } else {
-                chosen.settings.replace(',', ", ")
-            },
-            measure(manifest, chosen.metric, sense),
-            amount(chosen.metric, chosen.score),
-            count(rivals.len() as u64),
-            count(budget),
-        ]
+    let (manifest, seeds) = (&results.manifest, results.manifest.seeds(Stage::Tune));
+    let note = format!(
+        "Each candidate was scored on {} tuning seeds. The best score of many is optimistic, so \
+         only fresh seeds are reported. The last two columns are each learner's budget.",
+        count(seeds),
+    );
+    let settings = |trial: &Trial| match trial.settings.as_str() {
+        "" => "nothing to tune".to_owned(),
+        settings => settings.replace(',', ", "),
     };
-    let units = format!("{}s", manifest.unit().noun());
-    TextTable::new(
-        "Tuning".to_owned(),
-        format!(
-            "Each candidate was scored on {} tuning seeds. The best score of many is optimistic, \
-             so only fresh seeds are reported. The last two columns are each learner's budget.",
-            count(seeds),
-        ),
-        (["model", "learner", "chosen", "by", "tuning score", "candidates", &units], 4),
-        results.trials.chunk_by(|a, b| a.learner == b.learner && a.model == b.model).map(row),
-    )
+    let scored_by = |trial: &Trial| {
+        let model = manifest.models.iter().find(|model| model.label == trial.model)?;
+        Some(measure(manifest, trial.metric, model.objective.sense))
+    };
+    let candidates = |chosen: &Trial| {
+        let is_rival = |t: &&Trial| t.learner == chosen.learner && t.model == chosen.model;
+        results.trials.iter().filter(is_rival).count() as u64
+    };
+    let budget = |trial| count((candidates(trial) * seeds).saturating_mul(manifest.budget()));
+    Columns::of(results.trials.iter().filter(|trial| trial.chosen))
+        .words("model", |trial| trial.model.clone())
+        .words("learner", |trial| trial.learner.clone())
+        .words("chosen", settings)
+        .words("by", scored_by)
+        .numbers("tuning score", |trial| amount(trial.metric, trial.score))
+        .numbers("candidates", |trial| count(candidates(trial)))
+        .numbers(&format!("{}s", manifest.unit().noun()), budget)
+        .titled("Tuning".to_owned(), &note)
 }
 
-/// A note for each model on which some chosen value is the least or the greatest of its list.
-pub fn edges(results: &Results) -> Vec<String> {
-    let manifest = &results.manifest;
+/// A note, if some value that tuning chose is the least or the greatest of its list.
+pub fn edges(on: ModelResults) -> Option<String> {
+    on.manifest.experiment.tuning.as_ref()?;
     let at_edge = |config: &LearnerConfig| {
-        let lists = manifest.experiment.learners[config.entry].lists();
+        let lists = on.manifest.experiment.learners[config.entry].lists();
         let edges = lists.filter_map(|(key, values)| {
             let text = config.swept.get(key)?;
             // No step size lies beyond 1.
@@ -55,14 +50,10 @@ pub fn edges(results: &Results) -> Vec<String> {
             let sides = [numbers.iter().any(|&x| x < chosen), numbers.iter().any(|&x| x > chosen)];
             (sides[0] != sides[1]).then(|| format!("{key} = {text}"))
         });
-        let edges: Vec<String> = edges.collect();
-        (!edges.is_empty()).then(|| format!("{} ({})", config.learner, edges.join(", ")))
+        let edges = Vec::from_iter(edges).join(", ");
+        (!edges.is_empty()).then(|| format!("{} ({edges})", config.learner))
     };
-    let tuned = manifest.models.iter().filter(|_| manifest.experiment.tuning.is_some());
-    let notes = tuned.filter_map(|model| {
-        let edges: Vec<String> = manifest.configs_on(model).filter_map(at_edge).collect();
-        let (label, edges) = (&model.label, Some(listed(edges)).filter(|text| !text.is_empty())?);
-        Some(format!("On {label}, the best value lies at the edge of the grid for {edges}. A wider grid may do better."))
-    });
-    notes.collect()
+    let (label, edges) = (&on.model.label, listed(on.configs().filter_map(at_edge).collect()));
+    let problem = format!("On {label}, the best value lies at the edge of the grid for {edges}.");
+    (!edges.is_empty()).then(|| problem + " A wider grid may do better.")
 }

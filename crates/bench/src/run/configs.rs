@@ -1,6 +1,6 @@
 //! Builds the learners of an experiment on a model, each with the exact values that it aims at.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use learners::{Algorithm, Aliased, Schedule, StepSize, Target, Task};
@@ -21,6 +21,9 @@ pub struct PreparedConfig {
     pub algorithm: Box<dyn Algorithm>,
     pub exact: Arc<Exact>,
 }
+
+/// A learner, and its name with every setting written out.
+type Resolved = (Box<dyn Algorithm>, Spec);
 
 /// Every candidate of every learner that runs on `model`, which is the experiment's at `index`.
 pub fn on(
@@ -44,20 +47,13 @@ pub fn on(
                 Some((_, exact)) => exact.clone(),
                 None => solved.push_mut((target.clone(), model.exact(&target)?)).1.clone(),
             };
-            let learner = match entry.shown_as() {
-                name if swept.is_empty() => name.to_owned(),
-                name => format!(
-                    "{name}{}{}",
-                    if name.contains(':') { ',' } else { ':' },
-                    describe(&swept)
-                ),
-            };
-            let mut config = LearnerConfig {
-                learner,
-                entry: position,
-                swept,
-                ..config(&spec, &target, &exact, model)
-            };
+            let mut config = config(&spec, &target, &exact, model);
+            config.learner = entry.shown_as().to_owned();
+            if !swept.is_empty() {
+                config.learner.push(if entry.shown_as().contains(':') { ',' } else { ':' });
+                config.learner += &describe(&swept);
+            }
+            (config.entry, config.swept) = (position, swept);
             config.target_error = experiment.target_error.unwrap_or(config.target_error);
             configs.push(PreparedConfig { config, model: index, algorithm, exact });
         }
@@ -69,12 +65,8 @@ pub fn on(
     Ok(configs)
 }
 
-/// The learner of `spec` as it meets `model`, and `spec` with every setting written out.
-fn build(
-    spec: &Spec,
-    model: &SolvedModel,
-    catalog: &Catalog,
-) -> Result<(Box<dyn Algorithm>, Spec)> {
+/// The learner of `spec` as it meets `model`.
+fn build(spec: &Spec, model: &SolvedModel, catalog: &Catalog) -> Result<Resolved> {
     let (mut algorithm, mut spec) = catalog.learner(spec, model.context())?;
     if let Some(alpha) = scaled_step_size(&*algorithm, &spec, model) {
         spec.settings.insert("alpha".to_owned(), alpha.to_string());
@@ -103,10 +95,8 @@ fn build(
     }
     let Some(observations) = &model.observations else { return Ok((algorithm, spec)) };
     if algorithm.is_lockstep() || (model.behavior.is_some() && algorithm.target().is_by_state()) {
-        return Err(Error::model(
-            label,
-            "aliased states cannot go with a batched learner, or with `behavior=`",
-        ));
+        let problem = "aliased states cannot go with a batched learner, or with `behavior=`";
+        return Err(Error::model(label, problem));
     }
     let aliased = Aliased::new(algorithm, &model.mdp, observations);
     Ok((Box::new(aliased.map_err(|error| Error::model(label, error))?), spec))
@@ -153,6 +143,7 @@ fn config(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> L
         Ok(StepSize::Scaled { .. }) | Err(_) => alpha.clone(),
         Ok(alpha) => alpha.schedule(&Task::of(&model.world)).to_string(),
     };
+    let start = exact.gain.unwrap_or(model.mdp.start_value(start_values));
     LearnerConfig {
         learner: spec.name.clone(),
         model: model.facts.label.clone(),
@@ -164,10 +155,7 @@ fn config(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> L
         entries: Some(entries),
         target_error: TARGET_SHARE * target_size.unwrap_or(0.0),
         step_size: spec.settings.get("alpha").map(step_size),
-        exact_start: model
-            .mdp
-            .sense()
-            .report(exact.gain.unwrap_or(model.mdp.start_value(start_values))),
+        exact_start: model.mdp.sense().report(start),
         scale: scales.into_iter().flatten().find(|scale| scale.is_normal()).unwrap_or(1.0),
         policy_file: None,
     }
@@ -178,36 +166,28 @@ pub fn check_distinct<'a>(
     mut labels: impl Iterator<Item = &'a str>,
 ) -> Result<()> {
     let mut seen = HashSet::new();
-    match labels.find(|label| label.is_empty() || !seen.insert(*label)) {
-        Some("") => Err(Error::invalid(key, "a label is empty; write one")),
-        Some(label) => Err(Error::invalid(
-            key,
-            format!("two are called `{label}`; drop one, or give it a label"),
-        )),
-        None => Ok(()),
-    }
+    let problem = match labels.find(|label| label.is_empty() || !seen.insert(*label)) {
+        Some("") => "a label is empty; write one".to_owned(),
+        Some(label) => format!("two are called `{label}`; drop one, or give it a label"),
+        None => return Ok(()),
+    };
+    Err(Error::invalid(key, problem))
 }
 
 /// Gives each control learner a file of its own. Candidates in tuning share theirs: one is chosen.
 pub fn name_policy_files(configs: &mut [PreparedConfig], experiment: &Experiment) {
-    let (mut taken, mut last) = (HashSet::new(), None);
-    for PreparedConfig { config, model, .. } in configs.iter_mut().filter(|c| !c.config.predicts())
-    {
-        let tuned = experiment.tuning.is_some();
-        let family = (*model, config.entry);
-        if let Some((_, name)) = last.as_ref().filter(|(other, _)| tuned && *other == family) {
-            config.policy_file = Some(String::clone(name));
-            continue;
-        }
-        let learner =
-            if tuned { experiment.learners[config.entry].shown_as() } else { &config.learner };
+    let (mut taken, mut files) = (HashSet::new(), HashMap::new());
+    for config in configs.iter_mut().map(|c| &mut c.config).filter(|config| !config.predicts()) {
+        let family = experiment.learners[config.entry].shown_as();
+        let learner = if experiment.tuning.is_some() { family } else { &config.learner };
         let model = if experiment.models.len() > 1 { &config.model } else { "" };
         let stem = slug(&format!("policy {model} {learner}"));
         let mut names = (1..).map(|n| match n {
             1 if stem != "policy" => format!("{stem}.csv"),
             _ => format!("{stem}-{n}.csv"),
         });
-        config.policy_file = names.find(|name| taken.insert(name.clone()));
-        last = config.policy_file.clone().map(|name| (family, name));
+        let file = files.entry((model.to_owned(), learner.to_owned()));
+        config.policy_file =
+            file.or_insert_with(|| names.find(|n| taken.insert(n.clone()))).clone();
     }
 }

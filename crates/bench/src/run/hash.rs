@@ -52,9 +52,8 @@ pub fn of_model(mdp: &Mdp) -> String {
             hasher.text(&mdp.action_label(state, action));
             hasher.number(mdp.outcomes(pair).len() as f64);
             for outcome in mdp.outcomes(pair) {
-                hasher.add(
-                    &((outcome.next as u32) << 1 | u32::from(outcome.terminated)).to_le_bytes(),
-                );
+                let next = (outcome.next as u32) << 1 | u32::from(outcome.terminated);
+                hasher.add(&next.to_le_bytes());
                 hasher.number(outcome.probability);
                 hasher.number(outcome.reward);
             }
@@ -68,9 +67,8 @@ pub fn of_experiment(resolved: &Experiment, models: &[SolvedModel]) -> String {
     let mut hasher = Hasher::default();
     let mut experiment =
         Experiment { name: String::new(), title: None, figures: Vec::new(), ..resolved.clone() };
-    for (entry, SolvedModel { facts, policy, behavior, .. }) in
-        experiment.models.iter_mut().zip(models)
-    {
+    for (entry, model) in experiment.models.iter_mut().zip(models) {
+        let SolvedModel { facts, policy, behavior, .. } = model;
         hasher.text(&facts.hash);
         // The model's hash covers the discount, and with it an unrolled horizon.
         hasher.number(f64::from(facts.objective.sense.is_cost()));

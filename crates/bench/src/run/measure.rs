@@ -8,7 +8,7 @@ use mdp_core::{ActionValues, PairTable, Policy};
 
 use super::configs::PreparedConfig;
 use super::model::SolvedModel;
-use crate::metric::{FEW_VISITS, Measurement, MetricRow};
+use crate::metric::{FEW_VISITS, Metric, MetricRow};
 
 /// Measures one run, checkpoint after checkpoint.
 pub struct Meter<'a> {
@@ -60,27 +60,34 @@ impl<'a> Meter<'a> {
         } else {
             q.map(|q| self.greedy_loss(q, &values))
         };
-        MetricRow::of(&Measurement {
-            rms_error: error.rms,
-            max_error: error.max,
-            optimal_rms_error: q.map(|_| match Arc::ptr_eq(exact, &model.optimal) {
-                true => error.rms,
-                false => model.optimal.distance(estimate).rms,
-            }),
-            target_size: config.target_size,
-            policy_loss,
-            start_estimate: match model.mdp.criterion().has_gain() {
-                true => batch.gain(run),
-                false => Some(model.mdp.start_value(&values)),
-            },
-            exact_start: model.mdp.sense().report(config.exact_start),
-            regret: chosen.map(|chosen| chosen.regret),
-            optimal_actions: chosen
-                .map(|now| (now.optimal - earlier.optimal) as f64 / (now.all - earlier.all) as f64),
-            rarely_tried: visits.as_ref().map(|visits| self.rarely_tried(visits)),
-            tally,
-            before: std::mem::replace(&mut self.before, tally),
-            sense: model.mdp.sense(),
+        let (before, sense) = (std::mem::replace(&mut self.before, tally), model.mdp.sense());
+        let has_gain = model.mdp.criterion().has_gain();
+        let start = if has_gain { batch.gain(run) } else { Some(model.mdp.start_value(&values)) };
+        // A number that has overflowed is a failure.
+        let checked = |number: f64| Some(if number.is_finite() { number } else { f64::INFINITY });
+        MetricRow::of(|metric| match metric {
+            Metric::RmsError => Some(error.rms),
+            Metric::MaxError => Some(error.max),
+            Metric::PolicyLoss => policy_loss,
+            Metric::StartEstimate => checked(sense.report(start?)),
+            Metric::OptimalRmsError if Arc::ptr_eq(exact, &model.optimal) => q.map(|_| error.rms),
+            Metric::OptimalRmsError => q.map(|_| model.optimal.distance(estimate).rms),
+            Metric::Reward => checked(sense.report(tally.reward)),
+            Metric::EpisodeReward => checked(sense.report(tally.mean_episode_reward(&before)?)),
+            Metric::Episodes => Some(tally.episodes as f64),
+            Metric::Updates => Some(tally.updates as f64),
+            Metric::RelativeError => Some(error.rms / config.target_size?),
+            Metric::EpisodeLength => tally.mean_episode_length(&before),
+            Metric::Regret => Some(chosen?.regret),
+            Metric::RarelyTried => Some(self.rarely_tried(visits.as_ref()?) as f64),
+            Metric::OptimalActions => Some(
+                (chosen?.optimal - earlier.optimal) as f64 / (chosen?.all - earlier.all) as f64,
+            ),
+            Metric::StartSquaredError => {
+                checked((sense.report(start?) - config.exact_start).powi(2))
+            }
+            Metric::Steps => Some(tally.steps as f64),
+            Metric::StepsToTarget => None,
         })
     }
 
@@ -127,11 +134,10 @@ impl<'a> Meter<'a> {
     }
 
     fn rarely_tried(&self, visits: &PairTable<u64>) -> usize {
-        let exact = &self.prepared.exact;
+        let (exact, of_state) =
+            (&self.prepared.exact, |state| visits.row(state).iter().sum::<u64>());
         match self.prepared.config.predicts() {
-            true => {
-                exact.states().filter(|&s| visits.row(s).iter().sum::<u64>() < FEW_VISITS).count()
-            }
+            true => exact.states().filter(|&state| of_state(state) < FEW_VISITS).count(),
             false => exact.pairs().filter(|&pair| visits.entries()[pair] < FEW_VISITS).count(),
         }
     }

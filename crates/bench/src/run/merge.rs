@@ -24,20 +24,15 @@ pub fn merge(shards: &[impl AsRef<Path>], folder: impl AsRef<Path>) -> Result<Re
         } else {
             continue;
         };
-        return Err(Error::Merge(format!(
-            "{} and {} {problem}",
-            a.path.display(),
-            b.path.display()
-        )));
+        let (a, b) = (a.path.display(), b.path.display());
+        return Err(Error::Merge(format!("{a} and {b} {problem}")));
     }
-    migrate::check_distinct_journals(&first.manifest, shards.iter().map(|s| s.journal.path()))?;
+    migrate::check_distinct_journals(&first.manifest, shards.iter().map(|s| &*s.journal.path))?;
     let count = first.shard.count;
     let is_given = |index: u32| shards.get(index as usize).is_some_and(|s| s.shard.index == index);
     if let Some(index) = (0..count).find(|&index| !is_given(index)) {
-        let given = shards.len();
-        return Err(Error::Merge(format!(
-            "shard {index}/{count} is missing; give all {count}, not {given}"
-        )));
+        let remedy = format!("give all {count}, not {}", shards.len());
+        return Err(Error::Merge(format!("shard {index}/{count} is missing; {remedy}")));
     }
 
     let mut manifest = Manifest { format: FORMAT, shard: None, ..first.manifest.clone() };

@@ -16,9 +16,6 @@ mod pool;
 mod prepare;
 mod sweeps;
 mod tables;
-mod watch;
 
 pub use merge::merge;
-pub use plan::Plan;
-pub(crate) use prepare::Prepared;
-pub use watch::Event;
+pub use plan::{Event, Plan};

@@ -40,12 +40,10 @@ impl SolvedModel {
         experiment: &Experiment,
         catalog: &Catalog,
     ) -> Result<Self> {
-        let name = Path::new(&entry.source.name);
-        let name = match catalog.is_file(&entry.source) {
-            true => name.file_name().map(Path::new).unwrap_or(name),
-            false => name,
-        };
-        let label = entry.label.get_or_insert(name.display().to_string()).clone();
+        let file =
+            Path::new(&entry.source.name).file_name().filter(|_| catalog.is_file(&entry.source));
+        let name = file.map_or(entry.source.name.clone(), |file| file.display().to_string());
+        let label = entry.label.get_or_insert(name).clone();
         let Loaded { mdp, source, mut notices } = catalog.model(&entry.source)?;
         entry.source = source;
         let starts = entry.starts.unwrap_or(experiment.starts());
@@ -104,11 +102,8 @@ impl SolvedModel {
 
     /// What its learners are built for.
     pub fn context(&self) -> Context<'_> {
-        Context {
-            model: Some((&self.facts.label, &self.mdp)),
-            policy: &self.policy,
-            behavior: self.behavior.as_ref(),
-        }
+        let model = Some((self.facts.label.as_str(), &self.mdp));
+        Context { model, policy: &self.policy, behavior: self.behavior.as_ref() }
     }
 
     /// The policy whose steps prediction learners take.
@@ -118,21 +113,18 @@ impl SolvedModel {
 
     /// Refuses a behaviour that never takes some action of the policy, where a learner can act.
     fn check_coverage(&self) -> Result<(), String> {
-        let Some(behavior) = &self.behavior else { return Ok(()) };
+        let Self { mdp, policy, behavior: Some(behavior), .. } = self else { return Ok(()) };
         let can_act_in = self.can_act_in(Some(behavior));
-        for state in (0..self.mdp.states()).filter(|&state| can_act_in(state)) {
-            if let Some((action, _)) =
-                self.policy.choices(state).find(|&(a, _)| behavior.probability(state, a) == 0.0)
-            {
-                let (action, state) =
-                    (self.mdp.action_label(state, action), self.mdp.state_label(state));
-                return Err(format!(
-                    "the behavior does not cover the policy: in state {state} it never takes action {action}, \
-                     which the policy does. Give it some chance of that, or use `behavior=\"uniform\"`"
-                ));
-            }
-        }
-        Ok(())
+        let states = (0..mdp.states()).filter(|&state| can_act_in(state));
+        let mut taken = states.flat_map(|s| policy.choices(s).map(move |(action, _)| (s, action)));
+        let Some((state, action)) = taken.find(|&(s, a)| behavior.probability(s, a) == 0.0) else {
+            return Ok(());
+        };
+        let (action, state) = (mdp.action_label(state, action), mdp.state_label(state));
+        Err(format!(
+            "the behavior does not cover the policy: in state {state} it never takes action {action}, \
+             which the policy does. Give it some chance of that, or use `behavior=\"uniform\"`"
+        ))
     }
 
     fn can_act_in(&self, behavior: Option<&Policy>) -> impl Fn(usize) -> bool + use<> {
@@ -205,11 +197,8 @@ impl SolvedModel {
         let (best, value) = (self.best(), scorer.start_value(policy, warm)?);
         // Neither value is known more closely than this, so a smaller loss is none.
         let noise = self.facts.error_bound + 1e-9 * best.abs();
-        Ok(if value == best || (best.is_finite() && best - value <= noise) {
-            0.0
-        } else {
-            best - value
-        })
+        let is_optimal = value == best || (best.is_finite() && best - value <= noise);
+        Ok(if is_optimal { 0.0 } else { best - value })
     }
 
     fn best(&self) -> f64 {

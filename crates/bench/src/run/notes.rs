@@ -11,17 +11,19 @@ pub fn on(model: &SolvedModel, configs: &[PreparedConfig]) -> Vec<String> {
     let controls = configs.iter().any(|prepared| !prepared.config.predicts());
     let predicts = configs.iter().any(|prepared| prepared.config.predicts());
     let behaviours = [controls.then_some(None), predicts.then_some(Some(model.followed()))];
+    let unused =
+        "`behavior=` has no effect, since it is for prediction learners, and there are none.";
+    let gains = "the best gain differs from state to state, and a learner has only one. Its errors \
+                 may not vanish. A `gamma=` near 1, in place of `average=true`, has no such limit.";
+    let infinite = "some exact values are infinite, and no table can reach those. Errors cover the \
+                    finite ones, and a learner that has none counts as failed.";
     let notes = [
         behaviours.into_iter().flatten().find_map(|policy| short_time_limit(model, policy)),
         controls.then(|| free_loop(model)).flatten(),
-        (model.behavior.is_some() && !predicts).then(|| "`behavior=` has no effect, since it is for prediction learners, and there are none.".to_owned()),
-        several_gains(model),
+        (model.behavior.is_some() && !predicts).then(|| unused.to_owned()),
+        model.has_several_gains().then(|| gains.to_owned()),
         wide_bound(model, configs),
-        configs.iter().any(|prepared| prepared.exact.has_infinities).then(|| {
-            "some exact values are infinite, and no table can reach those. Errors cover the finite \
-             ones, and a learner that has none counts as failed."
-                .to_owned()
-        }),
+        configs.iter().any(|prepared| prepared.exact.has_infinities).then(|| infinite.to_owned()),
     ];
     notes.into_iter().flatten().map(|note| format!("On {}, {note}", model.facts.label)).collect()
 }
@@ -50,14 +52,6 @@ fn wide_bound(model: &SolvedModel, configs: &[PreparedConfig]) -> Option<String>
         "the exact values are proven only to within {bound:.1e}, so smaller errors and losses mean \
          nothing. A smaller `gamma=` gives a closer bound."
     ))
-}
-
-fn several_gains(model: &SolvedModel) -> Option<String> {
-    model.has_several_gains().then(|| {
-        "the best gain differs from state to state, and a learner has only one. Its errors may not \
-         vanish. A `gamma=` near 1, in place of `average=true`, has no such limit."
-            .to_owned()
-    })
 }
 
 fn free_loop(model: &SolvedModel) -> Option<String> {

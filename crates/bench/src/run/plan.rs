@@ -2,48 +2,69 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use mdp_core::formats::Notice;
 
-use super::hash;
+use super::configs::PreparedConfig;
 use super::model::SolvedModel;
 use super::pool::Pool;
-use super::prepare::Prepared;
-use super::watch::{Event, Watch};
-use super::{conclude, sweeps, tables};
-use crate::store::{Folder, Manifest, ModelFacts, Opening, Runs, Shard, Stage, migrate, slug};
-use crate::{Catalog, Error, Experiment, Result, Results};
+use super::{conclude, hash, sweeps, tables};
+use crate::store::{Folder, Manifest, ModelFacts, Runs, Shard, Stage, migrate, slug};
+use crate::{Error, Result, Results};
 
 /// An experiment that is validated and solved, and ready to run.
 ///
 /// Runs use rayon's current thread pool. Their numbers do not depend on its size.
 pub struct Plan {
-    prepared: Prepared,
-    watch: Watch,
-    resumes: bool,
+    pub(super) manifest: Manifest,
+    pub(crate) models: Vec<SolvedModel>,
+    pub(crate) configs: Vec<PreparedConfig>,
+    pub(super) observer: Box<dyn Fn(Event) + Send + Sync>,
+    pub(super) cancelled: Arc<AtomicBool>,
+    /// Whether saved runs are kept.
+    pub(super) resumes: bool,
+}
+
+/// What a [`Plan`] reports while it runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The folder was unfinished, and its saved runs are kept.
+    Resuming,
+    /// The folder was left unfinished by another build, whose runs are not kept.
+    Restarting,
+    /// A stage begins.
+    Started {
+        /// Which one.
+        stage: Stage,
+        /// The runs to make.
+        runs: u64,
+        /// The runs that need not be made again.
+        already_saved: u64,
+        /// The steps, or the episodes, in each.
+        budget: u64,
+    },
+    /// Some thread has spent more of the budget.
+    Advanced {
+        /// How much, over all its runs.
+        spent: u64,
+    },
 }
 
 impl Plan {
-    /// Validates `experiment`, and finds every exact answer that its runs are measured against.
-    pub fn new(experiment: &Experiment, catalog: &Catalog) -> Result<Self> {
-        Ok(Self {
-            prepared: Prepared::new(experiment, catalog)?,
-            watch: Watch::default(),
-            resumes: true,
-        })
-    }
-
     /// Tells `observer` of each [`Event`].
-    pub fn observed_by(mut self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        self.watch.observer = Box::new(observer);
-        self
+    pub fn observed_by(self, observer: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { observer: Box::new(observer), ..self }
     }
 
     /// Stops with [`Error::Cancelled`] soon after any thread sets `flag`. The folder can be resumed.
-    pub fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.watch.cancelled = flag;
-        self
+    pub fn cancelled_by(self, flag: Arc<AtomicBool>) -> Self {
+        Self { cancelled: flag, ..self }
+    }
+
+    pub(super) fn check_cancelled(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
     /// Keeps no run of an unfinished folder. A learner that lives outside this program may have
@@ -54,7 +75,7 @@ impl Plan {
 
     /// What will be run, with the notes that a user should see first.
     pub fn manifest(&self) -> &Manifest {
-        &self.prepared.manifest
+        &self.manifest
     }
 
     /// The label of the first model that is not the one in the `saved` manifest.
@@ -64,18 +85,18 @@ impl Plan {
                 || migrate::as_it_was_read(&now.mdp, saved)
                     .is_some_and(|mdp| then.hash == hash::of_model(&mdp))
         };
-        let mut models = saved.models.iter().zip(&self.prepared.models);
+        let mut models = saved.models.iter().zip(&self.models);
         models.find(|(then, now)| !is_same(then, now)).map(|(then, _)| then.label.as_str())
     }
 
     /// What the readers have to say of the models' files, such as a column that was not used.
     pub fn notices(&self) -> impl Iterator<Item = &Notice> {
-        self.prepared.models.iter().flat_map(|model| &model.notices)
+        self.models.iter().flat_map(|model| &model.notices)
     }
 
     /// A folder under `runs` that is named after the experiment and its hash.
     pub(crate) fn default_folder(&self, stage: Stage, shard: Option<Shard>) -> PathBuf {
-        let (name, id) = (&self.manifest().experiment.name, &self.manifest().id[..8]);
+        let (name, id) = (&self.manifest.experiment.name, &self.manifest.id[..8]);
         let stage = if stage == Stage::Tune { "tuning" } else { "" };
         let shard = shard.map(|shard| format!("shard {} of {}", shard.index, shard.count));
         let name = slug(name) + "-" + &slug(&format!("{id} {stage} {}", shard.unwrap_or_default()));
@@ -88,9 +109,9 @@ impl Plan {
     pub fn compare(mut self, folder: impl AsRef<Path>) -> Result<Results> {
         let path = folder.as_ref();
         let folder = self.claim(path)?;
-        if self.manifest().experiment.tuning.is_some() {
+        if self.manifest.experiment.tuning.is_some() {
             let runs = self.run(Stage::Tune, &folder)?;
-            let Prepared { manifest, configs, .. } = &mut self.prepared;
+            let Self { manifest, configs, .. } = &mut self;
             let (chosen, mut index) = (conclude::tuning(manifest, &runs, &folder)?, 0..);
             configs.retain(|_| index.next().is_some_and(|index| chosen.contains(&index)));
             for (prepared, config) in configs.iter_mut().zip(&manifest.configs) {
@@ -98,7 +119,7 @@ impl Plan {
             }
         }
         let runs = self.run(Stage::Compare, &folder)?;
-        conclude::all(self.prepared.manifest, &runs, folder, path)
+        conclude::all(self.manifest, &runs, folder, path)
     }
 
     /// Chooses settings, and saves an experiment that has them as `tuned.toml`.
@@ -107,51 +128,46 @@ impl Plan {
         let path = folder.as_ref();
         let folder = self.claim(path)?;
         let runs = self.run(Stage::Tune, &folder)?;
-        conclude::all(self.prepared.manifest, &runs, folder, path)
+        conclude::all(self.manifest, &runs, folder, path)
     }
 
     /// Runs one shard of one stage, for [`merge`](crate::merge).
     pub fn shard(mut self, stage: Stage, shard: Shard, folder: impl AsRef<Path>) -> Result<()> {
-        if stage == Stage::Compare && self.manifest().experiment.tuning.is_some() {
+        if stage == Stage::Compare && self.manifest.experiment.tuning.is_some() {
             let problem = "shards cannot agree on settings by themselves; run `tabrl tune` first, \
                            and compare the tuned.toml that it gives";
             return Err(Error::invalid("tuning", problem));
         }
         self.set_stage(stage)?;
-        self.prepared.manifest.shard = Some(shard);
+        self.manifest.shard = Some(shard);
         let folder = self.claim(folder.as_ref())?;
         self.run(stage, &folder)?;
         folder.finish_shard()
     }
 
     fn set_stage(&mut self, stage: Stage) -> Result<()> {
-        if stage == Stage::Tune && self.manifest().experiment.tuning.is_none() {
+        if stage == Stage::Tune && self.manifest.experiment.tuning.is_none() {
             let problem = "the experiment has no such table; add [tuning], and lists of settings";
             return Err(Error::invalid("tuning", problem));
         }
-        self.prepared.manifest.stage = stage;
+        self.manifest.stage = stage;
         Ok(())
     }
 
     fn claim(&mut self, path: &Path) -> Result<Folder> {
-        let (folder, opening) = Folder::claim(path, &mut self.prepared.manifest)?;
-        match opening {
-            _ if !self.resumes => {}
-            Opening::Fresh => {}
-            Opening::Unfinished => self.watch.report(Event::Resuming),
-            Opening::UnfinishedByAnotherBuild => self.watch.report(Event::Restarting),
+        let (folder, found) = Folder::claim(path, &mut self.manifest)?;
+        if let Some(event) = found.filter(|_| self.resumes) {
+            (self.observer)(event);
         }
         Ok(folder)
     }
 
     fn run(&self, stage: Stage, folder: &Folder) -> Result<Runs> {
-        let Self { ref prepared, ref watch, resumes } = *self;
-        let journal = folder.journal(&prepared.manifest, stage);
-        Pool { prepared, watch, resumes, stage, folder, journal: &journal }.run()?;
-        if stage == Stage::Compare && journal.seeds().contains(&0) {
-            let frames = sweeps::save(folder, prepared, watch)?;
-            tables::join(folder, prepared.configs.len(), frames)?;
-            tables::save_optimal(folder, &prepared.models)?;
+        let journal = folder.journal(&self.manifest, stage);
+        Pool { plan: self, stage, folder, journal: &journal }.run()?;
+        if stage == Stage::Compare && journal.seeds.contains(&0) {
+            tables::join(folder, self.configs.len(), sweeps::save(folder, self)?)?;
+            tables::save_optimal(folder, &self.models)?;
         }
         Ok(Runs(vec![journal]))
     }

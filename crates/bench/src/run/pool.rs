@@ -5,16 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use learners::dp::Scorer;
-use learners::{Batch, Budget, Tally};
+use learners::{Batch, Budget, Failure, Tally};
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::configs::PreparedConfig;
 use super::frames::Recorder;
 use super::measure::Meter;
-use super::prepare::Prepared;
-use super::tables;
-use super::watch::{Event, Watch};
+use super::{Event, Plan, tables};
 use crate::metric::MetricRow;
 use crate::store::{Folder, Journal, Stage};
 use crate::{Error, Result, Unit};
@@ -32,10 +30,7 @@ const MAX_FRAMES: usize = 50;
 
 /// One stage of a plan, at work in a folder.
 pub struct Pool<'a> {
-    pub prepared: &'a Prepared,
-    pub watch: &'a Watch,
-    /// Whether saved runs are kept.
-    pub resumes: bool,
+    pub plan: &'a Plan,
     pub stage: Stage,
     pub folder: &'a Folder,
     pub journal: &'a Journal,
@@ -47,17 +42,17 @@ impl Pool<'_> {
         let saved = self.saved()?;
         let missing = saved.iter().flatten().filter(|saved| !**saved).count();
         let total = saved.iter().map(Vec::len).sum::<usize>() as u64;
-        let (stage, runs, budget) = (self.stage, missing as u64, self.prepared.manifest.budget());
-        self.watch.report(Event::Started { stage, runs, already_saved: total - runs, budget });
+        let (stage, runs, budget) = (self.stage, missing as u64, self.plan.manifest.budget());
+        (self.plan.observer)(Event::Started { stage, runs, already_saved: total - runs, budget });
 
         // Smaller batches are slower, but no thread should be left without one.
         let fair_share = missing.div_ceil(rayon::current_num_threads());
         let batches = saved.iter().enumerate().flat_map(|(config, saved)| {
-            let size = match &self.prepared.configs[config] {
+            let size = match &self.plan.configs[config] {
                 prepared if prepared.algorithm.is_lockstep() => usize::MAX,
                 prepared => self.batch_size(prepared).min(fair_share).max(1),
             };
-            gaps(saved, self.journal.seeds().start, size).map(move |seeds| (config, seeds))
+            gaps(saved, self.journal.seeds.start, size).map(move |seeds| (config, seeds))
         });
         let failed = AtomicBool::new(false);
         batches.par_bridge().try_for_each(|(config, seeds)| {
@@ -68,23 +63,21 @@ impl Pool<'_> {
 
     /// For each configuration and seed, whether that run is saved. The first seed needs its tables too.
     fn saved(&self) -> Result<Vec<Vec<bool>>> {
-        let mut saved = self.journal.saved(self.prepared.configs.len())?;
-        if !self.resumes {
+        let mut saved = self.journal.saved(self.plan.configs.len())?;
+        if !self.plan.resumes {
             saved.iter_mut().for_each(|seeds| seeds.fill(false));
         }
-        if self.stage == Stage::Compare && self.journal.seeds().contains(&0) {
-            for (index, (saved, prepared)) in
-                saved.iter_mut().zip(&self.prepared.configs).enumerate()
-            {
-                saved[0] &= tables::are_saved(self.folder, index, &prepared.config);
+        if self.stage == Stage::Compare && self.journal.seeds.contains(&0) {
+            for (index, prepared) in self.plan.configs.iter().enumerate() {
+                saved[index][0] &= tables::are_saved(self.folder, index, &prepared.config);
             }
         }
         Ok(saved)
     }
 
     fn batch_size(&self, prepared: &PreparedConfig) -> usize {
-        let world = &self.prepared.models[prepared.model].world;
-        let rows = 2 * size_of::<MetricRow>() * self.prepared.manifest.checkpoints.len();
+        let world = &self.plan.models[prepared.model].world;
+        let rows = 2 * size_of::<MetricRow>() * self.plan.manifest.checkpoints.len();
         let meter = world.shape().states() * size_of::<f64>() + world.shape().pairs() / 8;
         let fit = BATCH_BYTES / (meter + rows);
         // A power of two makes whole groups of interleaved runs.
@@ -93,25 +86,22 @@ impl Pool<'_> {
 
     /// Counting slows a step, so it is left out when only the last table is wanted.
     fn counts_visits(&self) -> bool {
-        let manifest = &self.prepared.manifest;
+        let experiment = &self.plan.manifest.experiment;
         match self.stage {
-            Stage::Tune => manifest.experiment.tuning_metric().needs_visits(),
+            Stage::Tune => experiment.tuning_metric().needs_visits(),
             Stage::Compare => {
-                manifest.experiment.checkpoints() > 1
-                    || manifest.experiment.verdict_metric().needs_visits()
+                experiment.checkpoints() > 1 || experiment.verdict_metric().needs_visits()
             }
         }
     }
 
     /// Gives up, with no error of its own, once another batch has `failed`.
     fn run_batch(&self, config: usize, seeds: Range<u64>, failed: &AtomicBool) -> Result<()> {
-        let (manifest, prepared) = (&self.prepared.manifest, &self.prepared.configs[config]);
-        let model = &self.prepared.models[prepared.model];
-        let seed = |index| match self.stage {
-            Stage::Tune => Seed::new(manifest.experiment.seed(), index).for_tuning(),
-            Stage::Compare => Seed::new(manifest.experiment.seed(), index),
-        };
-        let streams: Vec<Seed> = seeds.clone().map(seed).collect();
+        let (manifest, prepared) = (&self.plan.manifest, &self.plan.configs[config]);
+        let model = &self.plan.models[prepared.model];
+        let seed = |seed: Seed| if self.stage == Stage::Tune { seed.for_tuning() } else { seed };
+        let streams = seeds.clone().map(|index| Seed::new(manifest.experiment.seed(), index));
+        let streams: Vec<Seed> = streams.map(seed).collect();
         let mut batch = prepared.algorithm.batch(&model.world, &streams);
         if self.counts_visits() {
             batch.count_visits();
@@ -131,14 +121,14 @@ impl Pool<'_> {
                 if failed.load(Ordering::Relaxed) {
                     return Ok(());
                 }
-                self.watch.check()?;
+                self.plan.check_cancelled()?;
                 let spent = pace.advance(&mut *batch, checkpoint);
                 let learner = || prepared.config.learner.clone();
                 let spent = spent.map_err(|cause| Error::Learner { learner: learner(), cause })?;
-                self.watch.report(Event::Advanced { spent });
+                (self.plan.observer)(Event::Advanced { spent });
             }
             for (run, (meter, rows)) in meters.iter_mut().zip(&mut runs).enumerate() {
-                self.watch.check()?;
+                self.plan.check_cancelled()?;
                 let estimate = batch.estimate(run);
                 rows.push(meter.measure(&*batch, run, &estimate));
                 let is_due = run == 0 && to_come % checkpoints.div_ceil(MAX_FRAMES) == 0;
@@ -152,7 +142,7 @@ impl Pool<'_> {
             let frames = recorder.map(|recorder| recorder.frames).unwrap_or_default();
             tables::save(self.folder, config, model, prepared, &*batch, &frames)?;
         }
-        self.watch.check()?;
+        self.plan.check_cancelled()?;
         self.journal.save(config, seeds.start, &runs)
     }
 }
@@ -177,11 +167,7 @@ impl Strides {
     }
 
     /// Takes one stride toward `checkpoint`, and returns what that spent.
-    fn advance(
-        &mut self,
-        batch: &mut dyn Batch,
-        checkpoint: u64,
-    ) -> Result<u64, learners::Failure> {
+    fn advance(&mut self, batch: &mut dyn Batch, checkpoint: u64) -> Result<u64, Failure> {
         let (before, began) = (self.spent(batch), Instant::now());
         let steps = self.tallies(batch).map(|tally| tally.steps).max().unwrap_or(0) + self.stride;
         batch.advance_to(match self.unit {
@@ -196,11 +182,10 @@ impl Strides {
 
 /// The seeds that are not `saved`, which starts at seed `first`, in ranges of at most `size`.
 fn gaps(saved: &[bool], first: u64, size: usize) -> impl Iterator<Item = Range<u64>> + Send {
-    let stretches = saved.chunk_by(|a, b| a == b).flat_map(move |stretch| stretch.chunks(size));
-    let numbered = stretches.scan(first, |next, chunk| {
-        let seeds = *next..*next + chunk.len() as u64;
-        *next = seeds.end;
-        Some((!chunk[0]).then_some(seeds))
-    });
-    numbered.flatten()
+    let mut next = first;
+    let chunks = saved.chunk_by(|a, b| a == b).flat_map(move |stretch| stretch.chunks(size));
+    chunks.filter_map(move |chunk| {
+        next += chunk.len() as u64;
+        (!chunk[0]).then_some(next - chunk.len() as u64..next)
+    })
 }

@@ -5,21 +5,14 @@ use std::path::Path;
 use learners::Target;
 use mdp_core::settings::{SettingError, Whole};
 
-use super::configs::{self, PreparedConfig};
 use super::model::SolvedModel;
-use super::{defaults, hash, notes};
+use super::{Plan, configs, defaults, hash, notes};
 use crate::error::At;
 use crate::store::{FORMAT, Manifest, Stage};
 use crate::{Catalog, Error, Experiment, LearnerEntry, Metric, Result, Spacing, Unit};
 
-/// All that the runs of an experiment need.
-pub struct Prepared {
-    pub manifest: Manifest,
-    pub models: Vec<SolvedModel>,
-    pub configs: Vec<PreparedConfig>,
-}
-
-impl Prepared {
+impl Plan {
+    /// Validates `experiment`, and finds every exact answer that its runs are measured against.
     pub fn new(experiment: &Experiment, catalog: &Catalog) -> Result<Self> {
         experiment.check()?;
         let has_default_learners = experiment.learners.is_empty();
@@ -34,9 +27,8 @@ impl Prepared {
         let unused = shared.iter().filter(|(key, choices)| {
             !learners.iter().any(|entry| entry.settings.get(*key) == Some(choices))
         });
-        let mut notes: Vec<_> = unused
-            .map(|(key, _)| format!("No learner takes the {key} that was given for all."))
-            .collect();
+        let note = |key| format!("No learner takes the {key} that was given for all.");
+        let mut notes: Vec<_> = unused.map(|(key, _)| note(key)).collect();
         let mut resolved =
             Experiment { alpha: None, epsilon: None, learners, ..experiment.clone() };
 
@@ -84,7 +76,8 @@ impl Prepared {
             configs: configs.iter().map(|prepared| prepared.config.clone()).collect(),
             notes,
         };
-        Ok(Self { manifest, models, configs })
+        let (observer, cancelled) = (Box::new(|_| {}), Default::default());
+        Ok(Self { manifest, models, configs, observer, cancelled, resumes: true })
     }
 }
 

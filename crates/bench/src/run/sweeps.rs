@@ -7,11 +7,10 @@ use learners::dp::{self, Iteration, SolveMethod};
 use mdp_core::{Criterion, bellman};
 use rayon::prelude::*;
 
+use super::Plan;
 use super::exact::{Distance, Exact};
 use super::frames::Recorder;
 use super::model::SolvedModel;
-use super::prepare::Prepared;
-use super::watch::Watch;
 use crate::Result;
 use crate::store::{Folder, Frame, Reference, SweepRow, TARGET_SHARE, file, write_rows};
 
@@ -33,16 +32,16 @@ struct DpRun<'a> {
 }
 
 /// Saves the curve of each method that solves what some learner learns. Returns their frames.
-pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<Vec<Frame>> {
-    let (experiment, mut dp_runs) = (&prepared.manifest.experiment, Vec::new());
+pub fn save(folder: &Folder, plan: &Plan) -> Result<Vec<Frame>> {
+    let (experiment, mut dp_runs) = (&plan.manifest.experiment, Vec::new());
     let has_methods = |model: &SolvedModel| match model.mdp.criterion() {
         Criterion::Discounted { .. } | Criterion::Total => true,
         Criterion::FiniteHorizon { .. } | Criterion::Average => false,
     };
     // A single checkpoint asks for no curves.
-    let models = prepared.models.iter().enumerate();
+    let models = plan.models.iter().enumerate();
     for (index, model) in models.filter(|(_, m)| has_methods(m) && experiment.checkpoints() > 1) {
-        let configs = || prepared.configs.iter().filter(|prepared| prepared.model == index);
+        let configs = || plan.configs.iter().filter(|prepared| prepared.model == index);
         let mut add = |iteration, exact| dp_runs.push(DpRun { model, iteration, exact });
         if configs().any(|prepared| !prepared.config.predicts()) {
             for method in SolveMethod::TEXTBOOK {
@@ -55,9 +54,9 @@ pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<Vec<F
     }
     // Where no exact value is finite, there is no error to follow.
     dp_runs.retain(|run| run.exact.states().next().is_some());
-    let runs = experiment.seeds() * prepared.configs.len() as u64;
-    let budget = runs.saturating_mul(prepared.manifest.budget()).max(MIN_BUDGET);
-    let found = dp_runs.par_iter().map(|run| run.follow(experiment.target_error, budget, watch));
+    let runs = experiment.seeds() * plan.configs.len() as u64;
+    let budget = runs.saturating_mul(plan.manifest.budget()).max(MIN_BUDGET);
+    let found = dp_runs.par_iter().map(|run| run.follow(plan, budget));
     let (rows, frames): (Vec<_>, Vec<_>) = found.collect::<Result<_>>()?;
     folder.write(file::DP, |out| write_rows(out, &rows.concat()))?;
     Ok(frames.concat())
@@ -65,15 +64,10 @@ pub fn save(folder: &Folder, prepared: &Prepared, watch: &Watch) -> Result<Vec<F
 
 impl DpRun<'_> {
     /// The errors and the frames up to the answer, or until a `budget` of multiplications is spent.
-    fn follow(
-        &self,
-        target_error: Option<f64>,
-        budget: u64,
-        watch: &Watch,
-    ) -> Result<(Vec<SweepRow>, Vec<Frame>)> {
+    fn follow(&self, plan: &Plan, budget: u64) -> Result<(Vec<SweepRow>, Vec<Frame>)> {
         let Self { model: model @ SolvedModel { mdp, facts, .. }, iteration, exact } = *self;
         let size = exact.distance_of_v(&vec![0.0; mdp.states()]);
-        let target = target_error.unwrap_or(TARGET_SHARE * size.rms);
+        let target = plan.manifest.experiment.target_error.unwrap_or(TARGET_SHARE * size.rms);
         let max_sweeps = MAX_SWEEPS.min(budget as usize / mdp.outcome_count().max(1));
         let (mut rows, mut was_within) = (Vec::<SweepRow>::new(), false);
         // Only these two methods take exactly one sweep at a time.
@@ -85,20 +79,14 @@ impl DpRun<'_> {
         dp::watch(mdp, iteration, |sweep, values| {
             let Distance { rms, max: max_error } = exact.distance_of_v(values);
             let solved = max_error <= SOLVED * size.max + 2.0 * exact.error_bound;
-            let is_last = solved || sweep >= max_sweeps || watch.check().is_err();
+            let is_last = solved || sweep >= max_sweeps || plan.check_cancelled().is_err();
             let crosses_target = std::mem::replace(&mut was_within, rms <= target) != was_within;
             // A long curve keeps a row for each 5% of growth in its sweeps.
             let is_due = rows.last().is_none_or(|last| 20 * sweep >= 21 * last.sweep);
             if is_due || crosses_target || is_last {
                 let (method, model) = (iteration.name().to_owned(), facts.label.clone());
-                rows.push(SweepRow {
-                    method,
-                    model,
-                    sweep,
-                    max_error,
-                    rms_error: Some(rms),
-                    solved,
-                });
+                let rms_error = Some(rms);
+                rows.push(SweepRow { method, model, sweep, max_error, rms_error, solved });
             }
             if let Some(recorder) = recorder.as_mut().filter(|_| sweep >= next_frame || is_last) {
                 // The arrows look one step ahead to these values.
@@ -109,7 +97,7 @@ impl DpRun<'_> {
             }
             if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        watch.check()?;
+        plan.check_cancelled()?;
         Ok((rows, recorder.map(|recorder| recorder.frames).unwrap_or_default()))
     }
 }

@@ -148,19 +148,14 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>> {
 }
 
 pub fn damaged(path: &Path) -> Error {
-    Error::saved(
-        path,
-        "this file is damaged, or was changed after it was saved; restore it, or delete it and \
-        run the command that saved it again",
-    )
+    let remedy = "restore it, or delete it and run the command that saved it again";
+    Error::saved(path, format!("this file is damaged, or was changed after it was saved; {remedy}"))
 }
 
 pub fn unreadable(path: &Path, cause: io::Error) -> Error {
+    let missing = "this file is missing; restore it, or run the command that saved it again";
     match cause.kind() {
-        io::ErrorKind::NotFound => Error::saved(
-            path,
-            "this file is missing; restore it, or run the command that saved it again",
-        ),
+        io::ErrorKind::NotFound => Error::saved(path, missing),
         _ => Error::Io { path: path.to_owned(), cause },
     }
 }

@@ -21,7 +21,7 @@ use super::lock::Lock;
 use super::manifest::{Manifest, Stage};
 use super::paths;
 use crate::error::At;
-use crate::{Error, Result};
+use crate::{Error, Event, Result};
 
 /// Gains a line, its receipt, for each file of work that is written whole.
 const RECEIPTS: &str = "receipts";
@@ -34,14 +34,6 @@ static THIS_BUILD: LazyLock<Option<String>> = LazyLock::new(|| {
     let program = PROGRAM.get().cloned().or_else(|| std::env::current_exe().ok())?;
     Checksum::of_file(&program).ok().map(|checksum| checksum.0)
 });
-
-/// What was found in a folder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Opening {
-    Fresh,
-    Unfinished,
-    UnfinishedByAnotherBuild,
-}
 
 /// A folder that no one else can write to while this value lives.
 #[derive(Debug)]
@@ -56,8 +48,8 @@ pub struct Folder {
 
 impl Folder {
     /// Takes `path` for the experiment of `manifest`, unless it holds anything else. The paths in
-    /// `manifest` then start from there.
-    pub fn claim(path: &Path, manifest: &mut Manifest) -> Result<(Self, Opening)> {
+    /// `manifest` then start from there. The event says what becomes of any unfinished work.
+    pub fn claim(path: &Path, manifest: &mut Manifest) -> Result<(Self, Option<Event>)> {
         // The first check keeps a lock file out of a stranger's folder. The second is under the lock.
         contents_for(path, manifest)?;
         let lock = Lock::take(path)?;
@@ -69,14 +61,9 @@ impl Folder {
             // A finished shard is resumed like any other, so only what is damaged is run again.
             unless_absent(fs::rename(path.join(SHARD), &work)).at(path)?;
         }
-        let opening = match fs::read(work.join(BUILD)) {
-            Err(_) => Opening::Fresh,
-            Ok(build) if THIS_BUILD.is_some() && build == this_build().as_bytes() => {
-                Opening::Unfinished
-            }
-            Ok(_) => Opening::UnfinishedByAnotherBuild,
-        };
-        if opening != Opening::Unfinished {
+        let build = fs::read(work.join(BUILD)).ok();
+        let resumes = THIS_BUILD.is_some() && build.as_deref() == Some(this_build().as_bytes());
+        if !resumes {
             remove(&work)?;
         }
         fs::create_dir_all(work.join(OUTPUTS)).at(path)?;
@@ -86,15 +73,14 @@ impl Folder {
             // A shard lists its work, and that is about to change.
             if manifest.shard.is_some() { contents.commit_alone()? } else { contents.commit()? }
         }
-        if opening != Opening::Unfinished {
+        if !resumes {
             fs::write(work.join(BUILD), this_build()).at(&work)?;
         }
         let receipts = fs::read(work.join(RECEIPTS)).unwrap_or_default();
         let receipts = String::from_utf8_lossy(&receipts).lines().map(str::to_owned).collect();
-        Ok((
-            Self { path: path.to_owned(), work, purpose: Purpose::of(manifest), receipts, lock },
-            opening,
-        ))
+        let found = build.map(|_| if resumes { Event::Resuming } else { Event::Restarting });
+        let (path, purpose) = (path.to_owned(), Purpose::of(manifest));
+        Ok((Self { path, work, purpose, receipts, lock }, found))
     }
 
     /// Where outputs wait until the end.

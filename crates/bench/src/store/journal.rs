@@ -22,8 +22,8 @@ const CHUNK_BYTES: usize = 1 << 20;
 /// The slots of some seeds of every configuration.
 #[derive(Debug)]
 pub struct Journal {
-    path: PathBuf,
-    seeds: Range<u64>,
+    pub path: PathBuf,
+    pub seeds: Range<u64>,
     checkpoints: usize,
     /// The numbers in a row, as the manifest names them.
     columns: Vec<Metric>,
@@ -44,14 +44,6 @@ impl Journal {
             identity: migrate::signs_runs(manifest)
                 .then(|| format!("{} {name} {build}", manifest.id)),
         }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn seeds(&self) -> Range<u64> {
-        self.seeds.clone()
     }
 
     fn len(&self) -> usize {
@@ -75,7 +67,8 @@ impl Journal {
         let mut saved = vec![vec![false; self.len()]; configs];
         if self.path.exists() {
             let (mut reader, mut slot) = (self.reader(0)?, vec![0; self.slot_bytes()]);
-            let runs = (0..configs).flat_map(|config| self.seeds().map(move |seed| (config, seed)));
+            let runs =
+                (0..configs).flat_map(|config| self.seeds.clone().map(move |seed| (config, seed)));
             for (saved, (config, seed)) in saved.iter_mut().flatten().zip(runs) {
                 match reader.read_exact(&mut slot) {
                     Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
@@ -158,7 +151,7 @@ impl Runs {
         for journal in self.journals() {
             let (mut reader, mut slot) = (journal.reader(config)?, vec![0; journal.slot_bytes()]);
             let (per_chunk, mut rows) = (CHUNK_BYTES.div_ceil(slot.len()), Vec::new());
-            for first in journal.seeds().step_by(per_chunk) {
+            for first in journal.seeds.clone().step_by(per_chunk) {
                 rows.clear();
                 for seed in (first..journal.seeds.end).take(per_chunk) {
                     let whole = reader.read_exact(&mut slot).ok();
@@ -179,7 +172,7 @@ impl Runs {
             let row_bytes = journal.row_bytes();
             let mut bytes = vec![0; checkpoints.len() * row_bytes];
             let (mut reader, mut skip) = (journal.reader(config)?, checkpoints.start * row_bytes);
-            for _ in journal.seeds() {
+            for _ in 0..journal.len() {
                 reader.seek_relative(skip as i64).at(&journal.path)?;
                 reader.read_exact(&mut bytes).at(&journal.path)?;
                 rows.extend(journal.decode(&bytes));

@@ -68,8 +68,7 @@ pub enum Stage {
 }
 
 /// One of several parts of an experiment, written `I/N`, with I from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
     pub(crate) index: u32,
     pub(crate) count: u32,
@@ -103,8 +102,7 @@ pub struct ModelFacts {
     #[serde(with = "extended")]
     pub error_bound: f64,
     /// The policy loss of acting uniformly at random, as a scale for other losses.
-    #[serde(default, serialize_with = "extended::serialize_some")]
-    #[serde(deserialize_with = "extended::deserialize_some")]
+    #[serde(default, with = "extended")]
     pub uniform_loss: Option<f64>,
     /// Where its states lie, if it is a grid.
     pub layout: Option<GridLayout>,
@@ -220,36 +218,28 @@ impl LearnerConfig {
     /// What it is ranked by, when the experiment names `metric`.
     pub(crate) fn ranked_by(&self, metric: Metric) -> Metric {
         let is_about_policies = matches!(metric, Metric::PolicyLoss | Metric::OptimalRmsError);
-        match metric {
-            _ if self.predicts() && (is_about_policies || metric.judges_behaviour()) => {
-                Metric::RmsError
-            }
-            Metric::RelativeError if self.target_size.is_none() => Metric::RmsError,
-            _ => metric,
-        }
+        let lacks_it = (self.predicts() && (is_about_policies || metric.judges_behaviour()))
+            || (metric == Metric::RelativeError && self.target_size.is_none());
+        if lacks_it { Metric::RmsError } else { metric }
     }
 }
 
 impl Manifest {
     /// Reads a `manifest.json`.
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
         if !path.exists() {
             let remedy = "no such file; give a folder that `tabrl compare` or `tabrl tune` wrote";
             return Err(Error::saved(path, remedy));
         }
         let bytes = std::fs::read(path).at(path)?;
         let foreign = |error| Error::saved(path, format!("not a manifest of tabrl's: {error}"));
-        let Version { format } = serde_json::from_slice(&bytes).map_err(foreign)?;
+        let mut saved: serde_json::Value = serde_json::from_slice(&bytes).map_err(foreign)?;
+        let format = u32::deserialize(&saved["format"]).map_err(foreign)?;
         if format > FORMAT {
             let problem =
                 format!("saved in format {format}, but this release reads up to {FORMAT}");
             return Err(Error::saved(path, problem + "; update tabrl"));
         }
-        let mut saved = serde_json::from_slice(&bytes).map_err(foreign)?;
         let disagree = || Error::saved(path, "its parts disagree; run the experiment again");
         migrate::lift_manifest(&mut saved, format).ok_or_else(disagree)?;
         let manifest: Self = serde_json::from_value(saved).map_err(foreign)?;
@@ -262,12 +252,9 @@ impl Manifest {
             config.entry < self.experiment.learners.len()
                 && self.models.iter().any(|model| model.label == config.model)
         };
-        let rises =
-            self.checkpoints.first() > Some(&0) && self.checkpoints.is_sorted_by(|a, b| a < b);
-        rises
-            && !self.recorded.is_empty()
-            && !self.configs.is_empty()
-            && self.configs.iter().all(belongs)
+        let Self { checkpoints, recorded, configs, .. } = self;
+        let rises = checkpoints.first() > Some(&0) && checkpoints.is_sorted_by(|a, b| a < b);
+        rises && !recorded.is_empty() && !configs.is_empty() && configs.iter().all(belongs)
     }
 
     pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -279,15 +266,6 @@ impl Manifest {
     pub fn title(&self) -> String {
         let labels: Vec<_> = self.models.iter().map(|model| model.label.as_str()).collect();
         self.experiment.title.clone().unwrap_or_else(|| labels.join(", "))
-    }
-
-    /// The `heading` of a table or a panel, with the label of its `model` if there are several.
-    pub(crate) fn heading(&self, heading: &str, model: &ModelFacts) -> String {
-        if self.models.len() > 1 {
-            format!("{heading} ({})", model.label)
-        } else {
-            heading.to_owned()
-        }
     }
 
     /// What its checkpoints count.
@@ -312,8 +290,9 @@ impl Manifest {
 
     /// The error in which the target error is given on `model`. Exact values of 0 have no relative one.
     pub(crate) fn error_metric(&self, model: &ModelFacts) -> Metric {
-        let is_relative = self.experiment.target_error.is_none()
-            && self.configs_on(model).all(|config| config.target_size.is_some());
+        let lacks_size = |c: &LearnerConfig| c.model == model.label && c.target_size.is_none();
+        let is_relative =
+            self.experiment.target_error.is_none() && !self.configs.iter().any(lacks_size);
         if is_relative { Metric::RelativeError } else { Metric::RmsError }
     }
 
@@ -348,18 +327,8 @@ impl Manifest {
 
     /// The model on which `config`, which is one of this manifest's, runs.
     pub(crate) fn model_of(&self, config: &LearnerConfig) -> &ModelFacts {
-        self.models
-            .iter()
-            .find(|model| model.label == config.model)
-            .expect("each configuration has its model")
-    }
-
-    /// The configurations on `model`.
-    pub(crate) fn configs_on<'a>(
-        &'a self,
-        model: &'a ModelFacts,
-    ) -> impl Iterator<Item = &'a LearnerConfig> + Clone {
-        self.configs.iter().filter(|config| config.model == model.label)
+        let model = self.models.iter().find(|model| model.label == config.model);
+        model.expect("each configuration has its model")
     }
 
     /// The runs of each configuration in `stage`.
@@ -397,16 +366,5 @@ impl fmt::Display for Shard {
     }
 }
 
-impl TryFrom<String> for Shard {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
-    }
-}
+serde_plain::derive_serialize_from_display!(Shard);
+serde_plain::derive_deserialize_from_fromstr!(Shard, "a shard, such as 0/4");

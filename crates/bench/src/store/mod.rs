@@ -1,9 +1,10 @@
 //! What an experiment saves, and how it is read back.
 
+mod by_model;
 mod checksums;
 mod contents;
 mod dp_curve;
-pub(crate) mod extended;
+mod extended;
 pub(crate) mod file;
 mod folder;
 mod journal;
@@ -16,12 +17,13 @@ mod rows;
 mod runs;
 mod shard;
 
+pub(crate) use by_model::ModelResults;
 pub(crate) use checksums::Checksums;
 pub(crate) use contents::FolderContents;
 pub use dp_curve::DpCurve;
 #[cfg(feature = "python")]
 pub(crate) use folder::PROGRAM;
-pub(crate) use folder::{Folder, Opening, remove as remove_work};
+pub(crate) use folder::{Folder, remove as remove_work};
 pub(crate) use journal::{Journal, Runs};
 pub(crate) use lock::Lock;
 pub(crate) use manifest::{FORMAT, SMALL_GRID_SIDE, TARGET_SHARE};

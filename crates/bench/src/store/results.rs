@@ -157,27 +157,28 @@ impl Results {
         curve_in(&self.curves, config, metric)
     }
 
-    /// [`Results::curve`] against the mean of another metric, such as steps, episodes or updates.
-    pub(crate) fn curve_along(
+    /// The mean `count` of steps, episodes or updates that `config` had made by a `checkpoint`.
+    pub(crate) fn mean_count(
         &self,
         config: &LearnerConfig,
-        metric: Metric,
-        along: Metric,
-    ) -> Vec<(f64, Summary)> {
-        let others = self.curve(config, along);
-        let place = |checkpoint: u64| match (along, self.manifest.unit()) {
-            (Metric::Steps, Unit::Steps) => Some(checkpoint as f64),
-            _ => {
-                Some(others[others.binary_search_by_key(&checkpoint, |other| other.0).ok()?].1.mean)
-            }
-        };
-        let points = self.curve(config, metric).iter();
-        points.filter_map(|&(checkpoint, summary)| Some((place(checkpoint)?, summary))).collect()
+        count: Metric,
+        checkpoint: u64,
+    ) -> Option<f64> {
+        if (count, self.manifest.unit()) == (Metric::Steps, Unit::Steps) {
+            return Some(checkpoint as f64);
+        }
+        let curve = self.curve(config, count);
+        Some(curve[curve.binary_search_by_key(&checkpoint, |point| point.0).ok()?].1.mean)
     }
 
     /// The summary of each run's mean over its whole curve. Counts have none.
     pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> Option<Summary> {
-        curve_in(&self.curve_means, config, metric).last().map(|&(_, summary)| summary)
+        self.curve_mean_rows(config, metric).last().map(|&(_, summary)| summary)
+    }
+
+    /// The same as a curve, whose only point is at the last checkpoint.
+    pub(crate) fn curve_mean_rows(&self, of: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
+        curve_in(&self.curve_means, of, metric)
     }
 
     /// The end of [`Results::curve`].
@@ -202,11 +203,6 @@ impl Results {
         model: &'a ModelFacts,
     ) -> impl Iterator<Item = &'a OptimalState> {
         self.optimal.iter().filter(|row| row.model == model.label)
-    }
-
-    /// Whether the exact solutions were saved, which tuning does not do.
-    pub(crate) fn has_optimal_states(&self) -> bool {
-        self.folder.join(file::OPTIMAL).exists()
     }
 
     /// The curve of each method of dynamic programming, on each model.

@@ -25,13 +25,10 @@ pub fn write_runs(out: &mut dyn Write, manifest: &Manifest, runs: &Runs) -> io::
     for (index, config) in manifest.configs.iter().enumerate() {
         let mut written = Ok(());
         let scanned = runs.scan(index, |first_seed, rows| {
-            let parts = rows.par_chunks(ROWS_AT_ONCE).enumerate();
-            let parts = parts
-                .map(|(part, rows)| text(manifest, config, first_seed, part * ROWS_AT_ONCE, rows));
+            let part = |(part, rows)| text(manifest, config, first_seed, part * ROWS_AT_ONCE, rows);
+            let parts: Vec<_> = rows.par_chunks(ROWS_AT_ONCE).enumerate().map(part).collect();
             if written.is_ok() {
-                written = Vec::from_par_iter(parts)
-                    .into_iter()
-                    .try_for_each(|text| out.write_all(&text?));
+                written = parts.into_iter().try_for_each(|text| out.write_all(&text?));
             }
             Ok(())
         });

@@ -184,6 +184,7 @@ fn assert_opens_draws_and_repeats(format: u32, ranked_by: Metric) {
     let results = Results::open(tabrl.path("old")).unwrap();
     assert_eq!(results.curve(results.learner("q-learning").unwrap(), Metric::PolicyLoss).len(), 2);
     tabrl.run("plot old");
+    tabrl.refuses("plot old --out old.gif", &["no such frames", "manifest.json"]);
     tabrl.run("evaluate gridworld --policy old/policy-q-learning.csv");
     for (source, folder) in [("manifest.json", "a"), ("tuned.toml", "b")] {
         tabrl.run(&format!("compare old/{source} --out {folder}"));

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use crate::report::{Comparison, Report, TextTable};
+use crate::report::{self, Report, TextTable};
 use crate::{Results, Shard, Stage};
 use anyhow::Result;
 use serde_json::json;
@@ -68,7 +68,7 @@ fn columns(table: &TextTable) -> String {
 }
 
 pub fn json(results: &Results) -> Result<()> {
-    json::print(&Comparison::of(results))
+    json::print(&report::comparison(results))
 }
 
 pub fn shard(shard: Shard, folder: &Path, json: bool) -> Result<()> {

@@ -15,8 +15,7 @@ use mdp_core::settings::{Spec, Whole};
 
 use super::inputs::{load, read_policy};
 use super::text::note;
-use crate::run::Prepared;
-use crate::{Catalog, Experiment, ModelEntry};
+use crate::{Catalog, Experiment, ModelEntry, Plan};
 
 const MAX_STEPS: usize = 100_000;
 
@@ -91,7 +90,7 @@ impl TraceArgs {
             learners: vec![self.learner.clone().into()],
             ..Experiment::default()
         };
-        let Prepared { models, configs, .. } = Prepared::new(&experiment, &Catalog::default())?;
+        let Plan { models, configs, .. } = Plan::new(&experiment, &Catalog::default())?;
         let (model, prepared, seed) = (&models[0], &configs[0], Seed::new(self.seed.0, 0));
         model.notices.iter().for_each(note);
         let learner = prepared.algorithm.learner(&Task::of(&model.world), seed);

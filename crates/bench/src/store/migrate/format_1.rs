@@ -1,6 +1,6 @@
 //! What stands in for checksums in format 1, which has none.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -38,9 +38,8 @@ pub fn check_distinct_journals<'a>(
         // A CRC would not do, since all files of runs that end in their own CRCs have the same one.
         if let Some(twin) = seen.insert(Sha256::digest(std::fs::read(path).at(path)?), path) {
             let (twin, path) = (twin.display(), path.display());
-            return Err(Error::Merge(format!(
-                "{twin} and {path} hold the same runs; run them again"
-            )));
+            let problem = format!("{twin} and {path} hold the same runs; run them again");
+            return Err(Error::Merge(problem));
         }
     }
     Ok(())
@@ -73,82 +72,63 @@ pub fn check(folder: &Path, manifest: &Manifest) -> Result<()> {
 }
 
 fn check_results(folder: &Path, manifest: &Manifest) -> Result<()> {
+    let configs = &manifest.configs;
     if manifest.experiment.tuning.is_some() {
-        let mut chosen = 0;
         let path = folder.join(file::TUNING);
-        scan(&path, |row| chosen += usize::from(cell(row, 8) == "true"))?;
-        ensure(&path, chosen == manifest.configs.len())?;
+        let chosen = count_by(&path, [8])?.remove(&["true".to_owned()]);
+        ensure(&path, chosen == Some(configs.len()))?;
     }
-    if manifest.stage == Stage::Compare {
-        check_runs(folder, manifest)?;
-        check_statistics(folder, manifest)?;
-        check_model_outputs(folder, manifest)?;
+    if manifest.stage == Stage::Tune {
+        return Ok(());
     }
-    Ok(())
-}
-
-fn check_runs(folder: &Path, manifest: &Manifest) -> Result<()> {
     let path = folder.join(file::RUNS);
-    let runs = manifest.configs.len() * manifest.experiment.seeds() as usize;
-    ensure(&path, !path.exists() || scan(&path, |_| {})? == runs * manifest.checkpoints.len())
-}
+    let runs = configs.len() * manifest.experiment.seeds() as usize;
+    ensure(&path, !path.exists() || scan(&path, |_| {})? == runs * manifest.checkpoints.len())?;
 
-fn check_statistics(folder: &Path, manifest: &Manifest) -> Result<()> {
-    let (path, mut measured) = (folder.join(file::SUMMARY), HashSet::new());
-    scan(&path, |row| _ = measured.insert([0, 1, 2].map(|i| cell(row, i).to_owned())))?;
+    let path = folder.join(file::SUMMARY);
+    let measured = count_by(&path, [0, 1, 2])?;
     let has = |config: &LearnerConfig, metric: &str| {
-        measured.contains(&[config.learner.clone(), config.model.clone(), metric.to_owned()])
+        measured.contains_key(&[config.learner.clone(), config.model.clone(), metric.to_owned()])
     };
     // It is the last row of each configuration.
-    ensure(&path, manifest.configs.iter().all(|config| has(config, "steps_to_target")))?;
+    ensure(&path, configs.iter().all(|config| has(config, "steps_to_target")))?;
 
-    let (path, mut groups) = (folder.join(file::RANKING), HashMap::new());
-    let mut ranked = HashSet::new();
-    scan(&path, |row| {
-        ranked.insert([0, 1].map(|i| cell(row, i).to_owned()));
-        *groups.entry([1, 2].map(|i| cell(row, i).to_owned())).or_insert(0) += 1;
-    })?;
     // A configuration goes unranked only if it has no policy to lose by, or no episode ended.
-    let metric = manifest.experiment.verdict_metric().name();
-    let is_due = |config: &&LearnerConfig| {
-        config.predicts() || (metric != "episode_reward" && has(config, metric))
-    };
-    let is_ranked =
-        |config: &LearnerConfig| ranked.contains(&[config.learner.clone(), config.model.clone()]);
-    ensure(&path, manifest.configs.iter().filter(is_due).all(is_ranked))?;
+    let (path, metric) = (folder.join(file::RANKING), manifest.experiment.verdict_metric().name());
+    let (ranked, groups) = (count_by(&path, [0, 1])?, count_by(&path, [1, 2])?);
+    let mut due =
+        configs.iter().filter(|c| c.predicts() || (metric != "episode_reward" && has(c, metric)));
+    ensure(&path, due.all(|c| ranked.contains_key(&[c.learner.clone(), c.model.clone()])))?;
 
-    let pairs =
-        |size: usize| if size > MAX_FOR_ALL_PAIRS { size - 1 } else { size * (size - 1) / 2 };
+    let pairs = |size| if size > MAX_FOR_ALL_PAIRS { size - 1 } else { size * (size - 1) / 2 };
     let path = folder.join(file::DIFFERENCES);
     ensure(&path, scan(&path, |_| {})? == groups.into_values().map(pairs).sum::<usize>())?;
 
     if manifest.models.len() > 1 {
         let mut models_of = HashMap::new();
-        for config in
-            manifest.configs.iter().filter(|config| config.predicts() || has(config, "policy_loss"))
-        {
+        for config in configs.iter().filter(|c| c.predicts() || has(c, "policy_loss")) {
             *models_of.entry(&config.learner).or_insert(0) += 1;
         }
         let everywhere = models_of.values().filter(|&&count| count == manifest.models.len());
         let path = folder.join(file::OVERALL);
         ensure(&path, scan(&path, |_| {})? == everywhere.count())?;
     }
-    Ok(())
+    check_model_outputs(folder, manifest)
 }
 
 /// Checks the outputs in `folder` that were made from the models: tables, policies and sweeps.
 fn check_model_outputs(folder: &Path, manifest: &Manifest) -> Result<()> {
-    let (path, mut swept) = (folder.join(file::DP), HashSet::new());
-    scan(&path, |row| _ = swept.insert(cell(row, 1).to_owned()))?;
-    ensure(&path, manifest.configs.iter().all(|config| swept.contains(&config.model)))?;
+    let path = folder.join(file::DP);
+    let swept = count_by(&path, [1])?;
+    ensure(&path, manifest.configs.iter().all(|c| swept.contains_key(&[c.model.clone()])))?;
 
     // By configuration: how many states it has, and how many of them have actions.
     let (tables, mut states) = (folder.join(file::TABLES), HashMap::new());
     let mut last = StringRecord::new();
     scan(&tables, |row| {
         if (0..3).any(|i| row.get(i) != last.get(i)) {
-            let counts = states.entry([0, 1].map(|i| cell(row, i).to_owned())).or_insert((0, 0));
-            *counts = (counts.0 + 1, counts.1 + usize::from(!cell(row, 3).is_empty()));
+            let counts = states.entry(cells(row, [0, 1])).or_insert((0, 0));
+            *counts = (counts.0 + 1, counts.1 + usize::from(row.get(3) != Some("")));
             last.clone_from(row);
         }
     })?;
@@ -159,16 +139,23 @@ fn check_model_outputs(folder: &Path, manifest: &Manifest) -> Result<()> {
         // Nothing reads a policy from here, so one may have been taken away.
         let policy = config.policy_file.as_ref().map(|name| folder.join(name));
         if let Some(path) = policy.filter(|path| path.exists()) {
-            let mut covered = HashSet::new();
-            scan(&path, |row| _ = covered.insert(cell(row, 0).to_owned()))?;
-            ensure(&path, covered.len() == acting)?;
+            ensure(&path, count_by(&path, [0])?.len() == acting)?;
         }
     }
     Ok(())
 }
 
-fn cell(row: &StringRecord, column: usize) -> &str {
-    unguard_label(row.get(column).unwrap_or_default())
+fn cells<const N: usize>(row: &StringRecord, columns: [usize; N]) -> [String; N] {
+    columns.map(|column| unguard_label(row.get(column).unwrap_or_default()).to_owned())
+}
+
+/// How many rows of a table have each combination of cells in some `columns`.
+fn count_by<const N: usize>(
+    path: &Path,
+    columns: [usize; N],
+) -> Result<HashMap<[String; N], usize>> {
+    let mut counts = HashMap::new();
+    scan(path, |row| *counts.entry(cells(row, columns)).or_default() += 1).map(|_| counts)
 }
 
 /// Shows `visit` each row of a table whose last line must be whole. Returns how many there are.
