@@ -62,10 +62,11 @@ impl<'a> Animation<'a> {
         });
         let Some(found) = found else {
             return Err(invalid(format!(
-                "these results have no such frames for a GIF. `compare` saves frames of the \
-                 learners, value-iteration and policy-evaluation on a grid of up to \
-                 {SMALL_GRID_SIDE} rows and columns, if it has no horizon and more than one \
-                 checkpoint. If an earlier release saved the results, run their manifest.json again"
+                "these results have no such frames for a GIF. `compare` saves frames on a grid of \
+                 up to {SMALL_GRID_SIDE} rows and columns, if there is no horizon and more than one \
+                 checkpoint. They show the learners and, except under the average reward, \
+                 value-iteration and policy-evaluation. If an earlier release saved these results, \
+                 run their manifest.json again"
             )));
         };
         if found.rows.concat().len() > MAX_MAPS {
@@ -73,7 +74,11 @@ impl<'a> Animation<'a> {
                 "a GIF holds at most {MAX_MAPS} maps; name fewer `learners=`"
             )));
         }
-        let title = format!("{}: {}", results.manifest.title(), found.title);
+        // With several models, the title already names this one.
+        let title = match &results.manifest.models[..] {
+            [model] => format!("{} on {}", found.title, model.label),
+            _ => found.title,
+        };
         let (title, caption) = (allowed.title.unwrap_or(title), allowed.caption);
         Ok(Self { title, caption: caption.unwrap_or(found.caption), ..found })
     }

@@ -23,7 +23,7 @@ function write(shape, text, size) {
 function format(value) {
   if (!Number.isFinite(value)) return String(value).replace("Infinity", "∞");
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-3 || size >= 1e6)) return value.toExponential(0);
+  if (size !== 0 && (size < 1e-3 || size >= 1e6)) return value.toExponential(2);
   return size >= 1000 ? value.toFixed(0) : String(Number(value.toPrecision(3)));
 }
 

@@ -13,7 +13,10 @@ pub fn all(results: &Results) -> Markup {
     html! {
         @if !animations.is_empty() {
             h2 { "Watch it learn" }
-            p { "Press Play, or move a slider with the arrow keys. Of many learners, the best are shown." }
+            p {
+                "Press Play, or move a slider with the arrow keys. No learner acts in a pale square. "
+                "Of many learners, only the best are shown."
+            }
             noscript { p { "The player needs JavaScript." } }
             @for animation in &animations { (player(animation)) }
             script type="module" { (PreEscaped(include_str!("player.js"))) }

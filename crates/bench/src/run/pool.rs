@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use learners::dp::Scorer;
-use learners::{Batch, Budget, Failure, Tally};
+use learners::{Batch, Budget, Failure};
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -155,26 +155,23 @@ struct Strides {
 }
 
 impl Strides {
-    fn tallies(&self, batch: &dyn Batch) -> impl Iterator<Item = Tally> {
-        (0..self.runs).map(|run| batch.tally(run))
-    }
-
     /// The budget that all runs together have spent.
     fn spent(&self, batch: &dyn Batch) -> u128 {
-        let count =
-            |tally: Tally| if self.unit == Unit::Steps { tally.steps } else { tally.episodes };
-        self.tallies(batch).map(|tally| u128::from(count(tally))).sum()
+        let tallies = (0..self.runs).map(|run| batch.tally(run));
+        let counts = tallies.map(|t| if self.unit == Unit::Steps { t.steps } else { t.episodes });
+        counts.map(u128::from).sum()
     }
 
     /// Takes one stride toward `checkpoint`, and returns what that spent.
     fn advance(&mut self, batch: &mut dyn Batch, checkpoint: u64) -> Result<u64, Failure> {
+        let furthest = |batch: &dyn Batch| (0..self.runs).map(|run| batch.tally(run).steps).max();
         let (before, began) = (self.spent(batch), Instant::now());
-        let steps = self.tallies(batch).map(|tally| tally.steps).max().unwrap_or(0) + self.stride;
+        let steps = furthest(batch).unwrap_or(0) + self.stride;
         batch.advance_to(match self.unit {
             Unit::Steps => Budget::steps(steps.min(checkpoint)),
             Unit::Episodes => Budget { steps, episodes: checkpoint },
         })?;
-        let was_whole = self.tallies(batch).any(|tally| tally.steps == steps);
+        let was_whole = furthest(batch) == Some(steps);
         self.stride *= if was_whole && began.elapsed() < STRIDE_TIME { 2 } else { 1 };
         Ok((self.spent(batch) - before) as u64)
     }

@@ -31,8 +31,10 @@ pub fn read_rows<R: DeserializeOwned>(path: &Path, wanted: impl Fn(&R) -> bool) 
     let read = || -> csv::Result<Vec<R>> {
         let mut reader = csv::Reader::from_path(path)?;
         let (header, mut rows) = (reader.headers()?.clone(), Vec::new());
-        for record in reader.records() {
-            let cells: StringRecord = record?.iter().map(unguard_label).collect();
+        let (mut record, mut cells) = (StringRecord::new(), StringRecord::new());
+        while reader.read_record(&mut record)? {
+            cells.clear();
+            cells.extend(record.iter().map(unguard_label));
             rows.extend(Some(cells.deserialize(Some(&header))?).filter(&wanted));
         }
         Ok(rows)

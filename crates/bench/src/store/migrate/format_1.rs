@@ -120,7 +120,10 @@ fn check_results(folder: &Path, manifest: &Manifest) -> Result<()> {
 fn check_model_outputs(folder: &Path, manifest: &Manifest) -> Result<()> {
     let path = folder.join(file::DP);
     let swept = count_by(&path, [1])?;
-    ensure(&path, manifest.configs.iter().all(|c| swept.contains_key(&[c.model.clone()])))?;
+    ensure(
+        &path,
+        manifest.configs.iter().all(|c| swept.contains_key(std::array::from_ref(&c.model))),
+    )?;
 
     // By configuration: how many states it has, and how many of them have actions.
     let (tables, mut states) = (folder.join(file::TABLES), HashMap::new());
