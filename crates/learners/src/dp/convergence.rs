@@ -54,12 +54,12 @@ pub fn watch(
     let reduction = reduce(&problem, &|state| mdp.state_label(state).into(), &progress)?;
     let model = &*reduction.as_ref().map_or(&problem, Reduction::problem).mdp;
 
-    let (mut textbook, mut work, mut sweeps) = (Textbook::new(model, method, &progress), 0, 0);
+    let (mut textbook, mut sweeps) = (Textbook::new(model, method, &progress), 0);
     let mut guess = Guess::zero(model);
     let mut flow = visit(0, &vec![0.0; mdp.states()]);
     while flow.is_continue() {
         let before = guess.clone();
-        work += textbook.iterate(&mut guess);
+        let work = textbook.iterate(&mut guess);
         sweeps = work.div_ceil(model.outcome_count().max(1)).max(sweeps + 1);
         flow = match &reduction {
             Some(reduction) => visit(sweeps, &reduction.lift_values(&guess.values)),

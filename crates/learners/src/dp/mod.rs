@@ -32,7 +32,6 @@ mod soft;
 mod solution;
 mod stages;
 mod stationary;
-mod tolerance;
 
 pub use convergence::{Iteration, watch};
 pub use error::SolveError;
@@ -44,7 +43,6 @@ pub use stages::Stages;
 use mdp_core::{Mdp, Policy};
 
 use options::Question;
-use search::pooled;
 
 /// V\* and a deterministic policy that earns it, by the model's [`Criterion`](mdp_core::Criterion).
 ///
@@ -98,9 +96,7 @@ pub fn solve_soft(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solu
     if !(temperature > 0.0 && temperature.is_finite()) {
         return Err(SolveError::InvalidTemperature(temperature));
     }
-    tolerance::validate(options)?;
-    let solution = soft::solve(mdp, temperature, options)?;
-    tolerance::accept(solution.error_bound, options).map(|()| solution)
+    within_tolerance(options, || soft::solve(mdp, temperature, options))
 }
 
 /// Where `policy` spends its time, from the start distribution. No bound is proven.
@@ -132,11 +128,29 @@ pub fn occupancy(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveError> {
 }
 
 fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
-    tolerance::validate(options)?;
-    let solution = pooled(mdp, || match mdp.criterion().horizon() {
+    let solve = || match mdp.criterion().horizon() {
         Some(steps) => horizon::solve(mdp, steps, question, options),
         None => stationary::solve(mdp, question, options),
-    })?;
-    tolerance::accept(solution.error_bound, options)?;
-    Ok(solution)
+    };
+    // Inside the pool, the threads stay awake between sweeps.
+    let is_large = mdp.outcome_count() > proof::OUTCOMES_IN_CHUNK;
+    within_tolerance(options, || if is_large { rayon::scope(|_| solve()) } else { solve() })
+}
+
+/// Refuses a solution whose bound is infinite, or above a tolerance that was asked for.
+fn within_tolerance(
+    options: &Options,
+    solve: impl FnOnce() -> Result<Solution, SolveError>,
+) -> Result<Solution, SolveError> {
+    if let Some(invalid) = options.tolerance.filter(|&asked| asked <= 0.0 || !asked.is_finite()) {
+        return Err(SolveError::InvalidTolerance(invalid));
+    }
+    let solution = solve()?;
+    match (options.tolerance, solution.error_bound) {
+        (_, reached) if !reached.is_finite() => Err(SolveError::Unproven),
+        (Some(tolerance), reached) if reached > tolerance => {
+            Err(SolveError::Tolerance { tolerance, reached })
+        }
+        _ => Ok(solution),
+    }
 }

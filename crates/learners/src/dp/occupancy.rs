@@ -8,8 +8,7 @@ use super::stages::Stages;
 
 /// The expected visits to each state or, with the average reward, its long-run share of the time.
 pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveError> {
-    let mut followed = PolicyChain::new(mdp);
-    followed.follow(policy);
+    let followed = PolicyChain::new(mdp, policy);
     let (chain, start) = (&followed.chain, followed.by_row(&acting_start(mdp)));
     let classes = chain.recurrent_classes();
     // Counting each arrival in a recurrent class once gives the chance of settling in it.
@@ -21,9 +20,7 @@ pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveErr
     } else {
         classes.members().for_each(|(row, _)| found[row] = f64::INFINITY);
     }
-    let mut by_state = vec![0.0; mdp.states()];
-    followed.write(found, &mut by_state);
-    Ok(by_state)
+    Ok(followed.by_state(&found, 0.0))
 }
 
 /// The expected visits to each state, when `chance(steps_left, state, action)` is the policy.
@@ -54,7 +51,7 @@ fn run_forward(
                 if let chance = chance(steps_left, state, action)
                     && chance > 0.0
                 {
-                    Equation::of_pair(stage, pair).send(mass * chance, &mut now);
+                    Equation::of(stage, pair).send(mass * chance, &mut now);
                 }
             }
         }
@@ -94,9 +91,6 @@ pub fn endings(
 
 /// The start distribution, without the terminal states.
 fn acting_start(mdp: &Mdp) -> Vec<f64> {
-    mdp.start()
-        .iter()
-        .enumerate()
-        .map(|(state, &p)| if mdp.is_terminal(state) { 0.0 } else { p })
-        .collect()
+    let acting = |(state, &chance)| if mdp.is_terminal(state) { 0.0 } else { chance };
+    mdp.start().iter().enumerate().map(acting).collect()
 }

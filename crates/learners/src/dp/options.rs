@@ -1,10 +1,22 @@
 //! What to ask of a solver, and how to watch it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use mdp_core::Policy;
+use mdp_core::{Mdp, Policy};
 use serde::Deserialize;
+
+use super::proof::reward_size;
+
+/// The error to aim for when none is asked for, with rewards of size 1 or more.
+pub(super) const DEFAULT_TOLERANCE: f64 = 1e-9;
+
+/// The same for `mdp`. With tiny rewards, an error of 1e-9 could hide the whole answer.
+pub(super) fn default_tolerance(mdp: &Mdp) -> f64 {
+    let mut sizes = (0..mdp.shape().pairs()).map(|pair| reward_size(mdp, pair));
+    let below_one = sizes.try_fold(0.0, |most, size| (size < 1.0).then(|| size.max(most)));
+    DEFAULT_TOLERANCE * below_one.filter(|&size| size > 0.0).map_or(1.0, |size| size.max(1e-280))
+}
 
 /// How a solution is searched for. Every method's answer is certified in the same way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
@@ -94,6 +106,8 @@ pub struct Progress {
     backups: AtomicU64,
     change: AtomicU64,
     cancelled: AtomicBool,
+    /// In multiplications by a probability.
+    work: AtomicUsize,
 }
 
 impl Progress {
@@ -115,6 +129,11 @@ impl Progress {
     /// Whether [`Progress::cancel`] has been called.
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.load(Relaxed)
+    }
+
+    /// Counts `more` multiplications, and returns all that have been counted.
+    pub(super) fn add_work(&self, more: usize) -> usize {
+        self.work.fetch_add(more, Relaxed) + more
     }
 
     pub(super) fn record(&self, backups: usize, change: f64) {

@@ -4,47 +4,29 @@
 //! and the error is then [bounded](error_per_weight) from their residuals. Whatever that
 //! cannot prove goes the way of [`evaluate`](super::evaluate).
 
-use std::cell::RefCell;
-
 use mdp_core::{Criterion, Mdp, Policy};
 
 use super::error::SolveError;
-use super::linear::{DenseChain, LinearSolver, PolicyChain};
-use super::options::{Options, Progress};
-use super::proof::{InexactMdp, Weights, error_per_weight, largest};
-use super::search::{SearchRequest, best_gains, evaluate_by_matrix, evaluate_within};
-use super::tolerance::aim;
+use super::linear::{self, DenseChain, Equation, PolicyChain};
+use super::options::{Options, Progress, default_tolerance};
+use super::proof::{InexactMdp, Weights, error_per_weight, largest, largest_finite, largest_of};
+use super::search::{SearchRequest, best_gains, evaluate_by_matrix, optimize, residual_for};
 
-/// The error to aim for, and the one that must be proven, relative to the [scale](Memory::scale).
+/// The error to aim for, and the one that must be proven, relative to the size of the answer.
 const AIM: f64 = 1e-10;
 const TOLERANCE: f64 = 1e-8;
 /// What the general solver must prove, relative to the values.
 const LOOSEST: f64 = 1e-6;
-/// From this size, finding a chain's structure costs more than trying to do without.
-const LARGE: usize = 1000;
-const TRIAL_PRODUCTS: usize = 300;
 
 /// Finds the value of the start under one policy after another.
 pub struct Scorer<'a> {
     mdp: &'a Mdp,
-    memory: RefCell<Memory<'a>>,
-}
-
-/// What is reused from one policy to the next.
-struct Memory<'a> {
-    followed: PolicyChain<'a>,
-    solver: LinearSolver<'a>,
-    /// The values and the weights by state, for a proof. They are NaN between proofs.
-    by_state: [Vec<f64>; 2],
 }
 
 impl<'a> Scorer<'a> {
     /// A scorer for policies on `mdp`.
     pub fn new(mdp: &'a Mdp) -> Self {
-        let by_state = [(); 2].map(|()| vec![f64::NAN; mdp.states()]);
-        let memory =
-            Memory { followed: PolicyChain::new(mdp), solver: LinearSolver::default(), by_state };
-        Self { mdp, memory: RefCell::new(memory) }
+        Self { mdp }
     }
 
     /// V^π of the start distribution, which may be ±∞ at γ = 1, or its gain if the criterion is
@@ -58,7 +40,10 @@ impl<'a> Scorer<'a> {
     /// As for [`evaluate`](super::evaluate), in the states that `policy` can reach, and
     /// [`SolveError::Unproven`] if so much cannot be proven.
     pub fn start_value(&self, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, SolveError> {
-        let mdp = self.mdp;
+        let (mdp, progress) = (self.mdp, Progress::default());
+        let name = |state| mdp.state_label(state).into();
+        let request =
+            |model: &Mdp| SearchRequest::within(default_tolerance(model), &progress, &name);
         let proven = |values: &[f64], bound: f64| {
             let size = largest(values).max(largest(mdp.mean_rewards()).min(1.0));
             let is_proven = size == 0.0 || bound <= LOOSEST * size;
@@ -71,11 +56,8 @@ impl<'a> Scorer<'a> {
                 return proven(solution.values(), solution.error_bound());
             }
             Criterion::Average => {
-                let (chain, progress) = (InexactMdp::following(mdp, policy)?, Progress::default());
-                let (tolerance, name) =
-                    (aim(&chain.mdp, &Options::default()), |state| mdp.state_label(state).into());
-                let found =
-                    best_gains(&chain, SearchRequest::within(tolerance, &progress, &name))?.0;
+                let chain = InexactMdp::following(mdp, policy)?;
+                let (found, _) = best_gains(&chain, request(&chain.mdp))?;
                 return proven(found.by_state(), found.bound());
             }
         }
@@ -85,25 +67,22 @@ impl<'a> Scorer<'a> {
         warm.resize(mdp.states(), 0.0);
         if DenseChain::is_dense(mdp) && mdp.gamma() < 1.0 {
             let tolerance = AIM * largest(mdp.mean_rewards()).min(1.0);
-            let error = evaluate_by_matrix(mdp, policy, warm, tolerance, &Progress::default());
+            let error = evaluate_by_matrix(mdp, policy, warm, tolerance, &progress);
             if error <= TOLERANCE * mdp.start_value(warm).abs() {
                 return Ok(mdp.start_value(warm));
             }
         }
-        let memory = &mut *self.memory.borrow_mut();
-        memory.followed.follow(policy);
-        let mut values = memory.followed.by_row(warm);
-        let proven = match mdp.gamma() < 1.0 {
-            true => memory.discounted(policy, &mut values),
-            false => memory.undiscounted(policy, &mut values),
-        };
-        let followed = &memory.followed;
-        if let Some(value) = proven {
-            followed.write(values, warm);
+        let followed = PolicyChain::new(mdp, policy);
+        if let Some(value) = self.by_chain(policy, &followed, warm) {
             return Ok(value);
         }
-
-        *warm = evaluate_within(mdp, policy, |state| followed.contains(state))?;
+        let chain = InexactMdp::following_in(mdp, policy, |state| followed.contains(state))?;
+        let request = request(&chain.mdp);
+        let (guess, bound) = optimize(&chain, request)?.answer.into_parts();
+        if bound > request.tolerance.max(LOOSEST * largest_finite(&guess.values)) {
+            return Err(SolveError::Unproven);
+        }
+        *warm = guess.values;
         let value = mdp.start_value(warm);
         match warm.iter().position(|&value| value == f64::INFINITY) {
             Some(state) if value.is_nan() => {
@@ -112,74 +91,41 @@ impl<'a> Scorer<'a> {
             _ => Ok(value),
         }
     }
-}
 
-impl Memory<'_> {
-    fn discounted(&mut self, policy: &Policy, values: &mut [f64]) -> Option<f64> {
-        let largest_reward = largest(self.followed.chain.rewards());
-        if largest_reward == 0.0 {
-            values.fill(0.0);
-            return self.prove(policy, values, None);
-        }
-        // The scale comes from the first guess, so a second try may know better.
-        (0..2).find_map(|_| {
-            let error = AIM * self.scale(values).min(largest_reward);
-            let (chain, residual) =
-                (&self.followed.chain, error * (1.0 - self.followed.mdp.gamma()));
-            if chain.size() < LARGE || !self.solver.iterate(chain, values, residual, TRIAL_PRODUCTS)
-            {
-                self.solver.solve(chain, values, residual);
+    /// The value of the start from the `followed` equations, if its error is proven to be small enough.
+    fn by_chain(&self, policy: &Policy, followed: &PolicyChain, warm: &mut [f64]) -> Option<f64> {
+        let (mdp, chain, progress) = (self.mdp, &followed.chain, Progress::default());
+        let (equation, mut steps) = (|row| chain.equation(row), None);
+        // A huge penalty that is seldom paid must not excuse a large error.
+        let unit = largest_of(chain.equations().map(|own| own.reward)).min(1.0);
+        if mdp.gamma() == 1.0 && unit > 0.0 {
+            // The start leads to each of these states, and what they pay is paid for ever.
+            let (recurrent, mut endless) = (chain.recurrent_classes(), 0.0);
+            for state in recurrent.members().map(|(row, _)| followed.states[row] as usize) {
+                let pairs =
+                    policy.choices(state).map(|(action, _)| mdp.shape().pair(state, action));
+                let paid = pairs.flat_map(|pair| mdp.outcomes(pair)).filter(|o| o.reward != 0.0);
+                endless += paid.map(|outcome| outcome.reward * f64::INFINITY).sum::<f64>();
             }
-            self.prove(policy, values, None)
-        })
-    }
-
-    fn undiscounted(&mut self, policy: &Policy, values: &mut [f64]) -> Option<f64> {
-        let (mdp, chain) = (self.followed.mdp, &self.followed.chain);
-        let recurrent = chain.recurrent_classes();
-        // The start leads to each of these states, and what they pay is paid for ever.
-        let (mut gains, mut losses) = (false, false);
-        for state in recurrent.members().map(|(row, _)| self.followed.states()[row] as usize) {
-            let pairs = policy.choices(state).map(|(action, _)| mdp.shape().pair(state, action));
-            for outcome in pairs.flat_map(|pair| mdp.outcomes(pair)) {
-                (gains, losses) = (gains | (outcome.reward > 0.0), losses | (outcome.reward < 0.0));
+            if endless != 0.0 {
+                return Some(endless).filter(|total| !total.is_nan());
             }
+            let step =
+                |row| Equation { reward: f64::from(!recurrent.contains(row)), ..equation(row) };
+            let mut counted = vec![0.0; chain.states()];
+            linear::solve(step, &mut counted, 0.01, &progress);
+            steps = Some(followed.by_state(&counted, f64::NAN));
         }
-        match (gains, losses) {
-            (false, false) => {}
-            (true, false) => return Some(f64::INFINITY),
-            (false, true) => return Some(f64::NEG_INFINITY),
-            (true, true) => return None,
-        }
+        let mut values =
+            if unit == 0.0 { vec![0.0; chain.states()] } else { followed.by_row(warm) };
+        linear::solve(equation, &mut values, residual_for(mdp, AIM * unit), &progress);
+        followed.states.iter().zip(&values).for_each(|(&state, &v)| warm[state as usize] = v);
 
-        // If every step costs, each error is in proportion to the cost of its step, and |V| drops with each.
-        let least =
-            chain.rewards().iter().fold(f64::INFINITY, |least, reward| reward.abs().min(least));
-        self.solver.solve(chain, values, AIM * least);
-        let sizes: Vec<f64> = values.iter().map(|value| value.abs()).collect();
-        self.prove(policy, values, Some(&sizes)).or_else(|| {
-            let counting =
-                self.followed.chain.clone().with_rewards(|row| f64::from(!recurrent.contains(row)));
-            let mut steps = vec![0.0; values.len()];
-            self.solver.solve(&counting, &mut steps, 0.01);
-            self.prove(policy, values, Some(&steps))
-        })
-    }
-
-    /// The value of the start, if its error is proven to be small enough. Without `weights`, each is 1.
-    fn prove(&mut self, policy: &Policy, values: &[f64], weights: Option<&[f64]>) -> Option<f64> {
-        let Self { followed, by_state: [all_values, all_weights], .. } = self;
-        followed.write(values.iter().copied(), all_values);
-        followed.write(weights.unwrap_or_default().iter().copied(), all_weights);
-        let measure = weights.map_or(Weights::Ones, |_| Weights::Given(all_weights));
-        let error = error_per_weight(followed.mdp, policy, followed.states(), all_values, measure)
-            * weights.map_or(1.0, |weights| followed.start_value(weights));
-        followed.write(std::iter::repeat(f64::NAN), all_values);
-        (error <= TOLERANCE * self.scale(values)).then(|| self.followed.start_value(values))
-    }
-
-    /// The size of the answer. A huge penalty that is seldom paid must not excuse a large error.
-    fn scale(&self, values: &[f64]) -> f64 {
-        self.followed.start_value(values).abs().max(largest(self.followed.chain.rewards()).min(1.0))
+        let (values, steps) = (followed.by_state(&values, f64::NAN), steps.as_deref());
+        let weights = steps.map_or(Weights::Ones, Weights::Given);
+        let error = error_per_weight(mdp, policy, &followed.states, &values, weights)
+            * steps.map_or(1.0, |steps| mdp.start_value(steps));
+        let value = mdp.start_value(&values);
+        (value.is_finite() && error <= TOLERANCE * value.abs().max(unit)).then_some(value)
     }
 }

@@ -4,14 +4,13 @@ use mdp_core::{Criterion, Mdp, PairTable, Policy, bellman};
 
 use super::error::SolveError;
 use super::linear::DenseChain;
-use super::options::{Options, Progress, Question, SolveMethod};
+use super::options::{Options, Progress, Question, SolveMethod, default_tolerance};
 use super::proof::{Guess, InexactMdp, before_the_toss};
 use super::search::{
     Earnings, Optimum, SearchRequest, best_gains_and_bias, choose_by_gain, evaluate_by_matrix,
     optimize,
 };
 use super::solution::{Detail, Solution};
-use super::tolerance::aim;
 
 pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
     let own_progress = Progress::default();
@@ -25,30 +24,17 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
         method: options.method,
         first: first.as_ref(),
         // Folding two sides into one adds a little to the bound.
-        tolerance: aim(mdp, options) / sides as f64,
+        tolerance: options.tolerance.unwrap_or_else(|| default_tolerance(mdp)) / sides as f64,
         is_strict: options.tolerance.is_some(),
         progress,
         name: &name,
     };
-    let (Found { values, bound, detail, .. }, policy) = match question {
-        Question::Optimal => {
-            let mut found = maximize(&InexactMdp::given(mdp), mdp.criterion(), request)?;
-            let policy = Policy::deterministic(mdp, std::mem::take(&mut found.actions))?;
-            (found, policy)
-        }
-        Question::Given(policy) => (evaluate(mdp, policy, request)?, policy.clone()),
-        Question::EpsilonGreedy(epsilon) => explore(mdp, epsilon, request)?,
+    let solution = match question {
+        Question::Optimal => maximize(&InexactMdp::given(mdp), mdp.criterion(), request),
+        Question::Given(policy) => evaluate(mdp, policy, request),
+        Question::EpsilonGreedy(epsilon) => explore(mdp, epsilon, request),
     };
-    let backups = progress.backups() - earlier_backups;
-    Ok(Solution { values, policy, error_bound: bound, backups, detail })
-}
-
-/// A solution without its policy.
-struct Found {
-    values: Vec<f64>,
-    actions: Vec<u32>,
-    bound: f64,
-    detail: Detail,
+    Ok(Solution { backups: progress.backups() - earlier_backups, ..solution? })
 }
 
 /// Where `options` ask the search to start, in the states of the model that it will maximise.
@@ -65,17 +51,12 @@ fn first_guess(
     {
         return Err(SolveError::ForeignPolicy);
     }
-    let usable = |state: usize| {
-        given
-            .map(|values| values[state])
-            .filter(|value| value.is_finite() && !mdp.is_terminal(state))
-    };
-    let values: Vec<f64> = (0..mdp.states()).map(|state| usable(state).unwrap_or(0.0)).collect();
-    let action = |state| match policy {
-        Some(policy) => policy
-            .choices(state)
-            .min_by(|a, b| b.1.total_cmp(&a.1))
-            .map_or(0, |(action, _)| action as u32),
+    let mut values = given.map_or_else(|| vec![0.0; mdp.states()], <[f64]>::to_vec);
+    for (state, value) in values.iter_mut().enumerate() {
+        *value = if value.is_finite() && !mdp.is_terminal(state) { *value } else { 0.0 };
+    }
+    let action = |state| match policy.map(|policy| policy.choices(state)) {
+        Some(choices) => choices.min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |a| a.0 as u32),
         None => bellman::best(mdp, state, &values).0 as u32,
     };
     let actions = (0..mdp.states()).map(action);
@@ -94,9 +75,9 @@ fn maximize(
     model: &InexactMdp,
     criterion: Criterion,
     request: SearchRequest,
-) -> Result<Found, SolveError> {
+) -> Result<Solution, SolveError> {
     match maximize_once(model, criterion, request) {
-        Ok(found) if found.bound <= request.tolerance => Ok(found),
+        Ok(found) if found.error_bound <= request.tolerance => Ok(found),
         _ if request.first.is_some() => {
             maximize_once(model, criterion, SearchRequest { first: None, ..request })
         }
@@ -108,8 +89,8 @@ fn maximize_once(
     model: &InexactMdp,
     criterion: Criterion,
     request: SearchRequest,
-) -> Result<Found, SolveError> {
-    if !criterion.has_gain() {
+) -> Result<Solution, SolveError> {
+    let (Guess { values, actions }, error_bound, detail) = if !criterion.has_gain() {
         let Optimum { answer, taken_as_even } = optimize(model, request)?;
         let (mut guess, bound) = answer.into_parts();
         if criterion.may_be_infinite() {
@@ -117,20 +98,22 @@ fn maximize_once(
         }
         let detail =
             taken_as_even.map_or(Detail::None, |taken_as_even| Detail::Total { taken_as_even });
-        Ok(Found { values: guess.values, actions: guess.actions, bound, detail })
+        (guess, bound, detail)
     } else if request.method == SolveMethod::Auto {
         let (best, Earnings { long_run, gains: own_gains, .. }) =
             best_gains_and_bias(model, request)?;
         let (values, values_bound) = long_run.values().rounded();
         let detail = Detail::Average { gains: best.by_state().to_vec(), own_gains, values_bound };
-        Ok(Found { values, actions: best.guess().actions.clone(), bound: best.bound(), detail })
+        (Guess { values, actions: best.guess().actions.clone() }, best.bound(), detail)
     } else {
-        Err(SolveError::NeedsDiscount(request.method))
-    }
+        return Err(SolveError::NeedsDiscount(request.method));
+    };
+    let policy = Policy::deterministic(&model.mdp, actions)?;
+    Ok(Solution { values, policy, error_bound, backups: 0, detail })
 }
 
 /// V^π: by one matrix if that suits the model and can be proven, and else as the V\* of a model with no choices.
-fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Found, SolveError> {
+fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Solution, SolveError> {
     if policy.shape() != mdp.shape() {
         return Err(SolveError::ForeignPolicy);
     }
@@ -138,32 +121,34 @@ fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Found,
     {
         let mut values =
             request.first.map_or_else(|| vec![0.0; mdp.states()], |first| first.values.clone());
-        let bound =
+        let error_bound =
             evaluate_by_matrix(mdp, policy, &mut values, request.tolerance, request.progress);
-        if bound <= request.tolerance {
-            return Ok(Found { values, actions: Vec::new(), bound, detail: Detail::None });
+        if error_bound <= request.tolerance {
+            let policy = policy.clone();
+            return Ok(Solution { values, policy, error_bound, backups: 0, detail: Detail::None });
         }
     }
     let chain = InexactMdp::following(mdp, policy)?;
     // A large reward that the policy never meets must not loosen the aim.
     let tolerance =
-        if request.is_strict { request.tolerance } else { aim(&chain.mdp, &Options::default()) };
-    maximize(&chain, mdp.criterion(), SearchRequest { tolerance, ..request })
+        if request.is_strict { request.tolerance } else { default_tolerance(&chain.mdp) };
+    let found = maximize(&chain, mdp.criterion(), SearchRequest { tolerance, ..request })?;
+    Ok(Solution { policy: policy.clone(), ..found })
 }
 
 /// The best ε-greedy policy, from the optimum of the model in which its coin is tossed on arrival.
-fn explore(mdp: &Mdp, epsilon: f64, request: SearchRequest) -> Result<(Found, Policy), SolveError> {
+fn explore(mdp: &Mdp, epsilon: f64, request: SearchRequest) -> Result<Solution, SolveError> {
     let mut found = maximize(&InexactMdp::exploring(mdp, epsilon)?, mdp.criterion(), request)?;
     let fold = |values: &mut Vec<f64>, bound: &mut f64| {
         (*values, *bound) = before_the_toss(values, *bound, epsilon)
     };
     match &mut found.detail {
         Detail::Average { gains, own_gains, values_bound } => {
-            fold(gains, &mut found.bound);
+            fold(gains, &mut found.error_bound);
             fold(&mut found.values, values_bound);
             fold(&mut own_gains.gains, &mut own_gains.error);
         }
-        _ => fold(&mut found.values, &mut found.bound),
+        _ => fold(&mut found.values, &mut found.error_bound),
     }
     if let Detail::Total { taken_as_even } = &mut found.detail {
         *taken_as_even /= 2;
@@ -172,8 +157,8 @@ fn explore(mdp: &Mdp, epsilon: f64, request: SearchRequest) -> Result<(Found, Po
         return Err(SolveError::BothInfinities { state: mdp.state_label(state).into() });
     }
     let probabilities = PairTable::from_fn(mdp.shape(), |state, action| {
-        let is_greedy = f64::from(action == found.actions[2 * state] as usize);
+        let is_greedy = f64::from(Some(action) == found.policy.action(2 * state));
         (1.0 - epsilon) * is_greedy + epsilon / mdp.shape().actions(state) as f64
     });
-    Ok((found, Policy::stochastic(mdp, probabilities)?))
+    Ok(Solution { policy: Policy::stochastic(mdp, probabilities)?, ..found })
 }

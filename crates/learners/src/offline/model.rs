@@ -7,7 +7,8 @@ use super::FitError;
 use super::clusters::{Clusters, Fold};
 use super::log::{Choices, Log, Place};
 use super::moves::Sequel;
-use crate::dp::linear::{Chain, LinearSolver, expected_visits};
+use crate::dp::Progress;
+use crate::dp::linear::{self, Chain, expected_visits};
 
 /// How closely a policy's equations are solved. Rewards are at most 2.
 const RESIDUAL: f64 = 1e-13;
@@ -207,13 +208,13 @@ impl<'a> Model<'a> {
 
     /// The equations V = r + γ P V of a task with no horizon.
     fn chain(&self, policy: &impl Choices, reward: impl Fn(&Place, &[f64]) -> f64) -> Chain {
-        let mut chain = Chain::with_capacity(self.visits.len(), self.counts.len());
+        let mut chain = Chain::default();
         let (mut row, mut slots) = (Vec::new(), vec![0; self.visits.len()]);
         for at in self.log.places() {
             self.choices(policy, &at, &mut row);
             let mut exit_chance = 1.0;
             self.successors(&at, &row, |next, weight| {
-                chain.merge(next as u32, weight, &mut slots);
+                chain.merge(next, weight, &mut slots);
                 exit_chance -= weight;
             });
             chain.end_row(reward(&at, &row), exit_chance.max(1.0 - self.log.discount));
@@ -245,7 +246,8 @@ impl<'a> Model<'a> {
         };
         by_state.resize(self.log.shape.states(), 0.0);
         if self.log.horizon.is_none() {
-            LinearSolver::default().solve(&self.chain(policy, reward), by_state, RESIDUAL);
+            let chain = self.chain(policy, reward);
+            linear::solve(|state| chain.equation(state), by_state, RESIDUAL, &Progress::default());
             return values;
         }
         let mut row = Vec::new();

@@ -1,19 +1,9 @@
 //! The equations of one policy.
 
-use mdp_core::graph::{Components, NONE, RecurrentClasses};
+use mdp_core::graph::RecurrentClasses;
 use mdp_core::{Mdp, bellman};
 
-/// V(s) = reward(s) + Σ weight V(s′), where the weights of a row and its exit chance sum to 1.
-#[derive(Clone)]
-pub struct Chain {
-    pub(super) begin: Vec<u32>,
-    pub(super) next: Vec<u32>,
-    pub(super) weight: Vec<f64>,
-    pub(super) reward: Vec<f64>,
-    pub(super) exit_chance: Vec<f64>,
-}
-
-/// V(s) = `reward` + `discount` Σ weight V(s′)
+/// V(s) = `reward` + `discount` Σ weight V(s′), where the discounted weights and the exit chance sum to 1.
 #[derive(Clone, Copy)]
 pub struct Equation<'a> {
     pub reward: f64,
@@ -23,137 +13,129 @@ pub struct Equation<'a> {
     pub discount: f64,
 }
 
-impl<'a> Equation<'a> {
-    /// That of taking `action` in `state`, or of stopping if there is no such action.
-    #[inline]
-    pub fn of(mdp: &'a Mdp, state: usize, action: u32) -> Self {
-        let stops = Self { reward: 0.0, exit_chance: 1.0, next: &[], weight: &[], discount: 1.0 };
-        mdp.shape().chosen(state, action).map_or(stops, |pair| Self::of_pair(mdp, pair))
-    }
-
+/// The equations of the policy that takes `actions[s]` in each state, or stops if there is no such action.
+pub fn equations_of<'a>(mdp: &'a Mdp, actions: &[u32]) -> impl Fn(usize) -> Equation<'a> + Copy {
+    let stops = Equation { reward: 0.0, exit_chance: 1.0, next: &[], weight: &[], discount: 1.0 };
     #[inline(always)]
-    pub fn of_pair(mdp: &'a Mdp, pair: usize) -> Self {
+    move |state| mdp.shape().chosen(state, actions[state]).map_or(stops, |p| Equation::of(mdp, p))
+}
+
+impl<'a> Equation<'a> {
+    #[inline(always)]
+    pub fn of(mdp: &'a Mdp, pair: usize) -> Self {
         let ((next, weight), exit_chance) = (mdp.continuing(pair), bellman::exit_chance(mdp, pair));
         Self { reward: mdp.mean_reward(pair), exit_chance, next, weight, discount: mdp.gamma() }
     }
 
-    /// Adds to `arrivals` where one step takes this much `mass`.
-    #[inline]
-    pub fn send(&self, mass: f64, arrivals: &mut [f64]) {
+    /// The equation that also stops with this chance at each step, which is lost in a row's rounding.
+    pub fn with_extra_exit_chance(self, extra: f64) -> Self {
+        Self { exit_chance: self.exit_chance + extra, ..self }
+    }
+
+    /// Each next state, with its discounted weight.
+    #[inline(always)]
+    pub fn terms(self) -> impl DoubleEndedIterator<Item = (usize, f64)> + Clone {
         let terms = self.next.iter().zip(self.weight);
-        terms
-            .for_each(|(&next, weight)| arrivals[next as usize] += mass * (self.discount * weight));
+        terms.map(move |(&next, weight)| (next as usize, self.discount * weight))
     }
 
     /// The terms that lead away from `state`, whose equation this is.
     #[inline(always)]
-    pub fn moves(
-        &self,
-        state: usize,
-    ) -> impl DoubleEndedIterator<Item = (u32, f64)> + Clone + use<'a> {
-        let terms = self.next.iter().copied().zip(self.weight.iter().copied());
-        terms.filter(move |&(next, _)| next as usize != state)
+    pub fn moves(self, state: usize) -> impl DoubleEndedIterator<Item = (usize, f64)> + Clone {
+        self.terms().filter(move |&(next, _)| next != state)
     }
 
     /// 1 − γ P(s | s), found without subtraction. Dividing by it solves the self-loop.
     #[inline(always)]
-    pub fn leaving(&self, state: usize) -> f64 {
-        self.exit_chance + self.discount * self.moves(state).map(|(_, weight)| weight).sum::<f64>()
+    pub fn leaving(self, state: usize) -> f64 {
+        self.moves(state).fold(self.exit_chance, |sum, (_, weight)| sum + weight)
+    }
+
+    /// Adds to `arrivals` where one step takes this much `mass`.
+    #[inline]
+    pub fn send(self, mass: f64, arrivals: &mut [f64]) {
+        self.terms().for_each(|(next, weight)| arrivals[next] += mass * weight);
     }
 }
 
-impl Default for Chain {
-    fn default() -> Self {
-        Self::new()
-    }
+/// Equations that are no model's own, as a sparse matrix. It is written row by row.
+#[derive(Default)]
+pub struct Chain {
+    rows: Vec<ChainRow>,
+    next: Vec<u32>,
+    weight: Vec<f64>,
+}
+
+struct ChainRow {
+    begin: u32,
+    end: u32,
+    reward: f64,
+    exit_chance: f64,
 }
 
 impl Chain {
-    pub fn new() -> Self {
-        Self::with_capacity(0, 0)
-    }
-
-    pub fn with_capacity(states: usize, entries: usize) -> Self {
-        let mut begin = Vec::with_capacity(states + 1);
-        begin.push(0);
-        let (next, weight) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
-        let (reward, exit_chance) = (Vec::with_capacity(states), Vec::with_capacity(states));
-        Self { begin, next, weight, reward, exit_chance }
-    }
-
-    /// The equations of the policy that takes `actions[s]` in each state, or stops if there is no such action.
-    pub fn of(mdp: &Mdp, actions: &[u32]) -> Self {
-        let row_length = mdp.outcome_count().div_ceil(mdp.shape().pairs().max(1));
-        let equations =
-            actions.iter().enumerate().map(|(state, &action)| Equation::of(mdp, state, action));
-        Self::with_capacity(mdp.states(), mdp.states() * row_length).filled(equations)
-    }
-
-    /// Takes these `equations` in place of its own.
-    pub fn filled<'a>(mut self, equations: impl Iterator<Item = Equation<'a>>) -> Self {
-        self.clear();
-        for Equation { reward, exit_chance, next, weight, discount } in equations {
-            self.extend(next.iter().copied(), weight.iter().map(|p| discount * p));
-            self.end_row(reward, exit_chance);
-        }
-        self
-    }
-
     /// Removes every row, and keeps the memory.
     pub fn clear(&mut self) {
-        self.begin.truncate(1);
+        self.rows.clear();
         self.next.clear();
-        for numbers in [&mut self.weight, &mut self.reward, &mut self.exit_chance] {
-            numbers.clear();
-        }
+        self.weight.clear();
     }
 
-    /// Adds terms to the row that is being written.
-    #[inline]
-    pub fn extend(&mut self, next: impl Iterator<Item = u32>, weight: impl Iterator<Item = f64>) {
-        self.next.extend(next);
-        self.weight.extend(weight);
+    /// A copy of the equations of a policy.
+    pub fn of(mdp: &Mdp, actions: &[u32]) -> Self {
+        let mut chain = Self::default();
+        for own in (0..mdp.states()).map(equations_of(mdp, actions)) {
+            own.terms().for_each(|(next, weight)| chain.push(next, weight));
+            chain.end_row(own.reward, own.exit_chance);
+        }
+        chain
+    }
+
+    /// The chain in which each step that is not `kept(state, next)` exits.
+    pub fn cut(&self, kept: impl Fn(usize, usize) -> bool) -> Self {
+        let mut cut = Self::default();
+        for (state, mut own) in self.equations().enumerate() {
+            for (next, weight) in own.terms() {
+                if kept(state, next) { cut.push(next, weight) } else { own.exit_chance += weight }
+            }
+            cut.end_row(own.reward, own.exit_chance);
+        }
+        cut
     }
 
     /// Adds a term to the row that is being written.
     #[inline]
-    pub fn push(&mut self, next: u32, weight: f64) {
-        self.next.push(next);
+    pub fn push(&mut self, next: usize, weight: f64) {
+        self.next.push(next as u32);
         self.weight.push(weight);
     }
 
-    /// Like `push`, but adds to the row's term for `next` if it has one. `slots` has room for each
+    /// Like `push`, but adds to the row's term for `next` if it has one. `slots` begins as a 0 for each
     /// state, and remembers where its latest term is.
     #[inline]
-    pub fn merge(&mut self, next: u32, weight: f64, slots: &mut [u32]) {
-        let slot = &mut slots[next as usize];
-        if *slot > self.begin[self.states()] {
-            self.weight[*slot as usize - 1] += weight;
+    pub fn merge(&mut self, next: usize, weight: f64, slots: &mut [u32]) {
+        if slots[next] > self.written() {
+            self.weight[slots[next] as usize - 1] += weight;
         } else {
             self.push(next, weight);
-            *slot = self.next.len() as u32;
+            slots[next] = self.next.len() as u32;
         }
     }
 
     #[inline]
     pub fn end_row(&mut self, reward: f64, exit_chance: f64) {
-        self.begin.push(self.next.len() as u32);
-        self.reward.push(reward);
-        self.exit_chance.push(exit_chance);
+        let (begin, end) = (self.written(), self.next.len() as u32);
+        self.rows.push(ChainRow { begin, end, reward, exit_chance });
     }
 
-    pub fn rewards(&self) -> &[f64] {
-        &self.reward
-    }
-
-    /// The same transitions, with the reward `reward(state)`.
-    pub fn with_rewards(mut self, reward: impl Fn(usize) -> f64) -> Self {
-        self.reward = (0..self.states()).map(reward).collect();
-        self
+    /// The number of terms in the rows that have been ended.
+    #[inline]
+    fn written(&self) -> u32 {
+        self.rows.last().map_or(0, |row| row.end)
     }
 
     pub fn states(&self) -> usize {
-        self.reward.len()
+        self.rows.len()
     }
 
     /// The work of one sweep.
@@ -161,87 +143,20 @@ impl Chain {
         self.states() + self.next.len()
     }
 
-    #[inline]
-    pub fn row(&self, state: usize) -> (&[u32], &[f64]) {
-        let span = self.begin[state] as usize..self.begin[state + 1] as usize;
-        (&self.next[span.clone()], &self.weight[span])
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn equation(&self, state: usize) -> Equation<'_> {
-        let (next, weight) = self.row(state);
-        Equation {
-            reward: self.reward[state],
-            exit_chance: self.exit_chance[state],
-            next,
-            weight,
-            discount: 1.0,
-        }
+        let ChainRow { begin, end, reward, exit_chance } = self.rows[state];
+        let span = begin as usize..end as usize;
+        let (next, weight) = (&self.next[span.clone()], &self.weight[span]);
+        Equation { reward, exit_chance, next, weight, discount: 1.0 }
     }
 
-    pub(super) fn components(&self) -> Components {
-        let successors = |state| self.row(state).0.iter().copied();
-        Components::find(self.states(), 0..self.states() as u32, successors)
+    pub fn equations(&self) -> impl Iterator<Item = Equation<'_>> {
+        (0..self.states()).map(|state| self.equation(state))
     }
 
     pub fn recurrent_classes(&self) -> RecurrentClasses {
-        RecurrentClasses::find(
-            self.states(),
-            |state| self.row(state).0,
-            |state| self.exit_chance[state] > 0.0,
-        )
-    }
-
-    /// The chain without rewards, in which each step that is not `kept(state, next)` exits.
-    pub fn cut(&self, kept: impl Fn(usize, usize) -> bool) -> Self {
-        let mut cut = Self::with_capacity(self.states(), self.next.len());
-        for state in 0..self.states() {
-            let Equation { next, weight, mut exit_chance, .. } = self.equation(state);
-            for (&next, &weight) in next.iter().zip(weight) {
-                if kept(state, next as usize) {
-                    cut.push(next, weight)
-                } else {
-                    exit_chance += weight
-                }
-            }
-            cut.end_row(0.0, exit_chance);
-        }
-        cut
-    }
-
-    /// The chain that also stops with this chance at each step, which is lost in a row's rounding.
-    pub fn with_extra_exit_chance(mut self, extra: f64) -> Self {
-        self.exit_chance.iter_mut().for_each(|exit_chance| *exit_chance += extra);
-        self
-    }
-
-    /// Becomes the equations of `members` alone, renumbered by `place`, with self-loops solved.
-    /// A step to any other state finishes, and pays that state's value.
-    pub(super) fn restrict(
-        &mut self,
-        whole: &Self,
-        members: &[u32],
-        place: &[u32],
-        values: &[f64],
-    ) {
-        self.clear();
-        for state in members.iter().map(|&state| state as usize) {
-            let (mut reward, mut exit_chance, mut moving) =
-                (whole.reward[state], whole.exit_chance[state], 0.0);
-            let first = self.next.len();
-            let (next, weight) = whole.row(state);
-            for (next, &weight) in next.iter().map(|&next| next as usize).zip(weight) {
-                if place[next] == NONE {
-                    reward += weight * values[next];
-                    exit_chance += weight;
-                } else if next != state {
-                    self.push(place[next], weight);
-                    moving += weight;
-                }
-            }
-            let scale = if exit_chance + moving > 0.0 { 1.0 / (exit_chance + moving) } else { 1.0 };
-            self.weight[first..].iter_mut().for_each(|weight| *weight *= scale);
-            self.end_row(reward * scale, exit_chance * scale);
-        }
+        let can_end = |state: usize| self.rows[state].exit_chance > 0.0;
+        RecurrentClasses::find(self.states(), |state| self.equation(state).next, can_end)
     }
 }

@@ -47,15 +47,10 @@ impl DenseChain {
             let (weights, rest) = row.split_at_mut(states);
             (rest[EXIT_CHANCE], rest[STEPS]) = (f64::from(mdp.is_terminal(state)), 1.0);
             for (action, chance) in policy.choices(state) {
-                let own = Equation::of_pair(mdp, mdp.shape().pair(state, action));
-                let factor = chance * own.discount;
+                let own = Equation::of(mdp, mdp.shape().pair(state, action));
                 match bellman::consecutive(mdp, own.next) {
-                    Some(span) => add(&mut weights[span], factor, own.weight),
-                    None => own
-                        .next
-                        .iter()
-                        .zip(own.weight)
-                        .for_each(|(&next, p)| weights[next as usize] += factor * p),
+                    Some(span) => add(&mut weights[span], chance * own.discount, own.weight),
+                    None => own.send(chance, weights),
                 }
                 rest[EXIT_CHANCE] += chance * own.exit_chance;
                 rest[REWARD] += chance * own.reward;
@@ -75,7 +70,7 @@ impl DenseChain {
         // Elimination takes about as long as this many products.
         let mut products = self.states / 3;
         let iterates = self.is_discounted && self.states >= FEWEST_TO_ITERATE;
-        if (iterates && krylov::solve(&self, values, residual, &mut products, Some(progress)))
+        if (iterates && krylov::solve(&self, values, residual, &mut products, progress))
             || self.states > MOST_TO_ELIMINATE
         {
             return None;
@@ -85,7 +80,7 @@ impl DenseChain {
         (!self.is_discounted).then(|| self.substitute(STEPS))
     }
 
-    /// Rewrites each equation in terms of later states alone, [without subtraction](super::eliminate).
+    /// Rewrites each equation in terms of later states alone, [without subtraction](super::factors).
     #[inline(always)]
     fn eliminate(&mut self) {
         let (states, width) = (self.states, self.states + 3);
@@ -122,10 +117,9 @@ impl DenseChain {
 impl System for DenseChain {
     fn residuals(&self, values: &[f64], output: &mut [f64]) {
         self.product(values, output, &mut []);
-        output
-            .iter_mut()
-            .enumerate()
-            .for_each(|(state, output)| *output = self.row(state).1[REWARD] - *output);
+        for (state, output) in output.iter_mut().enumerate() {
+            *output = self.row(state).1[REWARD] - *output;
+        }
     }
 
     fn product(&self, input: &[f64], output: &mut [f64], _: &mut [f64]) {

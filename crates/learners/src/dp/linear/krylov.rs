@@ -15,6 +15,9 @@ const MAX_SETBACKS: usize = 3;
 
 /// The equations V = r + P V, as A x = b for the correction x to a guess of V.
 pub trait System {
+    /// The share of the first residual to aim below, even if that is small enough already.
+    const LEAST_FALL: f64 = 1.0;
+
     /// Writes r + P `values` − `values`.
     fn residuals(&self, values: &[f64], output: &mut [f64]);
     /// Writes A `input`.
@@ -29,12 +32,12 @@ pub trait System {
 
 /// Improves `values`, and counts down the `products` that it may use. Returns whether each
 /// equation is within `residual`, or as near as rounding lets it be.
-pub fn solve(
-    system: &impl System,
+pub fn solve<S: System>(
+    system: &S,
     values: &mut [f64],
     residual: f64,
     products: &mut usize,
-    progress: Option<&Progress>,
+    progress: &Progress,
 ) -> bool {
     if !largest(values).is_finite() {
         values.fill(0.0);
@@ -42,28 +45,30 @@ pub fn solve(
     let mut image = system.exit_chances();
     system.precondition(&mut image);
     let (mut trial, mut gaps) = (values.to_vec(), vec![0.0; values.len()]);
-    let (mut least, mut setbacks) = (f64::INFINITY, 0);
+    system.residuals(&trial, &mut gaps);
+    let (aim, mut least, mut setbacks) =
+        (residual.min(S::LEAST_FALL * largest(&gaps)), f64::INFINITY, 0);
     loop {
-        system.residuals(&trial, &mut gaps);
         let (size, noise) = (largest(&gaps), NOISE * largest(&trial));
         setbacks += usize::from(size > 0.5 * least);
         if size < least {
             least = size;
             values.copy_from_slice(&trial);
         }
-        if least <= residual.max(NOISE * largest(values)) {
+        if least <= aim.max(NOISE * largest(values)) {
             return true;
         }
         if *products == 0 || setbacks == MAX_SETBACKS || !size.is_finite() {
-            return least <= 4.0 * NOISE * largest(values);
+            return least <= residual.max(4.0 * NOISE * largest(values));
         }
         // In units of `size`, no inner product overflows or underflows.
         gaps.iter_mut().for_each(|gap| *gap /= size);
         system.precondition(&mut gaps);
-        let goal = 0.5 * residual.max(noise) / size;
+        let goal = 0.5 * aim.max(noise) / size;
         let (mut rest, shared) = bicgstab(system, &image, &mut gaps, goal, products, progress);
         system.recover(&mut rest);
         trial.iter_mut().zip(rest).for_each(|(value, rest)| *value += size * (rest + shared));
+        system.residuals(&trial, &mut gaps);
     }
 }
 
@@ -74,13 +79,13 @@ fn bicgstab(
     r: &mut [f64],
     goal: f64,
     products: &mut usize,
-    progress: Option<&Progress>,
+    progress: &Progress,
 ) -> (Vec<f64>, f64) {
     let [mut y, mut v, mut t, mut spare] = [(); 4].map(|()| vec![0.0; r.len()]);
     let norm = dot(image, image);
     let slow_part = |y: &[f64]| if norm.is_normal() { dot(image, y) / norm } else { 0.0 };
     let mut apply = |input: &[f64], output: &mut [f64]| {
-        if *products == 0 || progress.is_some_and(Progress::is_cancelled) {
+        if *products == 0 || progress.is_cancelled() {
             *products = 0;
             return false;
         }

@@ -1,8 +1,8 @@
 //! Policy evaluation: solving the linear system V = r + γ P V. No answer here is trusted without a proof.
 //!
-//! | The equations are kept as | And solved by |
+//! | The equations are | And solved by |
 //! |---|---|
-//! | a sparse [`Chain`] | the [`LinearSolver`], or [`Factors`] if there are many rewards to solve for |
+//! | a function that gives each state's [`Equation`] | [`solve`], or [`Factors`] if there are many rewards to solve for |
 //! | [`PolicyRows`], for many threads | [`Sweeps`] |
 //! | a [`DenseChain`] | itself |
 //!
@@ -11,10 +11,9 @@
 
 mod chain;
 mod dense;
-mod eliminate;
 mod factors;
-pub mod krylov;
-mod packed;
+mod krylov;
+mod ordering;
 mod policy_chain;
 mod policy_rows;
 mod solver;
@@ -24,15 +23,11 @@ mod sweeps;
 mod tests;
 mod transposed;
 
-pub use chain::{Chain, Equation};
+pub use chain::{Chain, Equation, equations_of};
 pub use dense::DenseChain;
 pub use factors::Factors;
-pub use packed::{PackedRows, RAGGED};
 pub use policy_chain::PolicyChain;
 pub use policy_rows::{PolicyRows, has_long_rows};
-pub use solver::{LinearSolver, Solved};
-pub use splitting::Splitting;
+pub use solver::{FEW_STATES, Solved, evaluate, solve};
 pub use sweeps::Sweeps;
 pub use transposed::{expected_visits, stationary_distribution};
-
-pub(super) use packed::with_width;

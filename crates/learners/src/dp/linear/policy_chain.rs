@@ -5,33 +5,38 @@ use mdp_core::{Mdp, Policy};
 
 use super::chain::{Chain, Equation};
 
-/// One value serves many policies, to reuse its memory.
-pub struct PolicyChain<'a> {
-    pub mdp: &'a Mdp,
+pub struct PolicyChain {
     pub chain: Chain,
     /// By row: its state. And by state: its row, or `NONE`.
-    states: Vec<u32>,
+    pub states: Vec<u32>,
     rows: Vec<u32>,
-    starts: Vec<u32>,
-    /// Room for [`Chain::merge`].
-    slots: Vec<u32>,
 }
 
-impl<'a> PolicyChain<'a> {
-    pub fn new(mdp: &'a Mdp) -> Self {
-        Self {
-            mdp,
-            chain: Chain::new(),
-            states: Vec::new(),
-            rows: vec![NONE; mdp.states()],
-            starts: (0..mdp.states() as u32).filter(|&s| mdp.start()[s as usize] > 0.0).collect(),
-            slots: vec![0; mdp.states()],
+impl PolicyChain {
+    /// The rows are in the order of a breadth-first search from the start. Neighbours stay close,
+    /// which elimination needs, and a sweep seldom waits for the value that it has just written.
+    pub fn new(mdp: &Mdp, policy: &Policy) -> Self {
+        let starts = (0..mdp.states() as u32).filter(|&state| mdp.start()[state as usize] > 0.0);
+        let (mut states, mut rows) = (Vec::from_iter(starts), vec![NONE; mdp.states()]);
+        states.iter().zip(0..).for_each(|(&state, row)| rows[state as usize] = row);
+        let (mut chain, mut slots) = (Chain::default(), vec![0; mdp.states()]);
+        while let Some(state) = states.get(chain.states()).map(|&state| state as usize) {
+            let (mut reward, mut exit_chance) = (0.0, f64::from(mdp.is_terminal(state)));
+            for (action, chance) in policy.choices(state) {
+                let own = Equation::of(mdp, mdp.shape().pair(state, action));
+                for (next, weight) in own.terms() {
+                    if rows[next] == NONE {
+                        rows[next] = states.len() as u32;
+                        states.push(next as u32);
+                    }
+                    chain.merge(rows[next] as usize, chance * weight, &mut slots);
+                }
+                reward += chance * own.reward;
+                exit_chance += chance * own.exit_chance;
+            }
+            chain.end_row(reward, exit_chance);
         }
-    }
-
-    /// The state of each row.
-    pub fn states(&self) -> &[u32] {
-        &self.states
+        Self { chain, states, rows }
     }
 
     pub fn contains(&self, state: usize) -> bool {
@@ -43,51 +48,8 @@ impl<'a> PolicyChain<'a> {
         self.states.iter().map(|&state| by_state[state as usize]).collect()
     }
 
-    /// Writes the entry of each row into a table by state.
-    pub fn write(&self, by_row: impl IntoIterator<Item = f64>, by_state: &mut [f64]) {
-        self.states.iter().zip(by_row).for_each(|(&state, entry)| by_state[state as usize] = entry);
-    }
-
-    /// The mean of `values`, which are by row, under the start distribution.
-    pub fn start_value(&self, values: &[f64]) -> f64 {
-        // The starts are the first rows.
-        self.starts
-            .iter()
-            .zip(values)
-            .fold(0.0, |sum, (&state, value)| sum + self.mdp.start()[state as usize] * value)
-    }
-
-    /// Becomes the chain of `policy`.
-    ///
-    /// The rows are in the order of a breadth-first search from the start. Neighbours stay close,
-    /// which elimination needs, and a sweep seldom waits for the value that it has just written.
-    pub fn follow(&mut self, policy: &Policy) {
-        self.slots[..self.states.len()].fill(0);
-        self.states.drain(..).for_each(|state| self.rows[state as usize] = NONE);
-        self.chain.clear();
-        self.states.extend(&self.starts);
-        self.states.iter().zip(0..).for_each(|(&state, row)| self.rows[state as usize] = row);
-        while let Some(&state) = self.states.get(self.chain.states()) {
-            self.add_row(policy, state as usize);
-        }
-    }
-
-    #[inline]
-    fn add_row(&mut self, policy: &Policy, state: usize) {
-        let (mut reward, mut exit_chance) = (0.0, f64::from(self.mdp.is_terminal(state)));
-        for (action, chance) in policy.choices(state) {
-            let own = Equation::of_pair(self.mdp, self.mdp.shape().pair(state, action));
-            for (&next, weight) in own.next.iter().zip(own.weight) {
-                let row = &mut self.rows[next as usize];
-                if *row == NONE {
-                    *row = self.states.len() as u32;
-                    self.states.push(next);
-                }
-                self.chain.merge(*row, own.discount * chance * weight, &mut self.slots);
-            }
-            reward += chance * own.reward;
-            exit_chance += chance * own.exit_chance;
-        }
-        self.chain.end_row(reward, exit_chance);
+    /// The entry of each state, from a table by row. A state that is out of reach gets `elsewhere`.
+    pub fn by_state(&self, by_row: &[f64], elsewhere: f64) -> Vec<f64> {
+        self.rows.iter().map(|&row| *by_row.get(row as usize).unwrap_or(&elsewhere)).collect()
     }
 }

@@ -7,20 +7,15 @@ use rayon::prelude::*;
 use crate::dp::proof::chunk_length;
 
 /// A row of this many outcomes streams well enough from where it is, and is not copied.
-pub const STREAMING_ROW: u32 = 48;
+pub const STREAMING_ROW: usize = 48;
 
-#[derive(Default)]
-pub struct PolicyRows {
-    pub chunks: Vec<RowChunk>,
-    /// The states in a chunk.
-    pub length: usize,
-}
-
-#[derive(Default)]
-pub struct RowChunk {
+pub struct PolicyRows<'a> {
+    pub mdp: &'a Mdp,
     pub rows: Vec<PolicyRow>,
-    next: Vec<u32>,
-    probability: Vec<f64>,
+    /// The states that a thread takes at once.
+    pub chunk: usize,
+    /// By chunk: the next states and the probabilities of its rows.
+    copies: Vec<(Vec<u32>, Vec<f64>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,20 +27,59 @@ pub struct PolicyRow {
     pub exit_chance: f64,
 }
 
-impl PolicyRows {
-    /// Becomes the rows of `actions`. Only those that have changed are copied.
-    pub fn pack(&mut self, mdp: &Mdp, actions: &[u32]) {
-        let length = chunk_length(mdp) * mdp.shape().pairs().div_ceil(2 * mdp.states()).max(1);
-        self.length = length;
-        self.chunks.resize_with(mdp.states().div_ceil(length), RowChunk::default);
-        let parts = self.chunks.par_iter_mut().zip(actions.par_chunks(length)).enumerate();
-        parts.for_each(|(index, (chunk, actions))| chunk.pack(mdp, index * length, actions));
+impl PolicyRow {
+    /// The room that it takes in the copy of its chunk.
+    fn room(&self) -> usize {
+        if (self.length as usize) < STREAMING_ROW { self.length as usize } else { 0 }
+    }
+}
+
+impl<'a> PolicyRows<'a> {
+    /// The rows of a policy that stops everywhere.
+    pub fn new(mdp: &'a Mdp) -> Self {
+        let stops = PolicyRow { pair: NONE, length: 0, reward: 0.0, exit_chance: 0.0 };
+        let chunk = chunk_length(mdp) * mdp.shape().pairs().div_ceil(2 * mdp.states()).max(1);
+        let room = chunk.min(mdp.states()) * mdp.max_outcomes().min(STREAMING_ROW);
+        let copy = |_| (Vec::with_capacity(room), Vec::with_capacity(room));
+        let copies = (0..mdp.states().div_ceil(chunk)).map(copy).collect();
+        Self { mdp, rows: vec![stops; mdp.states()], chunk, copies }
+    }
+
+    /// Becomes the rows of `actions`. It copies only those that have changed, or must move to make room.
+    pub fn follow(&mut self, actions: &[u32]) {
+        let (mdp, chunk) = (self.mdp, self.chunk);
+        let chunks = self.rows.par_chunks_mut(chunk).zip(&mut self.copies).enumerate();
+        chunks.for_each(|(index, (rows, (next, probability)))| {
+            let mut span = 0..0;
+            for (row, state) in rows.iter_mut().zip(index * chunk..) {
+                let Some(pair) = mdp.shape().chosen(state, actions[state]) else { continue };
+                let old = *row;
+                if pair != old.pair as usize {
+                    let (length, reward) =
+                        (mdp.continuing(pair).0.len() as u32, mdp.mean_reward(pair));
+                    let exit_chance =
+                        if length == 0 { 0.0 } else { bellman::exit_chance(mdp, pair) };
+                    *row = PolicyRow { pair: pair as u32, length, reward, exit_chance };
+                }
+                span = span.end..span.end + row.room();
+                if row.room() != old.room() {
+                    next.truncate(span.start);
+                    probability.truncate(span.start);
+                }
+                if span.end > next.len() {
+                    next.extend_from_slice(mdp.continuing(pair).0);
+                    probability.extend_from_slice(mdp.continuing(pair).1);
+                } else if row.pair != old.pair && !span.is_empty() {
+                    next[span.clone()].copy_from_slice(mdp.continuing(pair).0);
+                    probability[span.clone()].copy_from_slice(mdp.continuing(pair).1);
+                }
+            }
+        });
     }
 
     /// Makes each state pay its one of `rewards`, for as long as its action stays the same.
     pub fn pay(&mut self, rewards: &[f64]) {
-        let rows = self.chunks.iter_mut().flat_map(|chunk| &mut chunk.rows);
-        rows.zip(rewards).for_each(|(row, &reward)| row.reward = reward);
+        self.rows.iter_mut().zip(rewards).for_each(|(row, &reward)| row.reward = reward);
     }
 
     /// Sets each state's `output` to `combine`(its row, γ Σ p X(s′), X(s)), where X is the `input`.
@@ -53,102 +87,37 @@ impl PolicyRows {
     #[inline]
     pub fn apply(
         &self,
-        mdp: &Mdp,
         input: &[f64],
         output: &mut [f64],
         combine: impl Fn(&PolicyRow, f64, f64) -> f64 + Sync,
     ) -> f64 {
+        let (mdp, chunk) = (self.mdp, self.chunk);
         let parts =
-            (&self.chunks, output.par_chunks_mut(self.length), input.par_chunks(self.length));
-        let sums = parts.into_par_iter().map(|(chunk, output, own)| {
-            let mut sum = 0.0;
-            chunk.for_each_row(mdp, input, |index, row, future| {
-                output[index] = combine(row, future, own[index]);
-                sum += output[index] - own[index];
+            (output.par_chunks_mut(chunk), self.rows.par_chunks(chunk), input.par_chunks(chunk));
+        let sums =
+            self.copies.par_iter().zip(parts).map(|((next, probability), (output, rows, own))| {
+                let (gamma, mut span, mut sum) = (mdp.gamma(), 0..0, 0.0);
+                for ((output, row), &own) in output.iter_mut().zip(rows).zip(own) {
+                    span = span.end..span.end + row.room();
+                    let expected = match row.length as usize {
+                        STREAMING_ROW.. => bellman::expected_next(mdp, row.pair as usize, input),
+                        _ => bellman::expected(
+                            &next[span.clone()],
+                            &probability[span.clone()],
+                            input,
+                        ),
+                    };
+                    *output = combine(row, gamma * expected, own);
+                    sum += *output - own;
+                }
+                sum
             });
-            sum
-        });
         sums.collect::<Vec<f64>>().iter().sum()
     }
 
     /// `output` ← T^π `values`. Returns the sum of the changes.
-    pub fn back_up(&self, mdp: &Mdp, values: &[f64], output: &mut [f64]) -> f64 {
-        self.apply(mdp, values, output, |row, future, _| row.reward + future)
-    }
-}
-
-impl PolicyRow {
-    fn new(mdp: &Mdp, pair: u32) -> Self {
-        if pair == NONE {
-            return Self { pair, length: 0, reward: 0.0, exit_chance: 0.0 };
-        }
-        let length = mdp.continuing(pair as usize).0.len() as u32;
-        let exit_chance = if length == 0 { 0.0 } else { bellman::exit_chance(mdp, pair as usize) };
-        Self { pair, length, reward: mdp.mean_reward(pair as usize), exit_chance }
-    }
-
-    /// The room that it takes in its chunk.
-    fn packed(&self) -> usize {
-        if self.length < STREAMING_ROW { self.length as usize } else { 0 }
-    }
-}
-
-impl RowChunk {
-    /// Copies the rows that have changed, and any that must move to make room.
-    fn pack(&mut self, mdp: &Mdp, first: usize, actions: &[u32]) {
-        if self.rows.is_empty() {
-            let room = actions.len() * mdp.max_outcomes().min(STREAMING_ROW as usize);
-            (self.next, self.probability) = (Vec::with_capacity(room), Vec::with_capacity(room));
-            self.rows = vec![PolicyRow::new(mdp, NONE); actions.len()];
-        }
-        let (mut begin, mut moved) = (0, false);
-        for ((state, &action), row) in (first..).zip(actions).zip(&mut self.rows) {
-            let pair = mdp.shape().chosen(state, action).map_or(NONE, |p| p as u32);
-            let changed = pair != row.pair;
-            if changed {
-                let old = std::mem::replace(row, PolicyRow::new(mdp, pair));
-                if !moved && old.packed() != row.packed() {
-                    moved = true;
-                    self.next.truncate(begin);
-                    self.probability.truncate(begin);
-                }
-            }
-            let end = begin + row.packed();
-            if end > begin && (changed || moved) {
-                let (next, probability) = mdp.continuing(pair as usize);
-                if moved {
-                    self.next.extend_from_slice(next);
-                    self.probability.extend_from_slice(probability);
-                } else {
-                    self.next[begin..end].copy_from_slice(next);
-                    self.probability[begin..end].copy_from_slice(probability);
-                }
-            }
-            begin = end;
-        }
-    }
-
-    /// Calls `visit` with the index of each row, the row, and its γ Σ p V(s′).
-    #[inline(always)]
-    fn for_each_row(
-        &self,
-        mdp: &Mdp,
-        values: &[f64],
-        mut visit: impl FnMut(usize, &PolicyRow, f64),
-    ) {
-        let mut span = 0..0;
-        for (index, row) in self.rows.iter().enumerate() {
-            span = span.end..span.end + row.packed();
-            let expected = match row.length {
-                STREAMING_ROW.. => bellman::expected_next(mdp, row.pair as usize, values),
-                _ => bellman::expected(
-                    &self.next[span.clone()],
-                    &self.probability[span.clone()],
-                    values,
-                ),
-            };
-            visit(index, row, mdp.gamma() * expected);
-        }
+    pub fn back_up(&self, values: &[f64], output: &mut [f64]) -> f64 {
+        self.apply(values, output, |row, future, _| row.reward + future)
     }
 }
 

@@ -8,132 +8,79 @@
 //!
 //! Each inverse is one sweep in place, which carries a value across the whole chain in its direction.
 
-use super::chain::Equation;
-use super::krylov::System;
-use super::packed::{PackedRows, with_width};
+use mdp_core::bellman;
 
-/// From this length, a row is checked for being over consecutive states.
-const LONG: usize = 12;
+use super::chain::Chain;
+use super::krylov::{System, add};
 
-/// One value serves many chains, to reuse its memory.
-#[derive(Default)]
-pub struct Splitting {
-    lower: PackedRows,
-    upper: PackedRows,
-    reward: Vec<f64>,
-    exit_chance: Vec<f64>,
-    /// The equations replaced since they were all loaded.
-    replaced: usize,
+/// L and U are flat lists, so that a sweep has no end of a row to mispredict.
+pub struct Splitting<'a> {
+    chain: &'a Chain,
+    lower: Vec<TwoTerms>,
+    upper: Vec<TwoTerms>,
 }
 
-impl Splitting {
-    /// Takes the equations of a chain in which every state can leave itself.
-    pub fn load<'a>(&mut self, states: usize, equation: impl Fn(usize) -> Equation<'a>) {
-        let (mut earlier, mut later) = (0, 0);
-        for state in 0..states {
-            let next = equation(state).next;
-            if next.len() >= LONG {
-                (earlier, later) = (LONG, LONG);
-                break;
+/// Two terms of one state's equation. The second has weight 0 if only one was left.
+struct TwoTerms {
+    state: u32,
+    next: [u32; 2],
+    weight: [f64; 2],
+}
+
+impl<'a> Splitting<'a> {
+    /// `chain` must have no self-loops.
+    pub fn new(chain: &'a Chain) -> Self {
+        let [mut lower, mut upper] = [(); 2].map(|()| Vec::with_capacity(chain.size() / 2));
+        for (own, state) in chain.equations().zip(0..) {
+            for (&next, &weight) in own.next.iter().zip(own.weight) {
+                let side: &mut Vec<TwoTerms> = if next < state { &mut lower } else { &mut upper };
+                match side.last_mut().filter(|last| last.state == state && last.weight[1] == 0.0) {
+                    Some(last) => (last.next[1], last.weight[1]) = (next, weight),
+                    None => side.push(TwoTerms { state, next: [next; 2], weight: [weight, 0.0] }),
+                }
             }
-            earlier = next.iter().filter(|&&next| next < state as u32).count().max(earlier);
-            later = next.iter().filter(|&&next| next > state as u32).count().max(later);
         }
-        self.lower.reset(states, earlier);
-        self.upper.reset(states, later);
-        self.reward.resize(states, 0.0);
-        self.exit_chance.resize(states, 0.0);
-        self.replaced = 0;
-        for state in 0..states {
-            self.set(state, equation(state));
-        }
-    }
-
-    /// Like `load`, where only the equations of the `changed` states differ from the last ones.
-    pub fn reload<'a>(&mut self, changed: &[usize], equation: impl Fn(usize) -> Equation<'a>) {
-        // A replaced row may leave a gap, so all are packed again from time to time.
-        self.replaced += changed.len();
-        let states = self.reward.len();
-        if self.replaced > states || !changed.iter().all(|&state| self.set(state, equation(state)))
-        {
-            self.load(states, equation);
-        }
-    }
-
-    /// Returns whether the equation fits.
-    #[inline(always)]
-    fn set(&mut self, state: usize, equation: Equation) -> bool {
-        let (own, Equation { reward, exit_chance, next, weight, discount }) =
-            (state as u32, equation);
-        let is_consecutive = next.len() >= LONG
-            && next.iter().zip(&next[1..]).fold(true, |all, (&a, &b)| all & (a + 1 == b));
-        let (scale, fits);
-        if is_consecutive {
-            let up_to = |state: u32| (state.saturating_sub(next[0]) as usize).min(next.len());
-            let (before, after) = (&weight[..up_to(own)], &weight[up_to(own + 1)..]);
-            scale = 1.0 / (exit_chance + discount * (total(before) + total(after)));
-            let scaled = |weight: &f64| weight * (discount * scale);
-            fits = self.lower.set_consecutive(state, own, next[0], before.iter().map(scaled))
-                & self.upper.set_consecutive(
-                    state,
-                    own,
-                    next[0].max(own + 1),
-                    after.iter().map(scaled),
-                );
-        } else {
-            scale = 1.0 / equation.leaving(state);
-            let terms =
-                equation.moves(state).map(|(next, weight)| (next, weight * (discount * scale)));
-            fits = self.lower.set(state, own, terms.clone().rev().filter(|term| term.0 < own))
-                & self.upper.set(state, own, terms.filter(|term| term.0 > own));
-        }
-        (self.reward[state], self.exit_chance[state]) = (reward * scale, exit_chance * scale);
-        fits
+        Self { chain, lower, upper }
     }
 }
 
-impl System for Splitting {
+/// Adds each term to its state's entry of `x`, in place.
+#[inline(always)]
+fn sweep<'a>(terms: impl Iterator<Item = &'a TwoTerms>, x: &mut [f64]) {
+    for TwoTerms { state, next, weight } in terms {
+        x[*state as usize] += weight[0] * x[next[0] as usize] + weight[1] * x[next[1] as usize];
+    }
+}
+
+impl System for Splitting<'_> {
+    /// Getting this far costs several products, which a round of policy iteration should not waste.
+    const LEAST_FALL: f64 = 0.5;
+
     fn residuals(&self, values: &[f64], output: &mut [f64]) {
-        for ((output, reward), value) in output.iter_mut().zip(&self.reward).zip(values) {
-            *output = reward - value;
-        }
-        for rows in [&self.lower, &self.upper] {
-            with_width!(rows, W => for (state, output) in output.iter_mut().enumerate() {
-                *output = rows.add_to::<W>(*output, state, values);
-            });
+        for ((output, own), value) in output.iter_mut().zip(self.chain.equations()).zip(values) {
+            *output = own.reward - value + bellman::expected(own.next, own.weight, values);
         }
     }
 
     fn product(&self, input: &[f64], output: &mut [f64], t: &mut [f64]) {
-        with_width!(self.upper, W => for state in (0..input.len()).rev() {
-            t[state] = self.upper.add_to::<W>(input[state], state, t);
-        });
-        with_width!(self.lower, W => for state in 0..input.len() {
-            output[state] = self.lower.add_to::<W>(input[state] - t[state], state, output);
-        });
-        output.iter_mut().zip(t).for_each(|(output, t)| *output += *t);
+        t.copy_from_slice(input);
+        self.recover(t);
+        output.iter_mut().zip(input).zip(&*t).for_each(|((output, x), t)| *output = x - t);
+        self.precondition(output);
+        add(output, 1.0, t);
     }
 
     fn exit_chances(&self) -> Vec<f64> {
-        self.exit_chance.clone()
+        self.chain.equations().map(|own| own.exit_chance).collect()
     }
 
+    /// x ← (I − L)⁻¹ x
     fn precondition(&self, x: &mut [f64]) {
-        with_width!(self.lower, W => for state in 0..x.len() {
-            x[state] = self.lower.add_to::<W>(x[state], state, x);
-        });
+        sweep(self.lower.iter(), x);
     }
 
+    /// x ← (I − U)⁻¹ x
     fn recover(&self, x: &mut [f64]) {
-        with_width!(self.upper, W => for state in (0..x.len()).rev() {
-            x[state] = self.upper.add_to::<W>(x[state], state, x);
-        });
+        sweep(self.upper.iter().rev(), x);
     }
-}
-
-/// Four sums, so that an addition need not wait for the one before it.
-fn total(weights: &[f64]) -> f64 {
-    let (groups, rest) = weights.as_chunks::<4>();
-    let sums = groups.iter().fold([0.0; 4], |sums, w| std::array::from_fn(|i| sums[i] + w[i]));
-    rest.iter().chain(&sums).sum()
 }

@@ -22,8 +22,7 @@ const MIN_FALL: f64 = 0.3;
 const MAX_PRODUCTS: usize = 60;
 
 pub struct Sweeps<'a> {
-    mdp: &'a Mdp,
-    pub rows: PolicyRows,
+    pub policy: PolicyRows<'a>,
     swept: Vec<f64>,
     failures: usize,
     /// With the average reward: the mean of the latest residuals.
@@ -33,18 +32,13 @@ pub struct Sweeps<'a> {
 impl<'a> Sweeps<'a> {
     /// For V = r + γ P V.
     pub fn for_values(mdp: &'a Mdp) -> Self {
-        Self {
-            mdp,
-            rows: PolicyRows::default(),
-            swept: vec![0.0; mdp.states()],
-            failures: 0,
-            gain: None,
-        }
+        let (policy, swept) = (PolicyRows::new(mdp), vec![0.0; mdp.states()]);
+        Self { policy, swept, failures: 0, gain: None }
     }
 
-    /// For h = r − g + P h, in a model that never ends. `rows` may be those of an earlier policy.
-    pub fn for_gain(mdp: &'a Mdp, rows: PolicyRows) -> Self {
-        Self { rows, gain: Some(Cell::new(0.0)), ..Self::for_values(mdp) }
+    /// For h = r − g + P h, in a model that never ends.
+    pub fn for_gain(mdp: &'a Mdp) -> Self {
+        Self { gain: Some(Cell::new(0.0)), ..Self::for_values(mdp) }
     }
 
     /// g, as of the last sweep.
@@ -52,7 +46,7 @@ impl<'a> Sweeps<'a> {
         self.gain.as_ref().map_or(0.0, Cell::get)
     }
 
-    /// Sweeps the [`Sweeps::rows`] until each residual is within `goal`. Returns false if they fall too slowly.
+    /// Sweeps the [`Sweeps::policy`] until each residual is within `goal`. Returns false if they fall too slowly.
     pub fn solve(&mut self, values: &mut [f64], goal: f64, progress: &Progress) -> bool {
         let converged = self.iterate(values, goal, progress);
         self.failures += usize::from(!converged);
@@ -62,25 +56,24 @@ impl<'a> Sweeps<'a> {
     /// Whether to give up on sweeps. With long rows, other methods are costly to set up. So there a first
     /// failure is forgiven, since an early policy may be unlike the best.
     pub fn are_slow(&self) -> bool {
-        self.failures > usize::from(has_long_rows(self.mdp))
+        self.failures > usize::from(has_long_rows(self.policy.mdp))
     }
 
     fn iterate(&mut self, values: &mut [f64], goal: f64, progress: &Progress) -> bool {
-        let mdp = self.mdp;
+        let mdp = self.policy.mdp;
         // Beside such long rows, the vector operations of a Krylov method cost nothing.
-        if mdp.outcome_count() >= STREAMING_ROW as usize * mdp.shape().pairs()
+        if mdp.outcome_count() >= STREAMING_ROW * mdp.shape().pairs()
             && (mdp.gamma() < 1.0 || self.gain.is_some())
         {
             let mut products = MAX_PRODUCTS;
-            let done = krylov::solve(self, values, goal, &mut products, Some(progress));
+            let done = krylov::solve(self, values, goal, &mut products, progress);
             progress.record((MAX_PRODUCTS - products) * mdp.states(), goal);
             return done;
         }
-        let exit_chance: f64 =
-            self.rows.chunks.iter().flat_map(|chunk| &chunk.rows).map(|row| row.exit_chance).sum();
+        let exit_chance: f64 = self.policy.rows.iter().map(|row| row.exit_chance).sum();
         let mut residuals = Vec::new();
         while !progress.is_cancelled() {
-            let sum = self.rows.back_up(mdp, values, &mut self.swept);
+            let sum = self.policy.back_up(values, &mut self.swept);
             let (residual, size) = if let Some(gain) = &self.gain {
                 let mean = sum / values.len() as f64;
                 gain.set(mean);
@@ -96,13 +89,10 @@ impl<'a> Sweeps<'a> {
                 return false;
             };
             progress.record(mdp.states(), residual);
+            let earlier = residuals.iter().nth_back(PATIENCE - 1);
             if residual <= goal.max(0.5 * NOISE * size) {
                 return sum.is_finite();
-            } else if residuals
-                .iter()
-                .nth_back(PATIENCE - 1)
-                .is_some_and(|earlier| residual > MIN_FALL * earlier)
-            {
+            } else if earlier.is_some_and(|earlier| residual > MIN_FALL * earlier) {
                 return residual <= 4.0 * NOISE * size;
             }
             residuals.push(residual);
@@ -117,12 +107,11 @@ impl<'a> Sweeps<'a> {
         values: &mut [f64],
         shared: impl Fn(&PolicyRow) -> (f64, f64) + Sync,
     ) -> (f64, f64) {
-        let length = self.rows.length;
-        let parts =
-            (&self.rows.chunks, self.swept.par_chunks(length), values.par_chunks_mut(length));
-        let by_chunk = parts.into_par_iter().map(|(chunk, swept, values)| {
+        let PolicyRows { ref rows, chunk, .. } = self.policy;
+        let parts = (rows.par_chunks(chunk), self.swept.par_chunks(chunk));
+        let by_chunk = values.par_chunks_mut(chunk).zip(parts).map(|(values, (rows, swept))| {
             let (mut residual, mut size) = (0.0, 0.0);
-            for ((value, swept), row) in values.iter_mut().zip(swept).zip(&chunk.rows) {
+            for ((value, swept), row) in values.iter_mut().zip(swept).zip(rows) {
                 let (solved, added) = shared(row);
                 residual = higher(residual, (swept - *value - solved).abs());
                 *value = swept + added;
@@ -137,19 +126,19 @@ impl<'a> Sweeps<'a> {
 /// With the average reward, the mean is taken out of every vector, and with it the gain.
 impl System for Sweeps<'_> {
     fn residuals(&self, values: &[f64], output: &mut [f64]) {
-        self.rows.apply(self.mdp, values, output, |row, future, own| row.reward + (future - own));
+        self.policy.apply(values, output, |row, future, own| row.reward + (future - own));
         self.gain.iter().for_each(|gain| gain.set(take_mean(output)));
     }
 
     fn product(&self, input: &[f64], output: &mut [f64], _: &mut [f64]) {
-        self.rows.apply(self.mdp, input, output, |_, future, own| own - future);
+        self.policy.apply(input, output, |_, future, own| own - future);
         if self.gain.is_some() {
             take_mean(output);
         }
     }
 
     fn exit_chances(&self) -> Vec<f64> {
-        let rows = self.rows.chunks.iter().flat_map(|chunk| &chunk.rows);
+        let rows = self.policy.rows.iter();
         rows.map(|row| if row.length == 0 { 1.0 } else { row.exit_chance }).collect()
     }
 }

@@ -32,7 +32,7 @@ fn planted(
     (builder.build().unwrap(), values)
 }
 
-/// Rows that are padded, ragged, consecutive and streamed, in models that are eliminated and iterated.
+/// Rows that are short, long, consecutive and streamed, in models that are eliminated and iterated.
 const SHAPES: [(usize, usize, bool); 5] =
     [(20, 3, false), (900, 4, false), (300, 11, false), (200, 20, true), (150, 70, true)];
 
@@ -41,15 +41,14 @@ fn every_solver_finds_planted_values() {
     for (states, length, is_banded) in SHAPES {
         let (mdp, expected) = planted(states, length, is_banded, 0.99, 0.0);
         let (actions, progress) = (vec![0; states], Progress::default());
-        let (chain, mut sweeps) = (Chain::of(&mdp, &actions), Sweeps::for_values(&mdp));
+        let (equation, mut sweeps) = (equations_of(&mdp, &actions), Sweeps::for_values(&mdp));
         let mut found = [(); 4].map(|()| vec![0.0; states]);
-        assert!(LinearSolver::default().solve(&chain, &mut found[0], 1e-12) <= Solved::Roughly);
-        assert!(LinearSolver::default().iterate(&chain, &mut found[1], 1e-12, 500));
+        assert!(solve(equation, &mut found[0], 1e-12, &progress) <= Solved::Roughly);
+        found[1] = Factors::of(states, equation).unwrap().solve(|state| equation(state).reward);
         DenseChain::of(&mdp, &Policy::uniform(mdp.shape())).solve(&mut found[2], 1e-12, &progress);
-        sweeps.rows.pack(&mdp, &actions);
+        sweeps.policy.follow(&actions);
         assert!(sweeps.solve(&mut found[3], 1e-12, &progress));
-        for values in found.into_iter().chain([Factors::of(&chain).unwrap().solve(chain.rewards())])
-        {
+        for values in found {
             assert!(largest_gap(&values, &expected) < 1e-9, "{states} states");
         }
     }
@@ -59,9 +58,8 @@ fn every_solver_finds_planted_values() {
 fn sweeps_find_a_planted_gain() {
     for (states, length, is_banded) in SHAPES {
         let (mdp, expected) = planted(states, length, is_banded, 1.0, 7.0);
-        let (mut sweeps, mut values) =
-            (Sweeps::for_gain(&mdp, PolicyRows::default()), vec![0.0; states]);
-        sweeps.rows.pack(&mdp, &vec![0; states]);
+        let (mut sweeps, mut values) = (Sweeps::for_gain(&mdp), vec![0.0; states]);
+        sweeps.policy.follow(&vec![0; states]);
         assert!(sweeps.solve(&mut values, 1e-12, &Progress::default()));
         let shifted: Vec<f64> =
             values.iter().map(|value| value - values[0] + expected[0]).collect();
@@ -85,11 +83,11 @@ fn uphill(states: usize, exits: bool) -> Mdp {
 fn elimination_loses_no_digits_over_ten_to_the_nineteen_steps() {
     // Getting from k to k + 1 takes 2 (3ᵏ⁺¹ − 1) steps on average.
     let expected: f64 = (1..=40).map(|k| 2.0 * (3f64.powi(k) - 1.0)).sum();
-    let (mdp, mut dense) = (uphill(40, true), vec![0.0; 40]);
+    let (mdp, mut dense, progress) = (uphill(40, true), vec![0.0; 40], Progress::default());
     let (chain, mut sparse, mut start) = (Chain::of(&mdp, &[0; 40]), vec![0.0; 40], vec![0.0; 40]);
-    assert!(LinearSolver::default().solve(&chain, &mut sparse, 0.0) == Solved::Exactly);
+    assert!(solve(|state| chain.equation(state), &mut sparse, 0.0, &progress) == Solved::Exactly);
     let matrix = DenseChain::of(&mdp, &Policy::uniform(mdp.shape()));
-    let steps = matrix.solve(&mut dense, 0.0, &Progress::default()).unwrap();
+    let steps = matrix.solve(&mut dense, 0.0, &progress).unwrap();
     start[0] = 1.0;
     let visits = expected_visits(&chain, &start).unwrap().iter().sum();
     for found in [sparse[0], dense[0], steps[0], visits] {
@@ -102,7 +100,8 @@ fn a_closed_chain_earns_for_ever_and_keeps_detailed_balance() {
     for states in [10, 300] {
         let (chain, mut values) =
             (Chain::of(&uphill(states, false), &vec![0; states]), vec![0.0; states]);
-        assert!(LinearSolver::default().solve(&chain, &mut values, 0.0) == Solved::Endless);
+        let solved = solve(|state| chain.equation(state), &mut values, 0.0, &Progress::default());
+        assert!(solved == Solved::Endless);
         assert_eq!(values, vec![f64::INFINITY; states]);
         // Each state has a third of the share of the one below it.
         let bottom = (2.0 / 3.0) / (1.0 - 3f64.powi(-(states as i32)));

@@ -14,6 +14,7 @@ use super::factors::Factors;
 use super::krylov;
 use super::krylov::System;
 use crate::dp::error::SolveError;
+use crate::dp::options::Progress;
 use crate::dp::proof::largest;
 
 /// With no more states than this, elimination is always cheap.
@@ -26,11 +27,12 @@ pub fn expected_visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>, SolveEr
     let system = Transposed { chain, inflow: start, classes: None };
     // All that starts must exit in the end. A small residual does not show that, if episodes are long.
     let is_conserved = |visits: &[f64]| {
-        let exited: f64 =
-            visits.iter().enumerate().map(|(state, x)| x * chain.equation(state).exit_chance).sum();
-        (exited - start.iter().sum::<f64>()).abs() <= 1e-10
+        let exited = visits.iter().zip(chain.equations()).map(|(x, own)| x * own.exit_chance);
+        (exited.sum::<f64>() - start.iter().sum::<f64>()).abs() <= 1e-10
     };
-    system.solve(is_conserved, || Some(Factors::of(chain)?.visits(start)))
+    system.solve(is_conserved, || {
+        Some(Factors::of(start.len(), |s| chain.equation(s))?.visits(start))
+    })
 }
 
 /// Each state's long-run share of the time in its class.
@@ -38,17 +40,19 @@ pub fn stationary_distribution(
     chain: &Chain,
     classes: &RecurrentClasses,
 ) -> Result<Vec<f64>, SolveError> {
-    let uniform = normalized(classes, &vec![1.0; chain.states()]);
+    let states = chain.states();
+    let uniform = normalized(classes, &vec![1.0; states]);
     let system = Transposed { chain, inflow: &uniform, classes: Some(classes) };
     // The shares are as the visits between two returns to one state. From a rare state those
     // overflow, so the likeliest over a long but limited time is taken.
     let by_returns = || {
-        let fading = chain.cut(|state, _| classes.contains(state)).with_extra_exit_chance(1e-17);
-        let rough = Factors::of(&fading)?.visits(&uniform);
-        let mut start = vec![0.0; chain.states()];
+        let recurring = chain.cut(|state, _| classes.contains(state));
+        let fading = |state| recurring.equation(state).with_extra_exit_chance(1e-17);
+        let (rough, mut start) = (Factors::of(states, fading)?.visits(&uniform), vec![0.0; states]);
         classes.heaviest(&rough).into_iter().for_each(|state| start[state] = 1.0);
-        let returning = chain.cut(|state, next| classes.contains(state) && start[next] == 0.0);
-        Some(normalized(classes, &Factors::of(&returning)?.visits(&start)))
+        let returning = recurring.cut(|_, next| start[next] == 0.0);
+        let factors = Factors::of(states, |state| returning.equation(state))?;
+        Some(normalized(classes, &factors.visits(&start)))
     };
     Ok(normalized(classes, &system.solve(|_| true, by_returns)?))
 }
@@ -75,10 +79,10 @@ impl Transposed<'_> {
         is_sound: impl Fn(&[f64]) -> bool,
         eliminate: impl FnOnce() -> Option<Vec<f64>>,
     ) -> Result<Vec<f64>, SolveError> {
-        let mut x = self.inflow.to_vec();
+        let (mut x, progress) = (self.inflow.to_vec(), Progress::default());
+        let residual = 1e-15 / x.len() as f64;
         let iterate = |x: &mut Vec<f64>, mut products| {
-            let converged =
-                krylov::solve(self, x, 1e-15 / self.inflow.len() as f64, &mut products, None);
+            let converged = krylov::solve(self, x, residual, &mut products, &progress);
             x.iter_mut().for_each(|x| *x = x.max(0.0));
             converged && is_sound(x)
         };
@@ -102,9 +106,7 @@ impl System for Transposed<'_> {
 
     fn product(&self, input: &[f64], output: &mut [f64], _: &mut [f64]) {
         output.copy_from_slice(input);
-        for (state, &mass) in input.iter().enumerate() {
-            self.chain.equation(state).send(-mass, output);
-        }
+        self.chain.equations().zip(input).for_each(|(own, mass)| own.send(-mass, output));
         if let Some(classes) = self.classes {
             let sums = classes.sums(input);
             for (state, (output, inflow)) in output.iter_mut().zip(self.inflow).enumerate() {

@@ -14,11 +14,9 @@
 //! A and D are computed as intervals that hold the exact numbers, and the worse end is always used.
 //! Most pairs lose by so much that a plain backup shows it, or their reward alone, and need no more.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
-use super::arithmetic::{BackupError, chunk_length, largest, rounding};
+use super::arithmetic::{BackupError, largest, rounding, state_chunks};
 use super::certified::{Certified, Guess};
 use super::models::InexactMdp;
 use super::residuals::{Weights, advantage_and_drop};
@@ -43,13 +41,13 @@ pub fn certify(
     let (size, heaviest) = (claim.size, weights.heaviest());
     let Constraints { lower, upper, upper_at_most } = if let Weights::Ones = weights {
         // D > 0, so any u ≥ 0 covers a pair with A ≤ 0.
-        claim.limits(0.0, Constraints::at_least(0.0)).0
+        claim.limits(0.0, Constraints::at_least(0.0))
     } else {
         // |D| ≤ 2 max |W|, so a small enough u covers a pair with A ≤ −gap.
         let gap = 8.0 * tolerance + CLEAR_LOSS * size;
-        let limits = claim.limits(gap, Constraints::NONE).0;
+        let limits = claim.limits(gap, Constraints::NONE);
         let holds = limits.has_failed() || 4.0 * limits.upper.abs() * heaviest <= gap;
-        if holds { limits } else { claim.limits(f64::INFINITY, Constraints::NONE).0 }
+        if holds { limits } else { claim.limits(f64::INFINITY, Constraints::NONE) }
     };
 
     let mut bound =
@@ -66,9 +64,6 @@ pub fn certify(
     }
     Certified { guess, bound: bound * (1.0 + rounding(0)) }
 }
-
-/// A state, and an action that the policy does not take there.
-pub type Rival = (u32, u32);
 
 /// What is to be proven.
 pub struct Claim<'a> {
@@ -104,45 +99,26 @@ impl<'a> Claim<'a> {
         highest - 2.0 * self.backup_error.at_most(highest, self.size)
     }
 
-    /// Narrows `start` by the pairs of π, and by every rival that may have A > −`gap`. With
-    /// [`Weights::Time`] it also lists those rivals.
-    pub fn limits(&self, gap: f64, start: Constraints) -> (Constraints, Vec<Rival>) {
-        let (mdp, length) = (&*self.model.mdp, chunk_length(&self.model.mdp));
-        let scan = |chunk: usize| {
-            let states = chunk * length..mdp.states().min((chunk + 1) * length);
-            Some(self.scan(states, gap, start)).filter(|(limits, _)| !limits.has_failed())
-        };
-        let chunks: Option<Vec<_>> =
-            (0..mdp.states().div_ceil(length)).into_par_iter().map(scan).collect();
-        let Some(chunks) = chunks else { return (Constraints::FAILED, Vec::new()) };
-        let limits = chunks.iter().map(|chunk| chunk.0).fold(start, Constraints::and);
-        (limits, chunks.into_iter().flat_map(|chunk| chunk.1).collect())
-    }
-
-    fn scan(
-        &self,
-        states: Range<usize>,
-        gap: f64,
-        mut limits: Constraints,
-    ) -> (Constraints, Vec<Rival>) {
-        let (mdp, Guess { values, actions }, mut rivals) =
-            (&*self.model.mdp, self.guess, Vec::new());
-        for state in states.filter(|&state| !mdp.is_terminal(state)) {
+    /// Narrows `start` by the pairs of π, and by every rival that may have A > −`gap`.
+    pub fn limits(&self, gap: f64, start: Constraints) -> Constraints {
+        let (mdp, Guess { values, actions }) = (&*self.model.mdp, self.guess);
+        let meet_state = |mut limits: Constraints, state: usize| {
+            let Some(taken) = mdp.shape().chosen(state, actions[state]) else {
+                return mdp.is_terminal(state).then_some(limits);
+            };
             let (pairs, bar) = (mdp.shape().pairs_of(state), self.bar(state, gap));
-            let taken = mdp.shape().pair(state, actions[state] as usize);
             prefetch_policy(mdp, actions, state);
             for others in [pairs.start..taken, taken + 1..pairs.end] {
                 for_each_above(mdp, others, values, self.top, bar, |pair, _| {
                     limits.meet_rival(self, state, pair);
-                    if let Weights::Time = self.weights {
-                        rivals.push((state as u32, (pair - pairs.start) as u32));
-                    }
                     bar
                 });
             }
             limits.meet(self, state, taken, true);
-        }
-        (limits, rivals)
+            (!limits.has_failed()).then_some(limits)
+        };
+        let chunks = state_chunks(mdp).map(|mut states| states.try_fold(start, meet_state));
+        chunks.try_reduce(|| start, |a, b| Some(a.and(b))).unwrap_or(Constraints::FAILED)
     }
 
     /// Intervals that hold A and D.

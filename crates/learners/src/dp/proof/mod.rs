@@ -33,14 +33,14 @@ mod total;
 pub use advantage::{Advantage, precise_advantage};
 pub use arithmetic::{
     BestTwo, Expansion, Extremes, NOISE, OUTCOMES_IN_CHUNK, chunk_length, higher, highest, largest,
-    largest_finite, largest_gap, largest_of, reward_size, rounding,
+    largest_finite, largest_gap, largest_of, reward_size, rounding, state_chunks,
 };
 pub use average::{
     Bounded, Gains, LongRun, Paid, Poisson, by_end_components, can_end, certify_gain,
 };
 pub use bracket::{Bracket, stays_unpaid};
 pub use certified::{Certified, Guess};
-pub use certify::{Rival, certify};
+pub use certify::certify;
 pub use horizon::{Induction, StageValues};
 pub use models::{InexactMdp, Merged, Quotient, before_the_toss, shaped};
 pub use policy::error_per_weight;

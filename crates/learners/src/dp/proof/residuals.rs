@@ -57,25 +57,8 @@ pub fn advantage_and_drop(
 pub fn drift(mdp: &Mdp, state: usize, pair: usize, exit_chance: f64, x: &[f64]) -> Sum {
     let ((next, probability), own) = (mdp.continuing(pair), x[state]);
     let term = |next: u32, p: f64| Sum::of(p * (x[next as usize] - own));
-    let rises = match bellman::consecutive(mdp, next) {
-        Some(states) => mean_rise(probability, &x[states], own),
-        None => bellman::sum_over(next, probability, Sum::of(0.0), term, Sum::plus),
-    };
+    let rises = bellman::sum_over(next, probability, Sum::of(0.0), term, Sum::plus);
     rises.times(mdp.gamma()).plus(Sum::of(-exit_chance * own))
-}
-
-/// Σ p (x − `own`), as eight sums that become vector instructions.
-#[inline(never)]
-fn mean_rise(probability: &[f64], x: &[f64], own: f64) -> Sum {
-    let ((p, p_rest), (x, x_rest)) = (probability.as_chunks::<8>(), x.as_chunks::<8>());
-    let (mut values, mut sizes) = ([0.0; 8], [0.0; 8]);
-    for (p, x) in p.iter().zip(x) {
-        let terms: [f64; 8] = std::array::from_fn(|i| p[i] * (x[i] - own));
-        values = std::array::from_fn(|i| values[i] + terms[i]);
-        sizes = std::array::from_fn(|i| sizes[i] + terms[i].abs());
-    }
-    let sum = Sum { value: values.iter().sum(), size: sizes.iter().sum() };
-    p_rest.iter().zip(x_rest).fold(sum, |sum, (p, x)| sum.plus(Sum::of(p * (x - own))))
 }
 
 /// A computed sum, and the total size of its terms, which its rounding error is relative to.

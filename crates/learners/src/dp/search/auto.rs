@@ -2,7 +2,7 @@
 //!
 //! | The model | Strategy |
 //! |---|---|
-//! | has no cycles | [one backup for each state](acyclic), successors first |
+//! | is numbered so that every move goes the same way | [one backup for each state](acyclic), successors first |
 //! | has a far-off goal | [Gauss-Seidel sweeps](GaussSeidel) outwards from the goal |
 //! | anything else | [policy iteration](PolicyIteration), as rough as its progress allows |
 //!
@@ -13,9 +13,10 @@ use mdp_core::Mdp;
 
 use super::acyclic;
 use super::iteration::{
-    FEW_STATES, Greedy, PolicyIteration, ROUGHEST, Scope, ValueEvaluator, has_many_actions, myopic,
+    Greedy, PolicyIteration, ROUGHEST, ValueEvaluator, has_many_actions, myopic,
 };
 use super::outwards::{BestFirst, GaussSeidel, is_well_connected};
+use crate::dp::linear::FEW_STATES;
 use crate::dp::options::Progress;
 use crate::dp::proof::{Guess, largest, largest_finite};
 
@@ -53,27 +54,17 @@ pub fn search(mdp: &Mdp, first: Option<&Guess>, residual: f64, progress: &Progre
         }
         known = if has_goal { known } else { Some(guess.values) };
     }
-    let (best_first, order) = BestFirst::with_order(mdp);
+    let best_first = BestFirst::of(mdp);
     let start = known.unwrap_or_else(|| best_first.low_values(mdp));
-    alternate(mdp, GaussSeidel::new(mdp, order), &best_first.worth, start, residual, progress)
-}
-
-/// Sweeps from the values `start`, and takes turns with policy iteration if that stalls.
-fn alternate(
-    mdp: &Mdp,
-    mut sweeps: GaussSeidel,
-    worth: &[f64],
-    start: Vec<f64>,
-    residual: f64,
-    progress: &Progress,
-) -> Guess {
+    // Sweeps take turns with policy iteration, for as long as both stall.
+    let mut sweeps = GaussSeidel::new(mdp, best_first.order_for_sweeps());
     let mut guess = Guess { values: start, actions: vec![0; mdp.states()] };
     let mut iteration =
         PolicyIteration::new(mdp, ValueEvaluator::by_components(mdp, progress), residual, progress);
     let mut patience = PATIENCE_AFTER_SWEEPS;
-    while !sweeps.run(&mut guess, residual, progress) {
-        break_ties(mdp, &mut guess, worth, sweeps.change());
-        if iteration.run(&mut guess, sweeps.change(), patience) {
+    while let Err(change) = sweeps.run(&mut guess, residual, progress) {
+        break_ties(mdp, &mut guess, &best_first.worth, change);
+        if iteration.run(&mut guess, change, patience) {
             break;
         }
         patience = patience.saturating_mul(4);
@@ -92,7 +83,7 @@ fn break_ties(mdp: &Mdp, guess: &mut Guess, worth: &[f64], change: f64) {
         };
         let tilted: Vec<f64> = guess.values.iter().zip(worth).map(tilt).collect();
         let values = guess.values.clone();
-        Greedy::new(mdp, &tilted).together(Scope::All, &tilted, guess);
+        Greedy::new(mdp, &tilted).together(&tilted, guess);
         guess.values = values;
     }
 }
@@ -100,9 +91,6 @@ fn break_ties(mdp: &Mdp, guess: &mut Guess, worth: &[f64], change: f64) {
 /// Like [`search`], from a policy that is nearly the best.
 pub fn polish(mdp: &Mdp, guess: &mut Guess, residual: f64, progress: &Progress) {
     let change = largest(&guess.values);
-    PolicyIteration::new(mdp, ValueEvaluator::new(mdp, progress), residual, progress).run(
-        guess,
-        change,
-        usize::MAX,
-    );
+    let evaluator = ValueEvaluator::new(mdp, progress);
+    PolicyIteration::new(mdp, evaluator, residual, progress).run(guess, change, usize::MAX);
 }

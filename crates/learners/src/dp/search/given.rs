@@ -3,13 +3,9 @@
 use mdp_core::{Mdp, Policy};
 
 use super::auto::residual_for;
-use super::pipeline::optimize;
-use super::request::SearchRequest;
-use crate::dp::error::SolveError;
 use crate::dp::linear::DenseChain;
-use crate::dp::options::{Options, Progress};
-use crate::dp::proof::{InexactMdp, Weights, error_per_weight, largest_finite};
-use crate::dp::tolerance::aim;
+use crate::dp::options::Progress;
+use crate::dp::proof::{Weights, error_per_weight};
 
 /// Solves for V^π in every state, from a first guess at the `values`, and aims at an error of `tolerance`.
 /// Returns a proven bound on the error, which is infinite if a matrix cannot give the answer.
@@ -27,21 +23,4 @@ pub fn evaluate_by_matrix(
     let states: Vec<u32> = (0..mdp.states() as u32).collect();
     (error_per_weight(mdp, policy, &states, values, weights) * weights.heaviest())
         .min(f64::INFINITY)
-}
-
-/// V^π, proven to six digits or more, in `kept` states that `policy` never leaves.
-pub fn evaluate_within(
-    mdp: &Mdp,
-    policy: &Policy,
-    kept: impl Fn(usize) -> bool,
-) -> Result<Vec<f64>, SolveError> {
-    let chain = InexactMdp::following_in(mdp, policy, kept)?;
-    let (tolerance, progress) = (aim(&chain.mdp, &Options::default()), Progress::default());
-    let name = |state| mdp.state_label(state).into();
-    let (guess, bound) =
-        optimize(&chain, SearchRequest::within(tolerance, &progress, &name))?.answer.into_parts();
-    if bound > tolerance.max(1e-6 * largest_finite(&guess.values)) {
-        return Err(SolveError::Unproven);
-    }
-    Ok(guess.values)
 }

@@ -4,9 +4,8 @@ use super::average::best_gains_and_bias;
 use super::pipeline::reduce;
 use super::request::SearchRequest;
 use crate::dp::error::SolveError;
-use crate::dp::options::Options;
+use crate::dp::options::default_tolerance;
 use crate::dp::proof::{Guess, InexactMdp};
-use crate::dp::tolerance::aim;
 
 /// Gives each such state an action with the best gain, among those that keep its value.
 ///
@@ -27,10 +26,8 @@ pub fn choose_by_gain(
         values[state] == f64::NEG_INFINITY || (values[state] == f64::INFINITY && is_safe)
     })?;
     let SearchRequest { progress, name, .. } = request;
-    let chosen = match best_gains_and_bias(
-        &part,
-        SearchRequest::within(aim(&part.mdp, &Options::default()), progress, name),
-    ) {
+    let request = SearchRequest::within(default_tolerance(&part.mdp), progress, name);
+    let chosen = match best_gains_and_bias(&part, request) {
         Ok((best, _)) => best.guess().actions.clone(),
         Err(SolveError::Cancelled) => return Err(SolveError::Cancelled),
         Err(_) => return Ok(()),

@@ -8,7 +8,7 @@
 //! | [`refine`] | improves a guess until its bound is small, with [`weights`] and [`precise`] |
 //! | [`average`] | finds the best gains and their relative values |
 //! | [`infinite`] | chooses the actions of states whose total is infinite |
-//! | [`given`] | evaluates a given policy |
+//! | [`given`] | evaluates a given policy as one matrix |
 
 mod acyclic;
 mod auto;
@@ -24,9 +24,10 @@ mod request;
 mod textbook;
 mod weights;
 
+pub use auto::residual_for;
 pub use average::{Earnings, OwnGains, best_gains, best_gains_and_bias};
-pub use given::{evaluate_by_matrix, evaluate_within};
+pub use given::evaluate_by_matrix;
 pub use infinite::choose_by_gain;
 pub use pipeline::{Optimum, optimize, reduce};
-pub use request::{SearchRequest, pooled};
+pub use request::SearchRequest;
 pub use textbook::Textbook;

@@ -1,16 +1,17 @@
 //! The path of every discounted or total reward: reduce, search, certify.
 
+use mdp_core::graph::NONE;
+
 use super::auto;
 use super::auto::residual_for;
 use super::outwards::shortest_paths;
-use super::precise::Stopping;
+use super::precise::{PreciseIteration, find_evidence};
 use super::refine::{prove, refine};
 use super::request::{Namer, SearchRequest};
 use super::textbook::Textbook;
 use crate::dp::error::SolveError;
-use crate::dp::options::{Progress, SolveMethod};
+use crate::dp::options::{DEFAULT_TOLERANCE, Progress, SolveMethod};
 use crate::dp::proof::{Certified, Guess, InexactMdp, Reduction, largest};
-use crate::dp::tolerance::DEFAULT_TOLERANCE;
 
 /// V\* and a best policy, with a finite bound.
 pub struct Optimum {
@@ -34,27 +35,23 @@ pub fn reduce<'a>(
     name: Namer,
     progress: &Progress,
 ) -> Result<Option<Reduction<'a>>, SolveError> {
-    let mut stopping = None;
+    let (mut iteration, stops) = (None, || vec![NONE; model.mdp.states()]);
     Reduction::of(model, name, |loops| {
-        stopping.get_or_insert_with(|| Stopping::new(model)).search(loops, progress)
+        let iteration = iteration.get_or_insert_with(|| PreciseIteration::new(model, stops()));
+        find_evidence(iteration, loops, progress)
     })
 }
 
 fn reduce_and_solve(model: &InexactMdp, request: SearchRequest) -> Result<Optimum, SolveError> {
     let SearchRequest { progress, name, tolerance, .. } = request;
+    let as_it_stands = |answer| Optimum { answer, taken_as_even: None };
     if request.method == SolveMethod::Auto
         && let Some(guess) = shortest_paths(&model.mdp, progress)
     {
-        return Ok(Optimum {
-            answer: refine(model, guess, tolerance, progress),
-            taken_as_even: None,
-        });
+        return Ok(as_it_stands(refine(model, guess, tolerance, progress)));
     }
     let Some(reduction) = reduce(model, name, progress)? else {
-        return Ok(Optimum {
-            answer: search_and_prove(model, request, tolerance)?,
-            taken_as_even: None,
-        });
+        return search_and_prove(model, request, tolerance).map(as_it_stands);
     };
     let first = request.first.map(|first| reduction.lower(first));
     let part = SearchRequest { first: first.as_ref(), ..request };
@@ -85,13 +82,10 @@ fn search_and_prove(
     };
     if let Err(iterations) = outcome {
         let answer = prove(model, guess, aim, progress);
-        let usual = if request.is_strict {
-            0.0
-        } else {
-            DEFAULT_TOLERANCE * largest(&answer.guess().values)
-        };
+        let usual = DEFAULT_TOLERANCE * largest(&answer.guess().values);
+        let allowed = request.tolerance.max(if request.is_strict { 0.0 } else { usual });
         let unsettled = SolveError::Unsettled { method, iterations, reached: answer.bound() };
-        if answer.bound() <= request.tolerance.max(usual) { Ok(answer) } else { Err(unsettled) }
+        if answer.bound() <= allowed { Ok(answer) } else { Err(unsettled) }
     } else if progress.is_cancelled() {
         Err(SolveError::Cancelled)
     } else if largest(&guess.values).is_finite() {

@@ -88,7 +88,9 @@ fn by_bracket(
     let mut bracket = Bracket::by_constants(model, &best.guess().actions);
     let mut answer = bracket.around(&best.guess().values);
     if !answer.is_within(tolerance) {
-        let goal = 0.1 * tolerance.max(best.half_ulp());
+        // Values with no bound may be of any size, and so cannot say how much precision is in reach.
+        let goal =
+            0.1 * tolerance.max(if best.bound().is_finite() { best.half_ulp() } else { 0.0 });
         if let Some(upper) = supersolution(model, bracket.actions(), goal, progress) {
             bracket.offer_upper(model, &upper);
         }

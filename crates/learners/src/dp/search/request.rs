@@ -1,9 +1,7 @@
 //! What is asked of a search.
 
-use mdp_core::Mdp;
-
 use crate::dp::options::{Progress, SolveMethod};
-use crate::dp::proof::{Guess, OUTCOMES_IN_CHUNK};
+use crate::dp::proof::Guess;
 
 /// Gives the label of a state, for an error.
 pub type Namer<'a> = &'a (dyn Fn(usize) -> String + Sync);
@@ -26,9 +24,4 @@ impl<'a> SearchRequest<'a> {
     pub fn within(tolerance: f64, progress: &'a Progress, name: Namer<'a>) -> Self {
         Self { method: SolveMethod::Auto, first: None, tolerance, is_strict: false, progress, name }
     }
-}
-
-/// Runs `work` on the thread pool if `mdp` is large. There the threads stay awake between sweeps.
-pub fn pooled<T: Send>(mdp: &Mdp, work: impl FnOnce() -> T + Send) -> T {
-    if mdp.outcome_count() > OUTCOMES_IN_CHUNK { rayon::scope(|_| work()) } else { work() }
 }

@@ -9,8 +9,8 @@
 
 use mdp_core::{Mdp, bellman};
 
-use super::iteration::{Greedy, Scope};
-use crate::dp::linear::{LinearSolver, PolicyRows};
+use super::iteration::Greedy;
+use crate::dp::linear::{self, PolicyRows};
 use crate::dp::options::{Progress, SolveMethod};
 use crate::dp::proof::{Extremes, Guess, NOISE, can_end, largest, largest_gap};
 
@@ -23,24 +23,21 @@ pub struct Textbook<'a> {
     mdp: &'a Mdp,
     method: SolveMethod,
     progress: &'a Progress,
-    solver: LinearSolver<'a>,
-    rows: PolicyRows,
+    rows: Option<PolicyRows<'a>>,
 }
 
 impl<'a> Textbook<'a> {
     pub fn new(mdp: &'a Mdp, method: SolveMethod, progress: &'a Progress) -> Self {
-        Self {
-            mdp,
-            method,
-            progress,
-            solver: LinearSolver::watching(progress),
-            rows: PolicyRows::default(),
-        }
+        Self { mdp, method, progress, rows: None }
     }
 
-    /// One iteration. Returns its work, in multiplications by a probability.
+    /// One iteration. Returns the work so far, in multiplications by a probability.
     pub fn iterate(&mut self, guess: &mut Guess) -> usize {
         let mdp = self.mdp;
+        let policy_size = |actions: &[u32]| {
+            let pairs = (0..mdp.states()).filter_map(|s| mdp.shape().chosen(s, actions[s]));
+            pairs.map(|pair| mdp.outcomes(pair).len()).sum::<usize>()
+        };
         let evaluation = match self.method {
             SolveMethod::ValueIteration => {
                 guess.values = bellman::optimality_v(mdp, &guess.values);
@@ -53,27 +50,25 @@ impl<'a> Textbook<'a> {
                 0
             }
             SolveMethod::PolicyIteration | SolveMethod::Auto => {
-                let earlier = self.solver.multiplications();
-                self.solver.evaluate(mdp, guess, 0.0);
+                linear::evaluate(mdp, guess, 0.0, self.progress);
                 improve(mdp, guess);
-                self.solver.multiplications() - earlier
+                policy_size(&guess.actions)
             }
             SolveMethod::ModifiedPolicyIteration => {
                 // The improvement has worked out the first sweep already.
                 let mut swept = improve(mdp, guess);
-                self.rows.pack(mdp, &guess.actions);
+                let rows = self.rows.get_or_insert_with(|| PolicyRows::new(mdp));
+                rows.follow(&guess.actions);
                 for _ in 1..POLICY_SWEEPS {
-                    self.rows.back_up(mdp, &swept, &mut guess.values);
+                    rows.back_up(&swept, &mut guess.values);
                     std::mem::swap(&mut swept, &mut guess.values);
                 }
                 guess.values = swept;
-                let pairs = (0..mdp.states())
-                    .filter_map(|state| mdp.shape().chosen(state, guess.actions[state]));
-                POLICY_SWEEPS * pairs.map(|pair| mdp.outcomes(pair).len()).sum::<usize>()
+                POLICY_SWEEPS * policy_size(&guess.actions)
             }
         };
         // Each method also looks once at every outcome.
-        evaluation + mdp.outcome_count()
+        self.progress.add_work(evaluation + mdp.outcome_count())
     }
 
     /// Iterates from V = 0, or from a `first` guess, until no value moves by more than `residual`, or than
@@ -83,7 +78,7 @@ impl<'a> Textbook<'a> {
         let has_policies = method == SolveMethod::PolicyIteration;
         let mut guess = first.cloned().unwrap_or_else(|| Guess::zero(mdp));
         if first.is_some() && !has_policies && largest(&guess.values) == 0.0 {
-            self.solver.evaluate(mdp, &mut guess, 0.0);
+            linear::evaluate(mdp, &mut guess, 0.0, self.progress);
         }
         // If nothing ends, the part of the change that all states share shrinks by exactly γ in each sweep.
         // So it need not be waited for (Puterman 1994, section 6.6).
@@ -100,7 +95,7 @@ impl<'a> Textbook<'a> {
             self.iterate(&mut guess);
             let changes = || guess.values.iter().zip(&before).map(|(now, before)| now - before);
             let change = if shares_change {
-                Extremes::of_all(changes()).radius()
+                Extremes::of(changes()).radius()
             } else {
                 largest_gap(&guess.values, &before)
             };
@@ -117,8 +112,7 @@ impl<'a> Textbook<'a> {
         let swept = improve(mdp, &mut guess);
         if shares_change {
             let shared =
-                Extremes::of_all(swept.iter().zip(&guess.values).map(|(new, old)| new - old))
-                    .middle();
+                Extremes::of(swept.iter().zip(&guess.values).map(|(new, old)| new - old)).middle();
             guess.values.iter_mut().for_each(|value| *value += shared / (1.0 - mdp.gamma()));
         }
         (guess, if settles { Ok(()) } else { Err(most) })
@@ -128,6 +122,6 @@ impl<'a> Textbook<'a> {
 /// π ← greedy(V). Returns T^π V. A state keeps its action on a tie, or policy iteration might never end.
 fn improve(mdp: &Mdp, guess: &mut Guess) -> Vec<f64> {
     let values = guess.values.clone();
-    Greedy::new(mdp, &values).together(Scope::All, &values, guess);
+    Greedy::new(mdp, &values).together(&values, guess);
     std::mem::replace(&mut guess.values, values)
 }

@@ -10,5 +10,5 @@ pub use expansion::Expansion;
 pub use rounding::{BackupError, NOISE, reward_size, rounding};
 pub use vectors::{
     BestTwo, Extremes, OUTCOMES_IN_CHUNK, chunk_length, higher, highest, largest, largest_finite,
-    largest_gap, largest_of,
+    largest_gap, largest_of, state_chunks,
 };

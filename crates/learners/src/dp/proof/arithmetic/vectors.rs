@@ -1,6 +1,9 @@
 //! The largest entries of vectors, and sharing states among threads.
 
+use std::ops::Range;
+
 use mdp_core::Mdp;
+use rayon::prelude::*;
 
 /// max |x|, or NaN if any is.
 #[inline]
@@ -11,8 +14,15 @@ pub fn largest_of(numbers: impl Iterator<Item = f64>) -> f64 {
 
 /// max |x|, or NaN if any is.
 pub fn largest(numbers: &[f64]) -> f64 {
+    // This form becomes vector instructions. A sum of sizes is NaN if any is.
     let (groups, rest) = numbers.as_chunks::<8>();
-    largest_in_groups(groups.iter().copied(), rest.iter().copied())
+    let (mut most, mut sums) = ([0.0; 8], [0.0; 8]);
+    for sizes in groups.iter().map(|group| group.map(f64::abs)) {
+        most = std::array::from_fn(|i| higher(most[i], sizes[i]));
+        sums = std::array::from_fn(|i| sums[i] + sizes[i]);
+    }
+    let is_defined = !sums.iter().sum::<f64>().is_nan();
+    if is_defined { largest_of(rest.iter().copied().chain(most)) } else { f64::NAN }
 }
 
 /// max |x| over the finite numbers.
@@ -22,23 +32,7 @@ pub fn largest_finite(numbers: &[f64]) -> f64 {
 
 /// max |a − b|, or NaN if any is.
 pub fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let groups = a.iter().zip(b).map(|(a, b)| std::array::from_fn(|i| a[i] - b[i]));
-    largest_in_groups(groups, a_rest.iter().zip(b_rest).map(|(a, b)| a - b))
-}
-
-/// [`largest_of`], in a form that becomes vector instructions. A sum of sizes is NaN if any is.
-#[inline(always)]
-fn largest_in_groups(
-    groups: impl Iterator<Item = [f64; 8]>,
-    rest: impl Iterator<Item = f64>,
-) -> f64 {
-    let (mut most, mut sums) = ([0.0; 8], [0.0; 8]);
-    for sizes in groups.map(|group| group.map(f64::abs)) {
-        most = std::array::from_fn(|i| higher(most[i], sizes[i]));
-        sums = std::array::from_fn(|i| sums[i] + sizes[i]);
-    }
-    if sums.iter().sum::<f64>().is_nan() { f64::NAN } else { largest_of(rest.chain(most)) }
+    largest_of(a.iter().zip(b).map(|(a, b)| a - b))
 }
 
 /// The maximum as one instruction: `a`, if either is NaN.
@@ -88,6 +82,12 @@ pub fn chunk_length(mdp: &Mdp) -> usize {
     (OUTCOMES_IN_CHUNK * mdp.states()).div_ceil(mdp.outcome_count().max(1))
 }
 
+/// The states, in ranges of that length.
+pub fn state_chunks(mdp: &Mdp) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    let (states, length) = (mdp.states(), chunk_length(mdp));
+    (0..states).into_par_iter().step_by(length).map(move |first| first..states.min(first + length))
+}
+
 /// The least and the greatest of some numbers, or NaN if any is.
 #[derive(Clone, Copy)]
 pub struct Extremes {
@@ -96,24 +96,13 @@ pub struct Extremes {
 }
 
 impl Extremes {
-    pub const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
-
     #[inline]
-    pub fn of(number: f64) -> Self {
-        Self { low: number, high: number }
-    }
-
-    #[inline]
-    pub fn of_all(numbers: impl Iterator<Item = f64>) -> Self {
-        numbers.map(Self::of).fold(Self::EMPTY, Self::and)
-    }
-
-    #[inline]
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            low: if other.low < self.low || other.low.is_nan() { other.low } else { self.low },
-            high: if other.high > self.high { other.high } else { self.high },
-        }
+    pub fn of(numbers: impl Iterator<Item = f64>) -> Self {
+        let widen = |Self { low, high }, number: f64| Self {
+            low: if number < low || number.is_nan() { number } else { low },
+            high: higher(high, number),
+        };
+        numbers.fold(Self { low: f64::INFINITY, high: f64::NEG_INFINITY }, widen)
     }
 
     pub fn middle(self) -> f64 {

@@ -13,7 +13,7 @@ use mdp_core::{Mdp, bellman};
 use super::long_run::LongRun;
 use crate::dp::proof::arithmetic::{Extremes, largest, largest_gap};
 use crate::dp::proof::certified::Guess;
-use crate::dp::proof::certify::{Claim, Constraints, Rival};
+use crate::dp::proof::certify::{Claim, Constraints};
 use crate::dp::proof::models::InexactMdp;
 use crate::dp::proof::residuals::Weights;
 
@@ -26,18 +26,17 @@ pub struct Gains {
     pub(super) bound: f64,
 }
 
-/// Proves a bound on the gain of a model that never ends. Also lists the rivals whose Q may be within
-/// about `closeness` of the policy's own.
-pub fn certify_gain(model: &InexactMdp, guess: Guess, closeness: f64) -> (Gains, Vec<Rival>) {
+/// Proves a bound on the gain of a model that never ends.
+pub fn certify_gain(model: &InexactMdp, guess: Guess) -> Gains {
     let mdp = &*model.mdp;
     assert!(!can_end(mdp), "an ending has a gain of its own");
-    let about = bellman::backup(mdp, guess.actions[0] as usize, &guess.values) - guess.values[0];
-    let floor = about - closeness;
-    let (limits, rivals) =
+    // u is at least the first state's own change, so no rival below that needs a closer look.
+    let floor = bellman::backup(mdp, guess.actions[0] as usize, &guess.values) - guess.values[0];
+    let limits =
         Claim::new(model, &guess, Weights::Time).limits(-floor, Constraints::at_least(floor));
     let gain = Extremes { low: limits.lower, high: limits.upper };
     let bound = if largest(&guess.values).is_finite() { gain.radius() } else { f64::INFINITY };
-    (Gains { by_state: vec![gain.middle(); mdp.states()], guess, bound }, rivals)
+    Gains { by_state: vec![gain.middle(); mdp.states()], guess, bound }
 }
 
 /// Whether some episode of `mdp` can end.

@@ -8,7 +8,6 @@ use mdp_core::graph::{EndComponents, Graph, Lists, NONE};
 
 use super::gains::Gains;
 use crate::dp::error::SolveError;
-use crate::dp::proof::arithmetic::{Extremes, reward_size, rounding};
 use crate::dp::proof::certified::{Certified, Guess};
 use crate::dp::proof::models::{InexactMdp, Merged, Quotient, Staying};
 
@@ -48,11 +47,8 @@ pub fn by_end_components(
     graph.steer(|state| leaves[state], |pair| components.inside[pair], &mut actions);
     let by_state =
         (0..mdp.states()).map(|state| quotient.value_of(state, &choice.guess.values)).collect();
-    Ok(Gains {
-        by_state,
-        guess: Guess { values, actions },
-        bound: (own_bound + choice.bound).next_up(),
-    })
+    let bound = (own_bound + choice.bound).next_up();
+    Ok(Gains { by_state, guess: Guess { values, actions }, bound })
 }
 
 /// The best that can be done without leaving each end component in which one `may_stay`.
@@ -64,59 +60,28 @@ fn staying_in(
     solve: impl Fn(&InexactMdp) -> Gains,
 ) -> Result<Gains, SolveError> {
     let (mdp, states) = (&*model.mdp, model.mdp.states());
-    let members = Lists::group(
-        states,
-        components.leader.iter().copied().zip(0..).filter(|&(leader, _)| leader != NONE),
-    );
+    let led = components.leader.iter().copied().zip(0..).filter(|&(leader, _)| leader != NONE);
+    let members = Lists::group(states, led);
     let mut found = Gains { by_state: vec![0.0; states], guess: Guess::zero(mdp), bound: 0.0 };
     let mut place = vec![NONE; states];
-    for members in (0..states)
-        .map(|leader| members.of(leader))
-        .filter(|members| members.first().is_some_and(|&state| may_stay(state as usize)))
-    {
+    for members in (0..states).map(|leader| members.of(leader)) {
+        if !members.first().is_some_and(|&state| may_stay(state as usize)) {
+            continue;
+        }
         let is_inside =
             |state, action: u32| components.inside[mdp.shape().pair(state, action as usize)];
-        let (gain, bound) = if let &[state] = members {
-            let (action, gain) = best_self_loop(model, state as usize, is_inside);
-            found.guess.actions[state as usize] = action;
-            (gain.middle(), gain.radius())
-        } else {
-            members.iter().zip(0..).for_each(|(&state, index)| place[state as usize] = index);
-            let part = model.part(members, &place, is_inside)?;
-            let Gains { by_state, guess, bound } = solve(&part);
-            for (index, state) in members.iter().map(|&state| state as usize).enumerate() {
-                found.guess.actions[state] =
-                    part.mdp.action_id(index, guess.actions[index] as usize) as u32;
-                found.guess.values[state] = guess.values[index];
-            }
-            (by_state[0], bound)
-        };
+        members.iter().zip(0..).for_each(|(&state, index)| place[state as usize] = index);
+        let part = model.part(members, &place, is_inside)?;
+        let Gains { by_state, guess, bound } = solve(&part);
         if !bound.is_finite() {
             return Err(SolveError::Overflow);
         }
-        members.iter().for_each(|&state| found.by_state[state as usize] = gain);
+        for (index, state) in members.iter().map(|&state| state as usize).enumerate() {
+            let action = part.mdp.action_id(index, guess.actions[index] as usize);
+            (found.by_state[state], found.guess.actions[state]) = (by_state[0], action as u32);
+            found.guess.values[state] = guess.values[index];
+        }
         found.bound = found.bound.max(bound);
     }
     Ok(found)
-}
-
-/// The best of the actions that stay in `state`, and bounds on its gain and on theirs.
-fn best_self_loop(
-    model: &InexactMdp,
-    state: usize,
-    stays: impl Fn(usize, u32) -> bool,
-) -> (u32, Extremes) {
-    let mdp = &*model.mdp;
-    let (mut best, mut gain) = (0, Extremes::of(f64::NEG_INFINITY));
-    for (pair, action) in
-        mdp.shape().pairs_of(state).zip(0..).filter(|&(_, action)| stays(state, action))
-    {
-        let error =
-            rounding(mdp.outcomes(pair).len()) * reward_size(mdp, pair) + model.reward_error(pair);
-        gain.high = gain.high.max(mdp.mean_reward(pair) + error);
-        if mdp.mean_reward(pair) - error > gain.low {
-            (best, gain.low) = (action, mdp.mean_reward(pair) - error);
-        }
-    }
-    (best, gain)
 }

@@ -60,15 +60,8 @@ impl<'a> Poisson<'a> {
     /// For a model that never ends. If τ turns out finite, the policy has only the class of `reference`.
     pub fn with_reference(model: &'a InexactMdp, actions: &'a [u32], reference: usize) -> Self {
         assert!(!can_end(&model.mdp), "an ending has a gain of its own");
-        let references = vec![reference];
-        Self {
-            model,
-            actions,
-            classes: None,
-            references,
-            is_unichain: true,
-            max_steps: f64::INFINITY,
-        }
+        let (references, max_steps) = (vec![reference], f64::INFINITY);
+        Self { model, actions, classes: None, references, is_unichain: true, max_steps }
     }
 
     /// The reference of each of the policy's `classes` is its state with the highest `weight`.
@@ -83,14 +76,8 @@ impl<'a> Poisson<'a> {
             mdp.shape().chosen(state, actions[state]).is_some_and(|pair| !mdp.can_terminate(pair))
         };
         let is_unichain = references.len() == 1 && (0..mdp.states()).all(goes_on);
-        Self {
-            model,
-            actions,
-            classes: Some(classes),
-            references,
-            is_unichain,
-            max_steps: f64::INFINITY,
-        }
+        let (classes, max_steps) = (Some(classes), f64::INFINITY);
+        Self { model, actions, classes, references, is_unichain, max_steps }
     }
 
     pub fn is_unichain(&self) -> bool {
@@ -140,13 +127,10 @@ impl<'a> Poisson<'a> {
     pub fn certify(&self, paid: Paid, guess: &mut LongRun, accuracy: f64) -> Vec<f64> {
         let (e, most_e) = self.value_residuals(paid, guess, accuracy);
         let (states, gains) = (0..e.len(), &guess.gains.numbers);
-        let has_one_gain_in_each_class = states
-            .clone()
-            .all(|state| self.reference(state).is_none_or(|own| gains[state] == gains[own]));
-        if has_one_gain_in_each_class && self.max_steps.is_finite() {
-            let in_classes = largest_of(
-                states.filter(|&state| self.may_recur(state)).map(|state| most_e[state]),
-            );
+        let has_gain_of_class = |s| self.reference(s).is_none_or(|own| gains[s] == gains[own]);
+        if states.clone().all(has_gain_of_class) && self.max_steps.is_finite() {
+            let recurring = states.filter(|&state| self.may_recur(state));
+            let in_classes = largest_of(recurring.map(|state| most_e[state]));
             let most_d = largest(&self.gain_residuals(guess).1);
             guess.gains.error = (in_classes + self.max_steps * most_d).min(f64::INFINITY);
             guess.values.error =

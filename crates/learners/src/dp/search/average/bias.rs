@@ -2,6 +2,7 @@
 //! called its bias (Puterman 1994, chapter 10).
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use mdp_core::graph::RecurrentClasses;
 use mdp_core::{Mdp, MdpBuilder, Outcome, bellman};
@@ -12,9 +13,7 @@ use super::own_gains::OwnGains;
 use super::relative::Earnings;
 use crate::dp::error::SolveError;
 use crate::dp::options::Progress;
-use crate::dp::proof::{
-    Gains, InexactMdp, Rival, chunk_length, highest_successor, largest, rounding,
-};
+use crate::dp::proof::{Gains, InexactMdp, highest_successor, largest, rounding, state_chunks};
 use crate::dp::search::auto;
 use crate::dp::search::auto::residual_for;
 use crate::dp::search::request::SearchRequest;
@@ -22,26 +21,22 @@ use crate::dp::search::request::SearchRequest;
 /// One step of policy iteration from `actions`, which earn `own`, unless none is better.
 ///
 /// An action is better if it leads to a higher gain, or to the same gain and has a higher Q.
-/// `rivals` are all that may be, if they are known.
 pub fn improved(
     model: &InexactMdp,
     actions: &[u32],
     own: &Earnings,
-    rivals: Option<Vec<Rival>>,
     request: SearchRequest,
 ) -> Option<Vec<u32>> {
     let (mdp, (values, error)) = (&*model.mdp, own.long_run.values().rounded());
-    let rivals = rivals.unwrap_or_else(|| find_rivals(mdp, actions, &own.gains, &values, error));
+    let rivals = find_rivals(mdp, actions, &own.gains, &values, error);
     let (mut better, mut ties) = (actions.to_vec(), Vec::new());
     for rivals in rivals.chunk_by(|a, b| a.0 == b.0) {
-        let (state, mut best) = (rivals[0].0 as usize, (Ordering::Equal, 0.0));
+        let (state, mut best) = (rivals[0].0, (Ordering::Equal, 0.0));
         for &(_, action) in rivals {
             let pair = mdp.shape().pair(state, action as usize);
             let change = own.gains.change(mdp, state, pair);
-            match (
-                change,
-                if change.is_eq() { clear_advantage(mdp, own, state, pair) } else { 0.0 },
-            ) {
+            let advantage = change.is_eq().then(|| clear_advantage(mdp, own, state, pair));
+            match (change, advantage.unwrap_or(0.0)) {
                 (Ordering::Equal, 0.0) => ties.push((state, action)),
                 merit if merit > best => (best, better[state]) = (merit, action),
                 _ => {}
@@ -54,39 +49,33 @@ pub fn improved(
     (!ties.is_empty()).then(|| among_ties(model, actions, &ties, &values, error, request))?
 }
 
-/// The actions that are not plainly worse than the policy's, whose `values` have this `error`.
+/// The states and actions that are not plainly worse than the policy's, whose `values` have this `error`.
 fn find_rivals(
     mdp: &Mdp,
     actions: &[u32],
     own: &OwnGains,
     values: &[f64],
     error: f64,
-) -> Vec<Rival> {
+) -> Vec<(usize, u32)> {
     let size = largest(values) + largest(&own.gains);
     let far_below = 2.0 * (error + own.error) + 4.0 * rounding(mdp.max_outcomes()) * size;
     let top = highest_successor(mdp, values);
-    let may_compete = |state: usize, pair| {
-        let least = own.gains[state] + values[state] - far_below;
-        let is_close =
-            || mdp.mean_reward(pair) + top >= least && bellman::backup(mdp, pair, values) >= least;
-        let change = own.change(mdp, state, pair);
-        change.is_gt() || (change.is_eq() && is_close())
+    let in_chunk = |states: Range<usize>| {
+        let mut rivals = Vec::new();
+        for state in states {
+            let least = own.gains[state] + values[state] - far_below;
+            for (pair, action) in mdp.shape().pairs_of(state).zip(0..) {
+                let may_be_close = action != actions[state] && mdp.mean_reward(pair) + top >= least;
+                let is_close = || may_be_close && bellman::backup(mdp, pair, values) >= least;
+                let change = own.change(mdp, state, pair);
+                if (change.is_gt() && action != actions[state]) || (change.is_eq() && is_close()) {
+                    rivals.push((state, action));
+                }
+            }
+        }
+        rivals
     };
-    let rivals = |state: usize| {
-        let others = mdp
-            .shape()
-            .pairs_of(state)
-            .zip(0..)
-            .filter(move |&(_, action)| action != actions[state]);
-        others
-            .filter(move |&(pair, _)| may_compete(state, pair))
-            .map(move |(_, action)| (state as u32, action))
-    };
-    (0..mdp.states())
-        .into_par_iter()
-        .with_min_len(chunk_length(mdp))
-        .flat_map_iter(rivals)
-        .collect()
+    state_chunks(mdp).flat_map_iter(in_chunk).collect()
 }
 
 /// Q − h for `pair`, or 0 if that may be no more than the errors of h and of the model's numbers.
@@ -160,10 +149,8 @@ pub fn best_on_the_way(
         for (action, pair) in mdp.shape().pairs_of(state).enumerate() {
             if own.gains.change(mdp, state, pair).is_ge() || action == actions[state] as usize {
                 let reward = mdp.mean_reward(pair) - gains[state] - toll - f64::MIN_POSITIVE;
-                builder.action(
-                    action,
-                    mdp.outcomes(pair).map(|outcome| Outcome { reward, ..outcome }),
-                );
+                let outcomes = mdp.outcomes(pair).map(|outcome| Outcome { reward, ..outcome });
+                builder.action(action, outcomes);
             }
         }
     }

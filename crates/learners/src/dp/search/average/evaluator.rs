@@ -10,10 +10,10 @@ use mdp_core::graph::{Graph, NONE};
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
-use crate::dp::linear::{Chain, Equation, LinearSolver, PolicyRows, Sweeps};
+use crate::dp::linear::{self, Equation, FEW_STATES, Sweeps, equations_of};
 use crate::dp::options::Progress;
 use crate::dp::proof::{Extremes, Guess, NOISE, chunk_length, largest};
-use crate::dp::search::iteration::{Evaluation, Evaluator, FEW_STATES};
+use crate::dp::search::iteration::{Evaluation, Evaluator};
 use crate::prefetch::prefetch_policy;
 
 /// 1 − γ for a correction. At first it loses 9 digits, and is exact for chains that mix within 10⁹ steps.
@@ -39,9 +39,7 @@ pub struct GainEvaluator<'a> {
     connectivity: Connectivity,
     progress: &'a Progress,
     /// Until they turn out slow.
-    pub sweeps: Option<Sweeps<'a>>,
-    solver: LinearSolver<'a>,
-    chain: Chain,
+    sweeps: Option<Sweeps<'a>>,
     graph: OnceCell<Graph<'a>>,
     exit_chance: f64,
     gain: f64,
@@ -56,10 +54,7 @@ impl<'a> GainEvaluator<'a> {
             mdp,
             connectivity,
             progress,
-            sweeps: (mdp.states() > FEW_STATES)
-                .then(|| Sweeps::for_gain(mdp, PolicyRows::default())),
-            solver: LinearSolver::watching(progress),
-            chain: Chain::new(),
+            sweeps: (mdp.states() > FEW_STATES).then(|| Sweeps::for_gain(mdp)),
             graph: OnceCell::new(),
             exit_chance: FIRST_EXIT_CHANCE,
             gain: 0.0,
@@ -71,27 +66,15 @@ impl<'a> GainEvaluator<'a> {
 
     /// Adds to h what evens out its `changes`, to within `goal`, with 1 − γ = `exit_chance`.
     fn correct(&mut self, guess: &mut Guess, changes: &[f64], goal: f64, exit_chance: f64) {
-        let (gain, discount) = (median(changes), 1.0 - exit_chance);
-        let equations =
-            guess.actions.iter().zip(changes).enumerate().map(|(state, (&action, change))| {
-                Equation {
-                    reward: change - gain,
-                    exit_chance,
-                    discount,
-                    ..Equation::of(self.mdp, state, action)
-                }
-            });
-        self.chain = std::mem::take(&mut self.chain).filled(equations);
+        let (gain, equation) = (median(changes), equations_of(self.mdp, &guess.actions));
+        let discounted =
+            |s: usize| Equation { reward: changes[s] - gain, exit_chance, ..equation(s) };
         let mut corrections = vec![0.0; changes.len()];
-        self.solver.solve(&self.chain, &mut corrections, 0.5 * goal);
+        linear::solve(discounted, &mut corrections, 0.5 * goal, self.progress);
         self.progress.record(changes.len(), goal);
         let shared = median(&corrections);
         self.gain = gain + exit_chance * shared;
-        guess
-            .values
-            .iter_mut()
-            .zip(corrections)
-            .for_each(|(value, correction)| *value += correction - shared);
+        guess.values.iter_mut().zip(corrections).for_each(|(value, by)| *value += by - shared);
     }
 
     /// Makes all states head for those with the highest h, which is in `span`. Returns whether they can.
@@ -118,18 +101,16 @@ impl Evaluator for GainEvaluator<'_> {
         if self.rounds > MAX_ROUNDS {
             return Evaluation::Stuck;
         } else if let Some(sweeps) = &mut self.sweeps {
-            sweeps.rows.pack(mdp, &guess.actions);
-            if sweeps.solve(&mut guess.values, goal, self.progress) {
+            sweeps.policy.follow(&guess.actions);
+            let converged = sweeps.solve(&mut guess.values, goal, self.progress);
+            if converged || !sweeps.are_slow() {
                 self.gain = sweeps.gain();
-                return Evaluation::Within(goal);
-            } else if !sweeps.are_slow() {
-                self.gain = sweeps.gain();
-                return Evaluation::Within(f64::INFINITY);
+                return Evaluation::Within(if converged { goal } else { f64::INFINITY });
             }
             self.sweeps = None;
         }
         let before = changes(mdp, guess);
-        let spread = Extremes::of_all(before.iter().copied());
+        let spread = Extremes::of(before.iter().copied());
         if spread.radius() <= goal.max(NOISE * (largest(&guess.values) + spread.middle().abs())) {
             self.gain = spread.middle();
             return Evaluation::Within(goal);
@@ -137,31 +118,24 @@ impl Evaluator for GainEvaluator<'_> {
         self.corrections += 1;
         // While much of the policy is changing, a short look ahead is as useful, and far cheaper.
         let is_rough = 100 * switched >= mdp.states() && mdp.states() > FEW_STATES;
-        let exit_chance = if is_rough {
-            ROUGH_EXIT_CHANCE / self.corrections.pow(2) as f64
-        } else {
-            self.exit_chance
-        };
-        self.correct(guess, &before, goal, exit_chance);
+        let rough = is_rough.then(|| ROUGH_EXIT_CHANCE / self.corrections.pow(2) as f64);
+        self.correct(guess, &before, goal, rough.unwrap_or(self.exit_chance));
 
         // Where one recurrent class earns more than another, h differs by about 1 / (1 − γ), and greedy
         // steps would spread the news by one state a round. So all states head for the best at once
         // (Puterman 1994, chapter 9). That is also tried, ever more seldom, if rounds drag on.
-        let span = Extremes::of_all(guess.values.iter().copied());
+        let span = Extremes::of(guess.values.iter().copied());
         let rewards =
-            (0..mdp.states()).map(|state| Equation::of(mdp, state, guess.actions[state]).reward);
-        let is_split = span.radius() > SPLIT * Extremes::of_all(rewards).radius().max(goal);
+            (0..mdp.states()).map(equations_of(mdp, &guess.actions)).map(|own| own.reward);
+        let is_split = span.radius() > SPLIT * Extremes::of(rewards).radius().max(goal);
         let drags_on = self.corrections >= 32 && self.corrections.is_power_of_two() && switched > 0;
         if (is_split && self.steers < MAX_STEERS) || drags_on {
-            return if self.steer(guess, span) {
-                Evaluation::Within(f64::INFINITY)
-            } else {
-                Evaluation::Stuck
-            };
+            let can_steer = self.steer(guess, span);
+            return if can_steer { Evaluation::Within(f64::INFINITY) } else { Evaluation::Stuck };
         } else if is_rough {
             return Evaluation::Within(f64::INFINITY);
         }
-        let left = Extremes::of_all(changes(mdp, guess).into_iter()).radius();
+        let left = Extremes::of(changes(mdp, guess).into_iter()).radius();
         // If the same policy has gained little, its chain mixes too slowly for this discount, or not at all.
         if switched == 0 && left > 0.5 * spread.radius() {
             self.exit_chance *= 1e-3;

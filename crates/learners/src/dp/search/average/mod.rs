@@ -8,7 +8,6 @@ mod common_gain;
 mod evaluator;
 mod optimum;
 mod own_gains;
-mod reference;
 mod relative;
 
 pub use optimum::{best_gains, best_gains_and_bias};

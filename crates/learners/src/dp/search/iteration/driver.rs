@@ -94,17 +94,14 @@ impl<'a, E: Evaluator> PolicyIteration<'a, E> {
     /// Returns the largest change of a value, and how many states switched action.
     fn improve(&mut self, guess: &mut Guess, scope: Scope, order: SweepOrder) -> (f64, usize) {
         let (mdp, old) = (self.mdp, guess.values.clone());
-        let greedy = Greedy {
-            margin: 0.25 * self.residual,
-            gain: self.evaluator.gain(),
-            ..Greedy::new(mdp, &old)
-        };
+        let (margin, gain) = (0.25 * self.residual, self.evaluator.gain());
+        let greedy = Greedy { margin, gain, scope, ..Greedy::new(mdp, &old) };
         let bounds_pay = self.misses_left == 0 && has_long_rows(mdp);
         let switched = match order {
             SweepOrder::Together if bounds_pay => self.bounds.improve(greedy, &old, guess),
-            SweepOrder::Together => greedy.together(scope, &old, guess),
-            SweepOrder::Forwards => greedy.in_place(scope, 0..mdp.states(), guess),
-            SweepOrder::Backwards => greedy.in_place(scope, (0..mdp.states()).rev(), guess),
+            SweepOrder::Together => greedy.together(&old, guess),
+            SweepOrder::Forwards => greedy.in_place(0..mdp.states(), guess),
+            SweepOrder::Backwards => greedy.in_place((0..mdp.states()).rev(), guess),
         };
         (largest_gap(&guess.values, &old), switched)
     }

@@ -2,14 +2,10 @@
 
 use mdp_core::Mdp;
 
-use crate::dp::linear::{Equation, LinearSolver, Solved, Splitting, Sweeps, krylov};
+use crate::dp::linear::{self, FEW_STATES, Solved, Sweeps};
 use crate::dp::options::Progress;
 use crate::dp::proof::{Guess, NOISE};
 
-/// With no more states than this, exact evaluation is as cheap as a few sweeps.
-pub const FEW_STATES: usize = 64;
-/// Finding the components of a chain costs about this many products of the Krylov method.
-const TRIAL_PRODUCTS: usize = 20;
 /// Rough evaluations cannot show that the rounds are going in circles.
 const MAX_ROUGH_ROUNDS: usize = 60;
 
@@ -35,41 +31,28 @@ pub trait Evaluator {
 pub struct ValueEvaluator<'a> {
     mdp: &'a Mdp,
     progress: &'a Progress,
-    method: Method<'a>,
-    solver: LinearSolver<'a>,
+    /// Until they turn out slow.
+    sweeps: Option<Sweeps<'a>>,
     rounds: usize,
-    /// By state: the highest value that an exact evaluation has given it.
+    /// By state: the highest value that an exact evaluation has given it, since the last rough one.
     record: Vec<f64>,
-}
-
-enum Method<'a> {
-    Sweeps(Sweeps<'a>),
-    /// A Krylov method on the whole chain of these actions.
-    Krylov(Box<Splitting>, Vec<u32>),
-    /// Each strongly connected component by the method that suits it.
-    Components,
 }
 
 impl<'a> ValueEvaluator<'a> {
     pub fn new(mdp: &'a Mdp, progress: &'a Progress) -> Self {
-        let method = if mdp.states() > FEW_STATES {
-            Method::Sweeps(Sweeps::for_values(mdp))
-        } else {
-            Method::Components
-        };
-        Self { method, ..Self::by_components(mdp, progress) }
+        let sweeps = (mdp.states() > FEW_STATES).then(|| Sweeps::for_values(mdp));
+        Self { sweeps, ..Self::by_components(mdp, progress) }
     }
 
     /// One that begins with its last resort.
     pub fn by_components(mdp: &'a Mdp, progress: &'a Progress) -> Self {
-        let (method, solver) = (Method::Components, LinearSolver::watching(progress));
-        Self { mdp, progress, method, solver, rounds: 0, record: Vec::new() }
+        Self { mdp, progress, sweeps: None, rounds: 0, record: Vec::new() }
     }
 
     /// Returns whether sweeps reach the `goal`.
     pub fn sweep(&mut self, guess: &mut Guess, goal: f64) -> bool {
-        let Method::Sweeps(sweeps) = &mut self.method else { return false };
-        sweeps.rows.pack(self.mdp, &guess.actions);
+        let Some(sweeps) = &mut self.sweeps else { return false };
+        sweeps.policy.follow(&guess.actions);
         sweeps.solve(&mut guess.values, goal, self.progress)
     }
 
@@ -88,45 +71,24 @@ impl<'a> ValueEvaluator<'a> {
 
 impl Evaluator for ValueEvaluator<'_> {
     fn evaluate(&mut self, guess: &mut Guess, mut goal: f64, _: usize) -> Evaluation {
-        let mdp = self.mdp;
         self.rounds += 1;
         if self.rounds > MAX_ROUGH_ROUNDS {
-            (self.method, goal) = (Method::Components, 0.0);
+            (self.sweeps, goal) = (None, 0.0);
         }
-        if let Method::Sweeps(_) = self.method {
-            if self.sweep(guess, goal) {
-                return Evaluation::Within(goal);
-            }
-            // With no discount, only its components can show that a policy never finishes.
-            if mdp.gamma() == 1.0 {
-                self.method = Method::Components;
-            } else if matches!(&self.method, Method::Sweeps(sweeps) if !sweeps.are_slow()) {
-                return Evaluation::Within(f64::INFINITY);
-            } else {
-                let mut splitting = Box::<Splitting>::default();
-                splitting
-                    .load(mdp.states(), |state| Equation::of(mdp, state, guess.actions[state]));
-                self.method = Method::Krylov(splitting, guess.actions.clone());
-            }
+        if self.sweep(guess, goal) {
+            return Evaluation::Within(goal);
         }
-        if let Method::Krylov(splitting, loaded) = &mut self.method {
-            let Guess { values, actions } = guess;
-            let changed: Vec<_> = (0..mdp.states()).filter(|&s| loaded[s] != actions[s]).collect();
-            splitting.reload(&changed, |state| Equation::of(mdp, state, actions[state]));
-            loaded.copy_from_slice(actions);
-            if krylov::solve(
-                &**splitting,
-                values,
-                goal,
-                &mut { TRIAL_PRODUCTS },
-                Some(self.progress),
-            ) {
-                return Evaluation::Within(goal);
-            }
-            self.method = Method::Components;
+        // With no discount, only its components can show that a policy never finishes.
+        self.sweeps.take_if(|sweeps| sweeps.are_slow() || self.mdp.gamma() == 1.0);
+        if self.sweeps.is_some() {
+            return Evaluation::Within(f64::INFINITY);
         }
-        match self.solver.evaluate(mdp, guess, goal) {
-            solved if solved != Solved::Exactly && goal > 0.0 => Evaluation::Within(goal),
+        match linear::evaluate(self.mdp, guess, goal, self.progress) {
+            solved if solved != Solved::Exactly && goal > 0.0 => {
+                // Rough values may lead to a worse policy, which is then no sign of being stuck.
+                self.record.clear();
+                Evaluation::Within(goal)
+            }
             _ if self.sets_a_record(&guess.values) => Evaluation::Within(0.0),
             _ => Evaluation::Stuck,
         }
@@ -137,6 +99,6 @@ impl Evaluator for ValueEvaluator<'_> {
     }
 
     fn mixes_slowly(&self) -> bool {
-        self.rounds > 1 && !matches!(self.method, Method::Sweeps(_))
+        self.rounds > 1 && self.sweeps.is_none()
     }
 }

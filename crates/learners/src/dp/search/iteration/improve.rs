@@ -1,5 +1,7 @@
 //! Policy improvement: π ← greedy(V), reading as few rows as it can.
 
+use std::ops::Range;
+
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
@@ -43,47 +45,41 @@ pub struct Greedy<'a> {
     pub gain: f64,
     /// The highest value that a step can lead to.
     pub top: f64,
+    pub scope: Scope,
 }
 
 impl<'a> Greedy<'a> {
     pub fn new(mdp: &'a Mdp, values: &[f64]) -> Self {
-        Self { mdp, margin: 0.0, gain: 0.0, top: highest_successor(mdp, values) }
+        Self { mdp, margin: 0.0, gain: 0.0, top: highest_successor(mdp, values), scope: Scope::All }
     }
 
     /// Every state chooses at once, from the `old` values.
-    pub fn together(self, scope: Scope, old: &[f64], guess: &mut Guess) -> usize {
-        match scope {
-            Scope::All => self.in_parallel(guess, |state, action| self.best(state, action, old)),
-            Scope::Nearby => {
-                self.in_parallel(guess, |state, action| self.local_best(state, action, old))
-            }
-        }
+    pub fn together(self, old: &[f64], guess: &mut Guess) -> usize {
+        let states = guess.values.par_iter_mut().zip(&mut guess.actions).enumerate();
+        let improve = |(state, (value, action)): (usize, (&mut f64, &mut u32))| {
+            let Some((chosen, q)) = self.choose(state, *action, old) else { return 0 };
+            *value = q - self.gain;
+            usize::from(std::mem::replace(action, chosen) != chosen)
+        };
+        states.with_min_len(chunk_length(self.mdp)).map(improve).sum()
     }
 
     /// The `states` choose one after another, and each sees the values of those before it.
-    pub fn in_place(
-        mut self,
-        scope: Scope,
-        states: impl Iterator<Item = usize>,
-        guess: &mut Guess,
-    ) -> usize {
-        let mut switched = 0;
-        for state in states.filter(|&state| !self.mdp.is_terminal(state)) {
-            let (action, value) = match scope {
-                Scope::All => self.best(state, guess.actions[state], &guess.values),
-                Scope::Nearby => self.local_best(state, guess.actions[state], &guess.values),
-            };
-            switched += usize::from(action != guess.actions[state]);
-            (guess.actions[state], guess.values[state]) = (action, value - self.gain);
-            self.top = higher(self.top, value - self.gain);
+    pub fn in_place(mut self, states: impl Iterator<Item = usize>, guess: &mut Guess) -> usize {
+        let (Guess { values, actions }, mut switched) = (guess, 0);
+        for state in states {
+            let Some((chosen, q)) = self.choose(state, actions[state], values) else { continue };
+            switched += usize::from(chosen != actions[state]);
+            (actions[state], values[state]) = (chosen, q - self.gain);
+            self.top = higher(self.top, values[state]);
         }
         switched
     }
 
-    /// Q if a pair with this `reward` led straight to the best state.
+    /// Q if `pair` led straight to the best state.
     #[inline]
-    pub fn at_most(&self, reward: f64) -> f64 {
-        bellman::target(reward, self.mdp.gamma(), self.top)
+    pub fn at_most(&self, pair: usize) -> f64 {
+        bellman::target(self.mdp.mean_reward(pair), self.mdp.gamma(), self.top)
     }
 
     /// What a rival must beat, if the present action is worth `own`.
@@ -92,51 +88,36 @@ impl<'a> Greedy<'a> {
         own + self.margin + NOISE * own.abs()
     }
 
-    fn in_parallel(
-        self,
-        guess: &mut Guess,
-        choose: impl Fn(usize, u32) -> ScoredAction + Sync,
-    ) -> usize {
-        let length = chunk_length(self.mdp);
-        let chunks = guess.values.par_chunks_mut(length).zip(guess.actions.par_chunks_mut(length));
-        let improve = |(chunk, (values, actions)): (usize, (&mut [f64], &mut [u32]))| {
-            let mut switched = 0;
-            for ((state, value), action) in (chunk * length..).zip(values).zip(actions) {
-                if !self.mdp.is_terminal(state) {
-                    let (chosen, q) = choose(state, *action);
-                    switched += usize::from(chosen != *action);
-                    (*action, *value) = (chosen, q - self.gain);
-                }
-            }
-            switched
-        };
-        chunks.enumerate().map(improve).sum()
-    }
-
+    /// The choice of a state that is not terminal.
     #[inline(always)]
-    fn best(&self, state: usize, present: u32, values: &[f64]) -> ScoredAction {
+    fn choose(&self, state: usize, present: u32, values: &[f64]) -> Option<ScoredAction> {
         let (mdp, pairs) = (self.mdp, self.mdp.shape().pairs_of(state));
-        let first = pairs.start;
-        let mut best = (present, bellman::backup(mdp, first + present as usize, values));
-        for_each_above(mdp, pairs, values, self.top, self.to_beat(best.1), |pair, q| {
-            best = ((pair - first) as u32, q);
+        let mut best = (present, bellman::backup(mdp, mdp.shape().chosen(state, present)?, values));
+        if self.scope == Scope::Nearby {
+            return Some(self.local_best(pairs, best, values));
+        }
+        for_each_above(mdp, pairs.clone(), values, self.top, self.to_beat(best.1), |pair, q| {
+            best = ((pair - pairs.start) as u32, q);
             q
         });
-        best
+        Some(best)
     }
 
     /// Where actions are many, they are mostly amounts, and Q has one peak or is highest at an end.
     /// So this tries both ends, and then climbs by steps that double and halve.
-    fn local_best(&self, state: usize, present: u32, values: &[f64]) -> ScoredAction {
-        let (mdp, pairs) = (self.mdp, self.mdp.shape().pairs_of(state));
-        let mut best = (present, bellman::backup(mdp, pairs.start + present as usize, values));
+    fn local_best(
+        &self,
+        pairs: Range<usize>,
+        mut best: ScoredAction,
+        values: &[f64],
+    ) -> ScoredAction {
         let mut to_beat = self.to_beat(best.1);
         let mut gains = |action: u32, best: &mut ScoredAction| {
             let pair = pairs.start + action as usize;
-            if action == best.0 || self.at_most(mdp.mean_reward(pair)) <= to_beat {
+            if action == best.0 || self.at_most(pair) <= to_beat {
                 return false;
             }
-            let q = bellman::backup(mdp, pair, values);
+            let q = bellman::backup(self.mdp, pair, values);
             if q > to_beat {
                 (*best, to_beat) = ((action, q), q);
             }

@@ -8,5 +8,5 @@ mod evaluator;
 mod improve;
 
 pub use driver::{PolicyIteration, ROUGHEST, has_many_actions};
-pub use evaluator::{Evaluation, Evaluator, FEW_STATES, ValueEvaluator};
-pub use improve::{Greedy, Scope, myopic};
+pub use evaluator::{Evaluation, Evaluator, ValueEvaluator};
+pub use improve::{Greedy, myopic};

@@ -26,8 +26,6 @@ pub struct GaussSeidel {
     blocks: Vec<Block>,
     /// By block: the blocks that read its values.
     readers: Lists,
-    /// The largest change of late.
-    change: f64,
 }
 
 impl GaussSeidel {
@@ -37,26 +35,28 @@ impl GaussSeidel {
         order.iter().zip(0..).for_each(|(&state, index)| place[state as usize] = index);
         let chunks = order.par_chunks(BLOCK).with_min_len(16);
         let blocks: Vec<Block> = chunks.map(|states| Block::new(mdp, states, &place)).collect();
-        let reads = (blocks.iter().zip(0..))
-            .flat_map(|(block, reader)| block.reads.iter().map(move |&read| (read, reader)));
-        Self { readers: Lists::group(blocks.len(), reads), order, blocks, change: 0.0 }
+        let reads: Vec<Vec<u32>> = blocks.par_iter().with_min_len(16).map(Block::reads).collect();
+        let reads = (reads.iter().zip(0..))
+            .flat_map(|(reads, by)| reads.iter().map(move |&read| (read, by)));
+        Self { readers: Lists::group(blocks.len(), reads), order, blocks }
     }
 
-    /// The largest change of late, when `run` gave up.
-    pub fn change(&self) -> f64 {
-        self.change
-    }
-
-    /// Sweeps while that goes well. Returns whether every state is within `residual`.
-    pub fn run(&mut self, guess: &mut Guess, residual: f64, progress: &Progress) -> bool {
+    /// Sweeps while that goes well. Unless every state ends within `residual`, it fails with
+    /// the largest change of late.
+    pub fn run(
+        &mut self,
+        guess: &mut Guess,
+        residual: f64,
+        progress: &Progress,
+    ) -> Result<(), f64> {
         let mut values: Vec<f64> =
             self.order.iter().map(|&state| guess.values[state as usize]).collect();
-        self.blocks.iter_mut().for_each(Block::forget_policy);
+        self.blocks.iter_mut().for_each(Block::restart);
         // A state may be off by its own last change, and by what it has not been told of.
         let settled = self.settle(&mut values, 0.7 * residual, progress);
         guess.values.fill(0.0);
         let actions = self.blocks.iter().flat_map(Block::actions);
-        for ((&state, value), &action) in self.order.iter().zip(values).zip(actions) {
+        for ((&state, value), action) in self.order.iter().zip(values).zip(actions) {
             (guess.values[state as usize], guess.actions[state as usize]) = (value, action);
         }
         settled
@@ -67,11 +67,16 @@ impl GaussSeidel {
         self.blocks.iter().all(|block| block.stride <= NARROW)
     }
 
-    fn settle(&mut self, values: &mut [f64], residual: f64, progress: &Progress) -> bool {
+    fn settle(
+        &mut self,
+        values: &mut [f64],
+        residual: f64,
+        progress: &Progress,
+    ) -> Result<(), f64> {
         let count = self.blocks.len();
         let mut stale = vec![true; count];
-        // By block: the sum of its changes, and the part that its readers have not been told of.
-        let (mut travel, mut untold) = (vec![0.0; count], vec![0.0; count]);
+        // By block: the change that its readers have not been told of.
+        let mut untold = vec![0.0; count];
         let (mut first, mut farthest, mut stalled) = (0, 0, 0);
         let (mut pace, mut fallback) = (Pace::new(count), Vec::new());
         while first < count && !progress.is_cancelled() {
@@ -85,9 +90,8 @@ impl GaussSeidel {
                     continue;
                 }
                 let block = &mut self.blocks[index];
-                let (change, was_greedy) = block.sweep(values, index * BLOCK, &travel, residual);
+                let (change, was_greedy) = block.sweep(values, residual);
                 (swept, most, stale[index]) = (swept + 1, higher(most, change), !was_greedy);
-                travel[index] += change;
                 untold[index] += change;
                 if untold[index] > block.noise {
                     untold[index] = 0.0;
@@ -104,18 +108,16 @@ impl GaussSeidel {
                 NextMove::GoOn => {}
                 NextMove::OverRelax if !self.is_narrow() => {
                     fallback = values.to_vec();
-                    let blocks = self.blocks.iter_mut().enumerate();
-                    blocks.for_each(|(index, block)| block.over_relax(index * BLOCK));
+                    self.blocks.iter_mut().for_each(Block::over_relax);
                 }
                 verdict => {
                     if verdict == NextMove::Diverging {
                         values.copy_from_slice(&fallback);
                     }
-                    self.change = pace.last_change();
-                    return false;
+                    return Err(pace.earlier_change);
                 }
             }
         }
-        true
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod block;
 mod gauss_seidel;
 mod order;
 mod pace;
+mod packed;
 mod paths;
 
 pub use gauss_seidel::GaussSeidel;

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use mdp_core::graph::{Components, Lists};
+use mdp_core::graph::Lists;
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
@@ -64,7 +64,9 @@ impl BestFirst {
         if mdp.gamma() < 1.0 {
             attract_to_richest(mdp, &mut worth);
         }
-        let mut queue = OfferQueue::starting_from(&worth);
+        let mut queue = OfferQueue::default();
+        let finite = worth.iter().zip(0..).filter(|(worth, _)| worth.is_finite());
+        finite.for_each(|(&worth, state)| queue.push(worth, state));
         let mut order = Vec::with_capacity(mdp.states());
         let mut settled: Vec<bool> = (0..mdp.states()).map(|s| mdp.is_terminal(s)).collect();
         let mut found_at = vec![0; mdp.states()];
@@ -90,24 +92,12 @@ impl BestFirst {
         Self { order, worth, found_at }
     }
 
-    /// The same search, and an order for sweeps of the states that have actions.
-    ///
-    /// Each strongly connected component follows all that it leads to. Within one, a state comes as soon
-    /// after its best successor as it can: a costly state is settled late, but its neighbours need its value early.
-    pub fn with_order(mdp: &Mdp) -> (Self, Vec<u32>) {
-        let successors =
-            |state| mdp.shape().pairs_of(state).flat_map(|pair| mdp.continuing(pair).0).copied();
-        let components = || Components::find(mdp.states(), 0..mdp.states() as u32, successors);
-        let (mut best_first, components) = rayon::join(|| Self::of(mdp), components);
-        let mut rank = vec![0; mdp.states()];
-        for (members, index) in components.iter().zip(0u32..) {
-            members.iter().for_each(|&state| rank[state as usize] = index);
-        }
-        let mut order = std::mem::take(&mut best_first.order);
-        order.sort_by_cached_key(|&state| {
-            (rank[state as usize], best_first.found_at[state as usize])
-        });
-        (best_first, order)
+    /// The states that have actions, each as soon after its best successor as it can be. A costly
+    /// state is settled late, but its neighbours need its value early.
+    pub fn order_for_sweeps(&self) -> Vec<u32> {
+        let mut order = self.order.clone();
+        order.sort_by_cached_key(|&state| self.found_at[state as usize]);
+        order
     }
 
     /// Values to start sweeping from. They are likely to be too low, so that news of the goal wins
@@ -133,10 +123,13 @@ fn likely_steps(mdp: &Mdp, first: usize, worth: &mut [f64]) -> Vec<(u32, LikelyS
     let mut steps = Vec::with_capacity(mdp.shape().pairs_of_all(first..first + worth.len()).len());
     for (source, worth) in (first as u32..).zip(worth) {
         for pair in mdp.shape().pairs_of(source as usize) {
-            let moves = Equation::of_pair(mdp, pair).moves(source as usize);
+            let undiscounted = Equation { discount: 1.0, ..Equation::of(mdp, pair) };
+            let moves = undiscounted.moves(source as usize);
             let likely = 0.5 * moves.clone().map(|step| step.1).fold(0.0, higher);
             let step = LikelyStep { source, reward: mdp.mean_reward(pair) };
-            moves.filter(|&(_, p)| p > likely).for_each(|(next, _)| steps.push((next, step)));
+            moves
+                .filter(|&(_, p)| p > likely)
+                .for_each(|(next, _)| steps.push((next as u32, step)));
             if mdp.can_terminate(pair) {
                 let exits = mdp.outcomes(pair).filter(|o| o.terminated && o.probability >= likely);
                 *worth = exits.fold(*worth, |best, exit| best.max(exit.reward));
@@ -161,23 +154,12 @@ fn attract_to_richest(mdp: &Mdp, worth: &mut [f64]) {
 /// A priority queue, first in first out among equals.
 #[derive(Default)]
 struct OfferQueue {
-    heap: BinaryHeap<QueueKey>,
+    /// From the highest bits: the rank of the worth, the reverse of the time of arrival, and the state.
+    heap: BinaryHeap<i128>,
     arrivals: u32,
 }
 
-/// From the highest bits: the rank of the worth, the reverse of the time of arrival, and the state.
-type QueueKey = i128;
-
 impl OfferQueue {
-    /// Holds each state that has a finite `worth`.
-    fn starting_from(worth: &[f64]) -> Self {
-        let mut queue = Self::default();
-        for (&worth, state) in worth.iter().zip(0..).filter(|(worth, _)| worth.is_finite()) {
-            queue.push(worth, state);
-        }
-        queue
-    }
-
     fn push(&mut self, worth: f64, state: u32) {
         // Flipping the bits of a negative float gives integers in the order of the floats.
         let bits = worth.to_bits() as i64;

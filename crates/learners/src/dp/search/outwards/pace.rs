@@ -19,13 +19,14 @@ pub enum NextMove {
     Stalled,
 }
 
+#[derive(Default)]
 pub struct Pace {
     blocks: usize,
     /// The blocks swept in this period.
     swept: usize,
     /// The largest change in the second half of this period, and in that of the last.
     change: f64,
-    earlier_change: f64,
+    pub earlier_change: f64,
     earlier_settled: usize,
     /// The change at which over-relaxation began.
     relaxed_at: Option<f64>,
@@ -35,21 +36,7 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(blocks: usize) -> Self {
-        let earlier_change = f64::INFINITY;
-        Self {
-            blocks,
-            swept: 0,
-            change: 0.0,
-            earlier_change,
-            earlier_settled: 0,
-            relaxed_at: None,
-            warned: false,
-        }
-    }
-
-    /// The largest change towards the end of the last period.
-    pub fn last_change(&self) -> f64 {
-        self.earlier_change
+        Self { blocks, earlier_change: f64::INFINITY, ..Self::default() }
     }
 
     /// Takes note of one pass over `swept` blocks, after which the first `settled` are done.

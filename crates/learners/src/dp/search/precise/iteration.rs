@@ -7,7 +7,9 @@
 //! A policy is evaluated by iterative refinement. The residuals come from differences between
 //! neighbours, and the corrections from an elimination that never subtracts.
 
-use crate::dp::linear::{Chain, Factors, LinearSolver};
+use crate::dp::error::SolveError;
+use crate::dp::linear::{self, Equation, Factors, equations_of};
+use crate::dp::options::Progress;
 use crate::dp::proof::{Advantage, Expansion, InexactMdp, largest, precise_advantage};
 
 /// The longest expected episode whose values the precision can resolve.
@@ -19,18 +21,10 @@ const ORDINARY_REFINEMENTS: usize = 5;
 
 #[derive(Clone)]
 pub struct PreciseIteration<'a> {
-    model: &'a InexactMdp<'a>,
+    pub model: &'a InexactMdp<'a>,
     /// By state. One that has no such action stops, and is worth 0.
     pub actions: Vec<u32>,
     pub values: Vec<Expansion>,
-}
-
-/// How an evaluation ended.
-#[derive(Clone, Copy, PartialEq)]
-pub enum EvaluationOutcome {
-    Converged,
-    Overflowed,
-    Stalled,
 }
 
 impl<'a> PreciseIteration<'a> {
@@ -38,14 +32,11 @@ impl<'a> PreciseIteration<'a> {
         Self { model, values: vec![Expansion::default(); actions.len()], actions }
     }
 
-    pub fn chain(&self) -> Chain {
-        Chain::of(&self.model.mdp, &self.actions)
-    }
-
     /// The factors of the policy's chain. An exit chance far too small to matter to an episode of
     /// [`LONGEST`] steps keeps them finite for longer ones.
     pub fn factors(&self) -> Option<Factors> {
-        Factors::of(&self.chain().with_extra_exit_chance(1e-25 / LONGEST))
+        let equation = equations_of(&self.model.mdp, &self.actions);
+        Factors::of(self.values.len(), |s| equation(s).with_extra_exit_chance(1e-25 / LONGEST))
     }
 
     /// V ← V^π, to within an eighth of each `margin(values, state, pair, error)`. The policy must finish.
@@ -53,12 +44,10 @@ impl<'a> PreciseIteration<'a> {
     /// `factors` are those of its chain, if they are at hand.
     pub fn evaluate(
         &mut self,
-        factors: Option<&Factors>,
+        mut factors: Option<Factors>,
         margin: impl Fn(&[Expansion], usize, usize, f64) -> f64,
-    ) -> EvaluationOutcome {
-        let chain = self.chain();
-        let own_factors = std::cell::OnceCell::new();
-        let mut factors = factors;
+    ) -> Result<(), SolveError> {
+        let equation = equations_of(&self.model.mdp, &self.actions);
         for refinement in 0..MAX_REFINEMENTS {
             let mut converged = true;
             let residual = |state| {
@@ -74,27 +63,27 @@ impl<'a> PreciseIteration<'a> {
             };
             let residuals: Vec<f64> = (0..self.values.len()).map(residual).collect();
             if !largest(&residuals).is_finite() {
-                return EvaluationOutcome::Overflowed;
+                return Err(SolveError::Overflow);
             } else if converged {
-                return EvaluationOutcome::Converged;
+                return Ok(());
             }
-            if factors.is_none() && refinement >= ORDINARY_REFINEMENTS {
-                factors = own_factors.get_or_init(|| self.factors()).as_ref();
+            if factors.is_none() && refinement == ORDINARY_REFINEMENTS {
+                factors = self.factors();
             }
-            if let Some(factors) = factors {
-                for (value, correction) in self.values.iter_mut().zip(solve(factors, &residuals)) {
-                    *value = value.plus(correction.parts());
+            let corrections = match &factors {
+                Some(factors) => solve(factors, &residuals),
+                None => {
+                    let mut totals = vec![0.0; residuals.len()];
+                    let paying = |state| Equation { reward: residuals[state], ..equation(state) };
+                    linear::solve(paying, &mut totals, 0.0, &Progress::default());
+                    totals.into_iter().map(|total| Expansion::default().plus([total])).collect()
                 }
-            } else {
-                let mut corrections = vec![0.0; residuals.len()];
-                let chain = chain.clone().with_rewards(|state| residuals[state]);
-                LinearSolver::default().solve(&chain, &mut corrections, 0.0);
-                for (value, correction) in self.values.iter_mut().zip(corrections) {
-                    *value = value.plus([correction]);
-                }
+            };
+            for (value, correction) in self.values.iter_mut().zip(corrections) {
+                *value = value.plus(correction.parts());
             }
         }
-        EvaluationOutcome::Stalled
+        Err(SolveError::Unproven)
     }
 
     /// Takes any `allowed` pair that gains more than half its margin, forwards and then backwards.
@@ -131,12 +120,12 @@ impl<'a> PreciseIteration<'a> {
 
 /// The chain's values for these `rewards`, each found as a step from its likeliest successor's.
 fn solve(factors: &Factors, rewards: &[f64]) -> Vec<Expansion> {
-    factors.solve_with(rewards, |reward, exit_chance, row, values: &[Expansion]| {
-        let likeliest =
-            row.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|step| step.1 > exit_chance);
-        let anchor = likeliest.map_or(Expansion::default(), |&(next, _)| values[next]);
-        let steps: f64 =
-            row.iter().map(|&(next, weight)| weight * values[next].minus(&anchor)).sum();
+    let value = |own: usize, reward: f64, values: &[Expansion]| {
+        let (row, exit_chance) = (|| factors.upper.terms(own), factors.exit_chances[own]);
+        let likeliest = row().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|to| to.1 > exit_chance);
+        let anchor = likeliest.map_or(Expansion::default(), |(next, _)| values[next]);
+        let steps: f64 = row().map(|(next, weight)| weight * values[next].minus(&anchor)).sum();
         anchor.plus([reward - exit_chance * anchor.rounded() + steps])
-    })
+    };
+    factors.solve_with(|state| rewards[state], value)
 }

@@ -4,7 +4,7 @@
 
 use mdp_core::graph::Graph;
 
-use super::iteration::{EvaluationOutcome, LONGEST, PreciseIteration};
+use super::iteration::{LONGEST, PreciseIteration};
 use crate::dp::options::Progress;
 use crate::dp::proof::{Bracket, Expansion, InexactMdp, largest};
 
@@ -21,12 +21,12 @@ pub fn raise_lower_bound(
     progress: &Progress,
 ) {
     let mut iteration = PreciseIteration::new(model, bracket.actions().to_vec());
-    let (ones, mut has_bound) = (vec![1.0; model.mdp.states()], false);
+    let mut has_bound = false;
     for step_cost in STEP_COSTS.map(|share| share * goal) {
         let margin = |_: &[Expansion], _, _, error| -step_cost - 2.0 * error;
         for _ in (0..MAX_ROUNDS).take_while(|_| !progress.is_cancelled()) {
             let Some(factors) = iteration.factors() else { return };
-            let steps = factors.solve(&ones);
+            let steps = factors.solve(|_| 1.0);
             if largest(&steps) > LONGEST {
                 // Only the first policy can take so long, since it was not chosen with a cost.
                 let is_quick = |state: usize| steps[state] <= LONGEST;
@@ -35,10 +35,10 @@ pub fn raise_lower_bound(
                 }
                 continue;
             }
-            has_bound = iteration.evaluate(Some(&factors), margin) == EvaluationOutcome::Converged
+            has_bound = iteration.evaluate(Some(factors), margin).is_ok()
                 && bracket.offer_lower(model, &iteration.values, &iteration.actions);
             let (width, size) = bracket.width_and_size();
-            progress.record(ones.len(), width);
+            progress.record(steps.len(), width);
             if !has_bound || width <= 5.0 * goal.max(f64::EPSILON * size) {
                 return;
             } else if !iteration.improve(|_, _| true, margin) {

@@ -5,6 +5,7 @@ mod lower;
 mod stopping;
 mod upper;
 
+pub use iteration::PreciseIteration;
 pub use lower::raise_lower_bound;
-pub use stopping::Stopping;
+pub use stopping::find_evidence;
 pub use upper::supersolution;
