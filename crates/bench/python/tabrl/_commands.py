@@ -2,7 +2,7 @@
 
 import os
 from types import SimpleNamespace
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
 from . import _frames, _native, _policy
 from ._model import Model
@@ -50,7 +50,7 @@ class Check(SimpleNamespace):
 
 def check(mdp: ModelLike, **options: Unpack[ModelOptions]) -> Check:
     """Sums up a model, and points out anything suspicious."""
-    text, found = _only_model(mdp, dict(options))._native.check()
+    text, found = model(mdp, **options)._native.check()
     return Check(**found, _text=text)
 
 
@@ -62,12 +62,8 @@ def export(
     **options: Unpack[ModelOptions],
 ) -> None:
     """Saves a model as a `.csv` or a `.json` file, which is gzipped if its name ends in `.gz`."""
-    mdp = _noting_estimate(_only_model(mdp, dict(options)))
+    mdp = _noting_estimate(model(mdp, **options))
     mdp._native.export(os.fspath(out), {"format": format})
-
-
-def _only_model(mdp: ModelLike, options: dict[str, Any]) -> Model:
-    return mdp if isinstance(mdp, Model) and not options else model(mdp, **options)
 
 
 def _noting_estimate(mdp: Model) -> Model:

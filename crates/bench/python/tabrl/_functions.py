@@ -30,14 +30,13 @@ class Functions:
         self.starts = _starts(start)
         self.listed = [] if states is None else listed("states", states)
         self.time_limit: int | None = None
-        self.max_states, self.max_outcomes = MAX_STATES, MAX_OUTCOMES
 
     def compile(
         self, name: str, options: dict[str, Any], estimated_from: int | None = None
     ) -> tuple[_native.Model, dict[str, Any]]:
         """The model, and its own states and actions."""
-        self.max_states = _limit(options, "max_states", self.max_states)
-        self.max_outcomes = _limit(options, "max_outcomes", self.max_outcomes)
+        self.max_states = whole("max_states", options.pop("max_states", MAX_STATES))
+        self.max_outcomes = whole("max_outcomes", options.pop("max_outcomes", MAX_OUTCOMES))
         self._line = ProgressLine(options.get("progress"))
         try:
             return _native.Model.from_functions(name, self, estimated_from, options), self._own
@@ -73,11 +72,6 @@ def _starts(start: Any) -> list[tuple[Hashable, float]]:
     except (AttributeError, TypeError, ValueError):
         forms = "a hashable state, such as a tuple, or a dictionary of probabilities by state"
         raise ValueError(f"start: give {forms}") from None
-
-
-def _limit(options: dict[str, Any], name: str, default: int) -> int:
-    limit = options.pop(name, None)
-    return default if limit is None else whole(name, limit)
 
 
 def whole(name: str, number: Any, least: int = 1) -> int:

@@ -67,7 +67,7 @@ class Results:
     @cached_property
     def runs(self) -> dict[str, NDArray[Any]]:
         """The columns of `runs.csv`: every run at every checkpoint, for `pandas.DataFrame`."""
-        return self._native.runs()
+        return self._native.table("runs.csv")
 
     @cached_property
     def html(self) -> str:
@@ -77,7 +77,7 @@ class Results:
     @cached_property
     def tables(self) -> Table:
         """The columns of `tables.csv`: what the first seed of each learner ended with."""
-        return Table(self._native.tables())
+        return Table(self._native.table("tables.csv"))
 
     @cached_property
     def policies(self) -> dict[tuple[str, str], Table]:

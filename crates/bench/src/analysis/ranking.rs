@@ -86,7 +86,7 @@ fn differences(groups: &[Vec<&Scores>]) -> Vec<Difference> {
     let difference = |((first, second), p_value): ((&Scores, &Scores), f64)| {
         let Paired { signs, means } = Paired::of(first, second);
         let (statistic, gap, interval) = match means {
-            Some(means) => (Statistic::Mean, means.mean(), means.interval(level)),
+            Some(means) => (Statistic::Mean, means.mean, means.interval(level)),
             None => (Statistic::Median, signs.median(), signs.interval(level)),
         };
         let interval = if first.sign() < 0.0 { interval.negated() } else { interval };

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
+use mdp_core::Labels;
+use rayon::prelude::*;
 use unicode_width::UnicodeWidthStr;
+
+use super::text::printable;
 
 /// The lines of `rows`, with their cells two spaces apart, and the columns in `right` set flush right.
 pub fn aligned(rows: &[Vec<String>], right: Range<usize>) -> String {
@@ -23,6 +27,26 @@ pub fn aligned(rows: &[Vec<String>], right: Range<usize>) -> String {
         text.push('\n');
     }
     text
+}
+
+/// A table whose `rows` each begin with the label of a state. The `numeric` ones among the other
+/// columns, which have these `headings`, are set flush right.
+pub fn by_states(
+    labels: &Labels,
+    headings: &[&str],
+    numeric: Range<usize>,
+    rows: Vec<(usize, Vec<String>)>,
+) -> String {
+    let mut table = vec![Vec::from_iter(labels.header(headings).into_iter().map(printable))];
+    let before = table[0].len() - headings.len();
+    table.par_extend(rows.into_par_iter().map(|(state, cells)| {
+        labels
+            .cells(state)
+            .chain(cells.into_iter().map(Into::into))
+            .map(|it| printable(&it))
+            .collect()
+    }));
+    aligned(&table, before + numeric.start..before + numeric.end)
 }
 
 /// A line for each name and its fact.

@@ -53,13 +53,13 @@ pub struct RolloutRequest {
     /// Act at random, and not by the policy, with this probability.
     #[arg(long, value_name = "X", default_value_t = 0.0)]
     pub epsilon: f64,
-    /// The length of the log.
+    /// The length of the log, in steps.
     #[arg(long, group = "length", value_name = "N")]
     pub steps: Option<Whole<u64>>,
     /// The length of the log, in episodes.
     #[arg(long, group = "length", value_name = "N")]
     pub episodes: Option<Whole<u64>>,
-    /// Cut an episode after N steps, and mark it as truncated.
+    /// Truncate an episode after N steps.
     #[arg(long, value_name = "N")]
     pub time_limit: Option<Whole<u32>>,
     /// The master seed. The default is 0.
@@ -101,10 +101,11 @@ pub struct FitRequest {
     /// The steps that q-replay replays. The default is 100 for each row, from 2 to 50 million.
     #[arg(long, value_name = "N")]
     pub updates: Option<Whole<u64>>,
-    /// The master seed of replay, and of dealing the log into folds. The default is 0.
+    /// The seed for replay, and for splitting the log into folds. The default is 0.
     #[arg(long, value_name = "N")]
     pub seed: Option<Whole<u64>>,
-    /// Vouch that each reward beside a count is that of every such step, and not their mean.
+    /// In a log with a column of counts: each of a row's steps paid exactly its reward, which is
+    /// not just their mean.
     #[arg(long)]
     pub exact_rewards: bool,
     /// Save values.csv, policy.csv and visits.csv in this folder.

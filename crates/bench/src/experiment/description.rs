@@ -22,10 +22,10 @@ pub struct Experiment {
     /// Heads the report and the plots, in place of the names of the models.
     #[arg(skip)]
     pub title: Option<String>,
-    /// The runs of each learner on each model. The default is 32.
+    /// The number of runs of each learner on each model. The default is 32.
     #[arg(long, value_name = "N")]
     pub seeds: Option<Whole<u64>>,
-    /// The master seed. The default is 0.
+    /// The seed from which every run's own seed is derived. The default is 0.
     #[arg(long, value_name = "N")]
     pub seed: Option<Whole<u64>>,
     /// The environment steps in a run. The default is about 10,000 for each state and action, up to 1e7.
@@ -34,7 +34,7 @@ pub struct Experiment {
     /// The episodes in a run, in place of a number of steps.
     #[arg(long, value_name = "N")]
     pub episodes: Option<Whole<u64>>,
-    /// How often a run is measured. The default is 25.
+    /// How many times each run is measured. The default is 25.
     #[arg(long, value_name = "N")]
     pub checkpoints: Option<Whole<u64>>,
     /// How the checkpoints are spread. The default is log for steps, and linear for episodes.

@@ -3,19 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use csv::StringRecord;
 use mdp_core::Labels;
 use mdp_core::formats::unguard_label;
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyString};
+use pyo3::types::{PyDict, PyString};
 use tempfile::TempDir;
 
 use super::arguments::Arguments;
 use super::error::{invalid, warn};
-use super::outputs::{self, Object};
+use super::outputs::{self, Object, array};
 use super::work::Worker;
 use crate::report;
-use crate::{FigureEntry, Results, TableEntry, gallery, plot};
+use crate::{Error, FigureEntry, Results, gallery, plot};
 
 /// The path and the contents of each file of data.
 type Files = Vec<(PathBuf, Vec<u8>)>;
@@ -79,19 +79,21 @@ impl NativeResults {
         Ok(summary)
     }
 
-    fn runs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let runs = Worker::new(py).run(usize::MAX, || self.results.runs())?;
-        let counts =
-            |cells: Vec<u64>| outputs::array(py, cells.into_iter().map(|cell| cell as i64));
-        let columns = PyDict::new(py);
-        columns.set_item("learner", texts(py, &runs.learner)?)?;
-        columns.set_item("seed", counts(runs.seed))?;
-        columns.set_item("step", counts(runs.step))?;
-        for (metric, cells) in runs.metrics {
-            columns.set_item(metric.name(), outputs::array(py, cells))?;
-        }
-        columns.set_item("model", texts(py, &runs.model)?)?;
-        Ok(columns)
+    /// The columns of `runs.csv` or of `tables.csv`.
+    fn table<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyDict>> {
+        read_columns(py, &self.results.folder().join(name), |heading, cells| match heading {
+            "learner" | "model" | "state" | "action" => {
+                let text = |cell| PyString::intern(py, unguard_label(cell)).into_any().unbind();
+                Ok(array(py, cells.iter().map(text)))
+            }
+            "seed" | "step" => {
+                Ok(array(py, cells.iter().map(|cell| cell.parse().unwrap_or(-1_i64))))
+            }
+            "solver_takes" | "unreachable" => {
+                Ok(array(py, cells.iter().map(|cell| cell == "true")))
+            }
+            _ => Ok(numbers(py, cells)),
+        })
     }
 
     fn html(&self, py: Python) -> PyResult<String> {
@@ -102,35 +104,20 @@ impl NativeResults {
         report::latex(&self.results)
     }
 
-    fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let mut rows = Vec::new();
-        for model in &self.results.manifest.models {
-            rows.extend(Worker::new(py).run(usize::MAX, || self.results.tables(&model.label))?);
-        }
-        let words = |of: fn(&TableEntry) -> &String| texts(py, rows.iter().map(of));
-        let numbers = |of: fn(&TableEntry) -> f64| outputs::array(py, rows.iter().map(of));
-        let flags = |of: fn(&TableEntry) -> bool| outputs::array(py, rows.iter().map(of));
-        let columns = [
-            ("learner", words(|row| &row.learner)?),
-            ("model", words(|row| &row.model)?),
-            ("state", words(|row| &row.state)?),
-            ("action", words(|row| &row.action)?),
-            ("learned", numbers(|row| row.learned)),
-            ("target", numbers(|row| row.target)),
-            ("optimal", numbers(|row| row.optimal)),
-            ("solver_takes", flags(|row| row.solver_takes)),
-            ("visits", numbers(|row| row.visits.map_or(f64::NAN, |visits| visits as f64))),
-            ("unreachable", flags(|row| row.unreachable)),
-        ];
-        columns.into_py_dict(py)
-    }
-
     /// The columns of each saved policy, by the labels of its model and its learner.
     fn policies<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let policies = PyDict::new(py);
         for config in &self.results.manifest.configs {
             let Some(name) = &config.policy_file else { continue };
-            let columns = policy_columns(py, &self.results.folder().join(name))?;
+            let path = self.results.folder().join(name);
+            let columns = read_columns(py, &path, |heading, cells| match heading {
+                "probability" => Ok(numbers(py, cells)),
+                _ => outputs::labels(
+                    py,
+                    &Labels::named(cells.iter().map(unguard_label)),
+                    cells.len(),
+                ),
+            })?;
             policies.set_item((&config.model, &config.learner), columns)?;
         }
         Ok(policies)
@@ -149,26 +136,28 @@ impl NativeResults {
     }
 }
 
-fn texts<'py, 'a>(
+/// Each column of a saved table, as `convert` makes it from its heading and its cells.
+fn read_columns<'py>(
     py: Python<'py>,
-    cells: impl IntoIterator<Item = &'a String>,
-) -> PyResult<Object<'py>> {
-    let cells = cells.into_iter().map(|cell| PyString::intern(py, cell).into_py_any(py));
-    Ok(outputs::array(py, cells.collect::<PyResult<Vec<_>>>()?))
+    path: &Path,
+    convert: impl Fn(&str, &StringRecord) -> PyResult<Object<'py>>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (header, columns) = Worker::new(py).run(usize::MAX, || {
+        let mut file = csv::Reader::from_path(path).map_err(|error| Error::saved(path, error))?;
+        let mut columns = vec![StringRecord::new(); file.headers()?.len()];
+        for row in file.records() {
+            columns.iter_mut().zip(&row?).for_each(|(column, cell)| column.push_field(cell));
+        }
+        anyhow::Ok((file.headers()?.clone(), columns))
+    })?;
+    let table = PyDict::new(py);
+    for (heading, cells) in header.iter().map(unguard_label).zip(columns) {
+        table.set_item(heading, convert(heading, &cells)?)?;
+    }
+    Ok(table)
 }
 
-/// The last column of a policy's file holds probabilities, and the others hold labels.
-fn policy_columns<'py>(py: Python<'py>, path: &Path) -> PyResult<Bound<'py, PyDict>> {
-    let (mut file, columns) = (csv::Reader::from_path(path).map_err(invalid)?, PyDict::new(py));
-    let header = file.headers().map_err(invalid)?.clone();
-    let rows = file.records().collect::<Result<Vec<_>, _>>().map_err(invalid)?;
-    for (at, name) in header.iter().enumerate() {
-        let cells = rows.iter().map(|row| unguard_label(&row[at]));
-        let column = match at + 1 == header.len() {
-            true => outputs::array(py, cells.map(|cell| cell.parse().unwrap_or(f64::NAN))),
-            false => outputs::labels(py, &Labels::named(cells), rows.len())?,
-        };
-        columns.set_item(unguard_label(name), column)?;
-    }
-    Ok(columns)
+/// An empty cell is NaN.
+fn numbers<'py>(py: Python<'py>, cells: &StringRecord) -> Object<'py> {
+    array(py, cells.iter().map(|cell| cell.parse().unwrap_or(f64::NAN)))
 }

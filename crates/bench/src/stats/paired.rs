@@ -50,7 +50,8 @@ impl SignTest {
 /// the chance that as many fair coins all fall alike, and a result needs six seeds that differ.
 #[derive(Debug, Clone, Copy)]
 pub struct TTest {
-    mean: f64,
+    /// The mean difference.
+    pub mean: f64,
     standard_error: f64,
     seeds: usize,
     min_p_value: f64,
@@ -65,11 +66,6 @@ impl TTest {
         let standard_error = length / ((seeds * seeds.saturating_sub(1)).max(1) as f64).sqrt();
         let min_p_value = two_tails(0, differences.iter().filter(|&&d| d != 0.0).count());
         standard_error.is_finite().then_some(Self { mean, standard_error, seeds, min_p_value })
-    }
-
-    /// The mean difference.
-    pub fn mean(&self) -> f64 {
-        self.mean
     }
 
     /// The two-sided p-value for "the means are equal".

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use mdp_core::{Criterion, GridLayout, effective_horizon};
 use rayon::prelude::*;
 
-use crate::cli::columns::aligned;
+use crate::cli::columns::{aligned, by_states};
 use crate::cli::text::{bound, number, printable, with_flags};
 use crate::exact::{Answer, Extras};
 use crate::report::grid;
@@ -124,7 +124,7 @@ impl View<'_> {
         headings.push(if self.ties { "best actions" } else { "action" });
         self.write_table(out, &headings, 0..columns.len(), |state| {
             let numbers = columns.iter().map(|(_, numbers)| number(numbers[state], 0.0));
-            vec![numbers.chain([printable(&self.describe_policy(state))]).collect()]
+            vec![numbers.chain([self.describe_policy(state)]).collect()]
         })
     }
 
@@ -155,7 +155,7 @@ impl View<'_> {
             let row = |action| {
                 let q = number(self.proven_digits(q[(state, action)]), self.noise);
                 let advantage = number(self.proven_digits(advantage[(state, action)]), noise);
-                vec![printable(&mdp.action_label(state, action)), q, advantage]
+                vec![mdp.action_label(state, action).into(), q, advantage]
             };
             (0..mdp.shape().actions(state)).map(row).collect()
         })
@@ -167,7 +167,7 @@ impl View<'_> {
             let row = |steps_left: usize| {
                 let value = answer.stage_value(steps_left, state).unwrap_or(f64::NAN);
                 let id = answer.stage_action(steps_left, state);
-                let action = id.map(|id| printable(&mdp.action_labels().get(id)));
+                let action = id.map(|id| mdp.action_labels().get(id).into());
                 vec![steps_left.to_string(), number(value, self.noise), action.unwrap_or_default()]
             };
             (1..=horizon).rev().map(row).collect()
@@ -183,15 +183,8 @@ impl View<'_> {
         numeric: std::ops::Range<usize>,
         rows: impl Fn(usize) -> Vec<Vec<String>> + Sync,
     ) -> io::Result<()> {
-        let labels = self.answer.mdp().state_labels();
-        let header: Vec<String> = labels.header(headings).into_iter().map(printable).collect();
-        let before = header.len() - headings.len();
-        let mut table = vec![header];
-        table.par_extend((0..self.shown).into_par_iter().flat_map_iter(|state| {
-            let labelled =
-                move |row| labels.cells(state).map(|cell| printable(&cell)).chain(row).collect();
-            rows(state).into_iter().map(labelled)
-        }));
-        writeln!(out, "{}", aligned(&table, before + numeric.start..before + numeric.end))
+        let of_state = |state| rows(state).into_iter().map(move |cells| (state, cells));
+        let rows = (0..self.shown).into_par_iter().flat_map_iter(of_state).collect();
+        writeln!(out, "{}", by_states(self.answer.mdp().state_labels(), headings, numeric, rows))
     }
 }

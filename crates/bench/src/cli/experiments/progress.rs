@@ -21,7 +21,7 @@ pub fn observer(folder: &Path) -> impl Fn(Event) + Send + Sync + 'static {
         match event {
             Event::Resuming => eprintln!("resuming the unfinished run in {folder}"),
             Event::Restarting => {
-                eprintln!("another build left {folder} unfinished; starting again")
+                eprintln!("a different build of tabrl left {folder} unfinished; starting again")
             }
             Event::Started { runs, already_saved: saved @ 1.., .. } => {
                 eprintln!("{saved} of {} runs were already saved", runs + saved)

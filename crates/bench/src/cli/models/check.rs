@@ -1,33 +1,12 @@
-//! `tabrl check`
+//! What `check` says of a model.
 
-use std::io::{self, Write};
-
-use anyhow::Result;
+use mdp_core::json::Number;
 use mdp_core::{Criterion, Mdp, Sense, effective_horizon};
 use serde_json::json;
 
 use crate::cli::columns;
-use crate::cli::inputs::ModelArgs;
-use crate::cli::json::{self, Number};
 use crate::cli::text::{number, printable};
 use crate::figure::count;
-
-#[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tabrl check taxi\n  tabrl check model.csv --gamma 0.95")]
-pub struct CheckArgs {
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    model: ModelArgs,
-}
-
-impl CheckArgs {
-    pub fn run(self) -> Result<()> {
-        let (text, object) = check(&self.model.name, self.model.load()?.unrolled()?);
-        if self.json { json::print(&object) } else { Ok(write!(io::stdout(), "{text}")?) }
-    }
-}
 
 /// What `check` finds in the model called `name`, as text and as JSON.
 pub fn check(name: &str, mdp: Mdp) -> (String, serde_json::Value) {

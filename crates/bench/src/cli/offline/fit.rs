@@ -17,7 +17,7 @@ use crate::exact::{FIT_TABLES, FitRequest, check_room, save_fit};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  tabrl fit log.csv --gamma 0.95 --out fitted\n  \
-    tabrl fit log.csv --model gridworld                      the claims beside the truth\n  \
+    tabrl fit log.csv --model gridworld                      the estimates beside the exact values\n  \
     tabrl fit log.csv --gamma 0.95 --policy proposal.csv     off-policy evaluation")]
 // A log is never fitted for the average reward. The flag is kept only to be refused with a reason.
 #[command(mut_arg("average", |flag| flag.hide(true)))]
@@ -56,13 +56,8 @@ impl FitArgs {
         if self.json {
             return json::print(&report);
         }
-        let states = match self.all {
-            true => text::by_state(&report),
-            false => {
-                "--all prints the action and the value of every state, and --out saves them.\n"
-                    .into()
-            }
-        };
+        let hint = "--all prints the action and the value of every state, and --out saves them.\n";
+        let states = if self.all { text::by_state(&report) } else { hint.to_owned() };
         Ok(write!(io::stdout(), "{}\n{states}", text::answer(&report, with_flags))?)
     }
 

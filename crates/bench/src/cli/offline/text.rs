@@ -6,7 +6,7 @@ use learners::offline::{
 };
 use mdp_core::stats::Interval;
 
-use crate::cli::columns;
+use crate::cli::columns::{by_states, facts};
 use crate::cli::text::{bound, number, printable};
 use crate::figure::count;
 use crate::words::counted;
@@ -16,34 +16,24 @@ const CHANGES_SHOWN: usize = 10;
 /// The verdict, the figures behind it, and what the policy changes. `spell` words the options that are named.
 pub fn answer(report: &FitReport, spell: fn(&str) -> String) -> String {
     // A reason that the summary has given is not repeated.
-    let describe = |estimate: ValueEstimate| {
-        let explain = |reason: NoInterval| match report.improvement.interval {
-            Err(given) if given == reason => String::new(),
-            _ => format!(": {}", spell(&reason.to_string())),
-        };
-        match (short(estimate.value), estimate.interval) {
-            (_, Ok(limits)) => with_limits(estimate.value, limits),
-            (_, Err(reason)) if estimate.value.is_nan() => {
-                format!("no estimate{}", explain(reason))
-            }
-            (value, Err(reason)) => format!("{value} (no interval{})", explain(reason)),
-        }
+    let explain = |reason: NoInterval| match report.improvement.interval {
+        Err(given) if given == reason => String::new(),
+        _ => format!(": {}", spell(&reason.to_string())),
+    };
+    let describe = |ValueEstimate { value, interval, .. }| match interval {
+        Ok(limits) => with_limits(value, limits),
+        Err(reason) if value.is_nan() => format!("no estimate{}", explain(reason)),
+        Err(reason) => format!("{} (no interval{})", short(value), explain(reason)),
     };
     let (noun, gamma) = (report.sense.noun(), report.gamma);
-    let mut parts = vec![
-        spell(&report.summary()) + "\n",
-        format!("The {noun} of the start at γ = {gamma}, with 95% intervals\n")
-            + &columns::facts(headline(report, &describe)),
-    ];
-    parts.extend(report.evaluation.as_ref().map(|given| {
-        format!("The policy {}\n", printable(&given.policy))
-            + &columns::facts(estimates(report, given, &describe))
-    }));
-    parts.extend([
-        changes(report),
-        "Coverage\n".to_owned() + &columns::facts(coverage(&report.coverage)),
-    ]);
-    parts.join("\n")
+    let mut text = format!("{}\n\n", spell(&report.summary()));
+    text += &format!("The {noun} of the start at γ = {gamma}, with 95% intervals\n");
+    text += &facts(headline(report, &describe));
+    if let Some(given) = &report.evaluation {
+        text += &format!("\nThe policy {}\n", printable(&given.policy));
+        text += &facts(estimates(report, given, &describe));
+    }
+    format!("{text}\n{}\nCoverage\n{}", changes(report), facts(coverage(&report.coverage)))
 }
 
 type Facts = Vec<(&'static str, String)>;
@@ -85,70 +75,52 @@ fn headline(report: &FitReport, describe: Describe) -> Facts {
 }
 
 fn changes(report: &FitReport) -> String {
-    let (labels, all) = (report.state_labels(), &report.changes);
+    let all = &report.changes;
     if all.is_empty() {
         return "The fitted policy does what the logger does, wherever the logger goes.\n".into();
     }
-    let header = labels.header(&["logger's usual action", "new action", "tried", "claimed gain"]);
-    let mut table = vec![header.iter().map(|name| printable(name)).collect()];
-    for &Change { state, usual_action, usual_share, gain } in all.iter().take(CHANGES_SHOWN) {
+    let row = |&Change { state, usual_action, usual_share, gain }| {
         let usual =
             format!("{} ({:.0}%)", report.action_labels().get(usual_action), 100.0 * usual_share);
-        let cells =
-            labels.cells(state).chain([usual.into(), report.action(state).unwrap_or_default()]);
-        table.push(
-            cells
-                .map(|cell| printable(&cell))
-                .chain([count(report.visits(state)), short(gain)])
-                .collect(),
-        );
-    }
-    let (states, total) =
-        (counted(all.len() as u64, "state"), short(all.iter().map(|change| change.gain).sum()));
-    let which = if all.len() > CHANGES_SHOWN {
-        format!("; these {CHANGES_SHOWN} gain the most")
-    } else {
-        String::new()
+        let action = report.action(state).unwrap_or_default().into();
+        (state, vec![usual, action, count(report.visits(state)), short(gain)])
     };
+    let headings = ["logger's usual action", "new action", "tried", "claimed gain"];
+    let rows = all.iter().take(CHANGES_SHOWN).map(row).collect();
+    let table = by_states(report.state_labels(), &headings, 2..4, rows);
+    let mut states = counted(all.len() as u64, "state");
+    if all.len() > CHANGES_SHOWN {
+        states += &format!("; these {CHANGES_SHOWN} gain the most");
+    }
+    let total = short(all.iter().map(|change| change.gain).sum());
     format!(
-        "The fitted policy changes what is done in {states}{which}\n{}\
-         The claimed gains add up to {total}. They come from the steps that chose the policy, so luck inflates them.\n",
-        columns::aligned(&table, header.len() - 2..header.len())
+        "The fitted policy changes what is done in {states}\n{table}The claimed gains add up to \
+         {total}. They come from the steps that chose the policy, so luck inflates them.\n"
     )
 }
 
 /// The action and the claimed value of every state.
 pub fn by_state(report: &FitReport) -> String {
-    let labels = report.state_labels();
-    let header = labels.header(&["action", "tried", report.sense.noun(), "true"]);
-    let (numbers, width) = (header.len() - 3, header.len() - usize::from(report.truth.is_none()));
-    let mut table = vec![header[..width].iter().map(|name| printable(name)).collect()];
-    for state in 0..report.states() {
+    let (exact, mut headings) =
+        (|value| number(value, 0.0), vec!["action", "tried", report.sense.noun()]);
+    headings.extend(report.truth.as_ref().map(|_| "true"));
+    let row = |state| {
         let idle = if report.is_unseen(state) { "(no data)" } else { "(terminal)" };
-        let row = labels.cells(state).map(|cell| printable(&cell)).chain([
-            printable(&report.action(state).unwrap_or(idle.into())),
-            count(report.visits(state)),
-            number(report.values[state], report.error_bound.min(1e-9)),
-            report.true_value(state).map_or(String::new(), |value| number(value, 0.0)),
-        ]);
-        table.push(row.take(width).collect());
-    }
-    let title = format!("The {} fit, valued on the data that chose it", report.method.name());
-    format!(
-        "{title}\n{}\n{}",
-        columns::aligned(&table, numbers..width),
-        columns::facts(claims(report))
-    )
-}
-
-fn claims(report: &FitReport) -> Facts {
-    let value = |value| number(value, 0.0);
-    let mut facts = vec![("claimed for the start", value(report.start_value))];
-    facts.extend(report.penalised_start_value.map(|v| ("  with the penalties", value(v))));
-    facts.extend(report.unseen_value.map(|v| ("assumed past the data", value(v))));
+        let action = report.action(state).unwrap_or(idle.into()).into();
+        let value = number(report.values[state], report.error_bound.min(1e-9));
+        let mut cells = vec![action, count(report.visits(state)), value];
+        cells.extend(report.true_value(state).map(exact));
+        (state, cells)
+    };
+    let table =
+        by_states(report.state_labels(), &headings, 1..4, (0..report.states()).map(row).collect());
+    let mut claims = vec![("claimed for the start", exact(report.start_value))];
+    claims.extend(report.penalised_start_value.map(|v| ("  with the penalties", exact(v))));
+    claims.extend(report.unseen_value.map(|v| ("assumed past the data", exact(v))));
     let scope = "in the empirical model; it says nothing of the world";
-    facts.push(("error bound", format!("{} {scope}", bound(report.error_bound))));
-    facts
+    claims.push(("error bound", format!("{} {scope}", bound(report.error_bound))));
+    let title = format!("The {} fit, valued on the data that chose it", report.method.name());
+    format!("{title}\n{table}\n{}", facts(claims))
 }
 
 fn coverage(seen: &Coverage) -> Facts {
@@ -185,13 +157,9 @@ fn estimates(report: &FitReport, given: &PolicyEvaluation, describe: Describe) -
     };
     facts.push((gain(report), describe(given.improvement)));
     facts.extend(given.exact.map(|value| ("exact", short(value))));
-    let allowed = |value| format!("the intervals allow for {} at worst", short(value));
-    facts.extend(
-        given
-            .unseen_value
-            .filter(|_| given.doubly_robust.interval.is_ok())
-            .map(|value| ("past the data", allowed(value))),
-    );
+    if let (Some(value), Ok(_)) = (given.unseen_value, given.doubly_robust.interval) {
+        facts.push(("past the data", format!("the intervals allow for {} at worst", short(value))));
+    }
     match &given.importance_sampling {
         Ok(sampled) => facts.extend(importance_sampling(sampled, describe)),
         Err(reason) => facts.push(("importance sampling", format!("no estimate: {reason}"))),
