@@ -227,10 +227,11 @@ impl GridMap {
             }
             return scale;
         }
-        // Each slice reaches the top, and is covered by the next, so that no seams show.
+        // Each slice reaches under the next, so that no seams show.
         for slice in (0..SLICES).map(f64::from) {
-            let [bottom, middle] = [slice, slice + 0.5].map(|at| at / f64::from(SLICES));
-            canvas.rectangle((0.0, 0.0), (10.0, (1.0 - bottom) * height), self.colour_at(middle));
+            let share = |part: f64| ((slice + part) / f64::from(SLICES)).min(1.0);
+            let [top, bottom] = [1.5, 0.0].map(|part| (1.0 - share(part)) * height);
+            canvas.rectangle((0.0, top), (10.0, bottom), self.colour_at(share(0.5)));
         }
         for (share, label) in &scale.ticks {
             let tick = canvas.at((10.0, (1.0 - share) * height));
