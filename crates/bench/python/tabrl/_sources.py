@@ -104,8 +104,8 @@ def as_model(source: ModelLike, options: dict[str, Any]) -> Model:
 _MODEL_OPTIONS = frozenset(_native.option_names()["model"])
 
 
-MAP_ROW = "[.#FH ]*[SG][.#SGFH ]*"
-"""A row of a map with its start or its goal."""
+MAP_ROW = r"([.#FH ]|[+-]?\d+(\.\d+)? )*[SG]([.#SGFH ]| [+-]?\d+(\.\d+)?)*"
+"""A row of a map with its start or its goal. A number, set apart by spaces, is an exit."""
 
 
 def is_name(source: Any) -> bool:

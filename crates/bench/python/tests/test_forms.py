@@ -164,3 +164,9 @@ def test_a_notebook_shows_pictures_and_keeps_labels_as_text() -> None:
     for shown in (tabrl.model("<b>.csv", gamma=0.5), tabrl.solve("<b>.csv", gamma=0.5)):
         page = shown._repr_html_()
         assert "<b>" not in page and "<i>" not in page and ("&lt;b" in page or "&lt;i" in page)
+
+
+def test_a_map_with_exits_may_be_one_row_or_a_list_of_rows() -> None:
+    assert tabrl.solve("-1 S . +2.5", gamma=0.5, step_reward=0).start_value == pytest.approx(1.25)
+    results = tabrl.compare([". . +1", "S # -1"], "q-learning", gamma=0.9, seeds=1, steps=10)
+    assert [row["model"] for row in results.learners] == ["map"]
