@@ -131,10 +131,11 @@ fn coverage(seen: &Coverage) -> Facts {
     let [fewest, median, most] =
         [seen.fewest_visits, seen.median_visits, seen.most_visits].map(count);
     let (acting, unseen) = (many(seen.states_with_data), many(seen.unseen_states));
+    let are = if seen.thin_pairs == 1 { "is" } else { "are" };
     vec![
         ("steps", format!("{steps} in {episodes} episodes, with {cut} cut short")),
         ("states", format!("{acting} with data, {unseen} seen only as successors")),
-        ("pairs seen", format!("{pairs} of {possible}; {thin} are thin (under {THIN} visits)")),
+        ("pairs seen", format!("{pairs} of {possible}; {thin} {are} thin (under {THIN} visits)")),
         ("visits to a pair", format!("least {fewest}, median {median}, most {most}")),
         ("the policy's path", path(seen.path)),
     ]
