@@ -16,36 +16,27 @@ use crate::{Error, Result};
 pub struct Checksum(pub String);
 
 impl Checksum {
+    /// The checksum of all that `write` passes on to `out`.
+    pub fn of(
+        out: impl Write,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let mut out = Checksummed { out, length: 0, crc: crc32fast::Hasher::new() };
+        write(&mut out)?;
+        Ok(Self(format!("{}-{:08x}", out.length, out.crc.finalize())))
+    }
+
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        let mut sink = Checksummed::new(io::sink());
-        io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path)?), &mut sink)?;
-        Ok(sink.checksum())
-    }
-
-    pub fn of(bytes: &[u8]) -> Self {
-        Self::new(bytes.len(), crc32fast::hash(bytes))
-    }
-
-    fn new(length: usize, crc: u32) -> Self {
-        Self(format!("{length}-{crc:08x}"))
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        Self::of(io::sink(), |out| io::copy(&mut file, out).map(drop))
     }
 }
 
 /// A writer that keeps the checksum of what passes through it.
-pub struct Checksummed<W> {
+struct Checksummed<W> {
     out: W,
     length: usize,
     crc: crc32fast::Hasher,
-}
-
-impl<W> Checksummed<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, length: 0, crc: crc32fast::Hasher::new() }
-    }
-
-    pub fn checksum(self) -> Checksum {
-        Checksum::new(self.length, self.crc.finalize())
-    }
 }
 
 impl<W: Write> Write for Checksummed<W> {
@@ -114,7 +105,8 @@ impl Checksums {
     }
 
     fn checksum(&self) -> Checksum {
-        Checksum::of(&serde_json::to_vec(self).expect("the list is plain data"))
+        Checksum::of(io::sink(), |out| Ok(serde_json::to_writer(out, self)?))
+            .expect("the list is plain data")
     }
 
     /// Lists every file in and below `folder`, with `prefix` before its name.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use mdp_core::formats::FileSet;
 
-use super::checksums::{Checksummed, Checksums, Purpose, names_in};
+use super::checksums::{Checksum, Checksums, Purpose, names_in};
 use super::{file, migrate};
 use crate::error::At;
 use crate::{Error, Result};
@@ -93,9 +93,7 @@ impl FolderContents {
         self.check_free(name)?;
         fs::create_dir_all(&self.folder).at(&self.folder)?;
         Ok(self.drafts.add(&self.folder.join(name), |out| {
-            let mut out = Checksummed::new(out);
-            write(&mut out)?;
-            self.added.files.insert(name.to_owned(), out.checksum());
+            self.added.files.insert(name.to_owned(), Checksum::of(out, write)?);
             Ok(())
         })?)
     }
