@@ -28,6 +28,7 @@ pub mod stats;
 
 mod analysis;
 mod catalog;
+mod chunks;
 mod error;
 mod exact;
 mod experiment;
@@ -43,12 +44,11 @@ mod words;
 pub use catalog::Catalog;
 pub use error::{Error, Result};
 pub use experiment::{
-    AxisScale, Choices, Experiment, FigureEntry, LearnerEntry, ModelEntry, Over, Size, Spacing,
-    Tuning, Unit,
+    Choices, Experiment, FigureEntry, LearnerEntry, ModelEntry, Over, Size, Spacing, Tuning, Unit,
 };
 pub use metric::Metric;
 pub use run::{Event, Plan, merge};
 pub use store::{
     Difference, DpCurve, LearnerConfig, Manifest, ModelFacts, OptimalState, Reference, Results,
-    RunColumns, Shard, Stage, Standing, SweepRow, TableEntry, Trial,
+    Shard, Stage, Standing, SweepRow, TableEntry, Trial,
 };

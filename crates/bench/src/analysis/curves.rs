@@ -25,13 +25,10 @@ pub fn summarise(
 
     let metrics = || Metric::recorded().filter(|metric| !metric.is_count());
     let mut by_run = Vec::new();
-    runs.scan(config, |_, rows| {
-        for run in rows.chunks(manifest.checkpoints.len()) {
-            let means = by_run.push_mut(MetricRow::BLANK);
-            metrics().for_each(|it| means[it] = curve_mean(run, it, &manifest.checkpoints));
-        }
-        Ok(())
-    })?;
+    for run in runs.of(config) {
+        let (run, means) = (run?, by_run.push_mut(MetricRow::BLANK));
+        metrics().for_each(|it| means[it] = curve_mean(&run, it, &manifest.checkpoints));
+    }
     let means = metrics().filter_map(|it| Some((it, last, summary(by_run.iter(), it, bootstrap)?)));
 
     let steps: Vec<_> = points.iter().filter(|point| point.0 == Metric::Steps).collect();

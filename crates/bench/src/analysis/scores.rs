@@ -49,20 +49,17 @@ impl<'a> Scores<'a> {
             _ => 0.0,
         };
         let (mut values, mut errors) = (Vec::new(), 0.0);
-        runs.scan(index, |_, rows| {
-            for run in rows.chunks(manifest.checkpoints.len()) {
-                let score = score(run);
-                values.push(if (0.0..=rounding).contains(&score) { 0.0 } else { score });
-                errors += last(run, Metric::RmsError);
-            }
-            Ok(())
-        })?;
+        for run in runs.of(index) {
+            let run = run?;
+            let score = score(&run);
+            values.push(if (0.0..=rounding).contains(&score) { 0.0 } else { score });
+            errors += last(&run, Metric::RmsError);
+        }
         // A run with no score, such as one that never finished an episode, ranks last.
         if values.iter().any(|value| !value.is_nan()) {
-            values
-                .iter_mut()
-                .filter(|value| value.is_nan())
-                .for_each(|value| *value = f64::INFINITY);
+            for value in values.iter_mut().filter(|value| value.is_nan()) {
+                *value = f64::INFINITY;
+            }
         }
         let final_error = errors / values.len() as f64 / size;
         Ok(Self { config, model, metric, values, final_error })

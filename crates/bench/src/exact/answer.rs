@@ -1,5 +1,6 @@
 //! A solution, in the model's own terms.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use learners::dp::{self, Options, Solution, SolveError};
@@ -21,9 +22,10 @@ pub enum Goal {
 }
 
 /// What `solve` and `evaluate` find. Every number has the user's sign.
-pub struct Answer<'a> {
-    mdp: &'a Mdp,
-    solution: Solution,
+pub struct Answer {
+    pub mdp: Arc<Mdp>,
+    /// The solver's own result, in which costs are negated.
+    pub solution: Solution,
     goal: Goal,
     /// V by state: at the first step of a horizon, and relative with the average reward.
     pub values: Vec<f64>,
@@ -39,18 +41,18 @@ pub struct Answer<'a> {
     pub has_wide_bound: bool,
 }
 
-impl<'a> Answer<'a> {
+impl Answer {
     pub fn find(
-        mdp: &'a Mdp,
+        mdp: Arc<Mdp>,
         goal: Goal,
         options: &Options,
         with_occupancy: bool,
     ) -> Result<Self, SolveError> {
         let began = Instant::now();
         let solution = match &goal {
-            Goal::Best { epsilon } => dp::solve_epsilon_greedy(mdp, *epsilon, options),
-            Goal::Soft { temperature } => dp::solve_soft(mdp, *temperature, options),
-            Goal::Follow(policy) => dp::evaluate(mdp, policy, options),
+            Goal::Best { epsilon } => dp::solve_epsilon_greedy(&mdp, *epsilon, options),
+            Goal::Soft { temperature } => dp::solve_soft(&mdp, *temperature, options),
+            Goal::Follow(policy) => dp::evaluate(&mdp, policy, options),
         }?;
         let seconds = began.elapsed().as_secs_f64();
         let reported = |all: &[f64]| all.iter().map(|&value| mdp.sense().report(value)).collect();
@@ -59,8 +61,8 @@ impl<'a> Answer<'a> {
         Ok(Self {
             values: reported(solution.values()),
             gains: solution.gains().map(reported),
-            occupancy: with_occupancy.then(|| solution.occupancy(mdp)).transpose()?,
-            endings: with_occupancy.then(|| solution.endings(mdp).ok()).flatten(),
+            occupancy: with_occupancy.then(|| solution.occupancy(&mdp)).transpose()?,
+            endings: with_occupancy.then(|| solution.endings(&mdp).ok()).flatten(),
             has_wide_bound: options.tolerance.is_none()
                 && solution.error_bound() > WIDE_BOUND * size,
             mdp,
@@ -68,19 +70,6 @@ impl<'a> Answer<'a> {
             goal,
             seconds,
         })
-    }
-
-    pub fn mdp(&self) -> &'a Mdp {
-        self.mdp
-    }
-
-    /// The solver's own result, in which costs are negated.
-    pub fn solution(&self) -> &Solution {
-        &self.solution
-    }
-
-    pub fn value(&self, state: usize) -> f64 {
-        self.values[state]
     }
 
     /// The mean of V over the start distribution. NaN if episodes can start at both infinities.
@@ -117,7 +106,7 @@ impl<'a> Answer<'a> {
 
     /// Q and the advantage.
     pub fn action_values(&self) -> [ActionValues; 2] {
-        let q = self.solution.action_values(self.mdp);
+        let q = self.solution.action_values(&self.mdp);
         let advantage = q.advantage(self.solution.values());
         let mut tables = [q, advantage];
         for entry in tables.iter_mut().flat_map(ActionValues::entries_mut) {
@@ -144,7 +133,7 @@ impl<'a> Answer<'a> {
     /// The actions to show for `state`: with `ties` all the best, and otherwise the policy's own.
     pub fn shown_actions(&self, state: usize, ties: bool) -> Vec<usize> {
         match self.action(state) {
-            _ if ties => self.solution.best_actions(self.mdp, state),
+            _ if ties => self.solution.best_actions(&self.mdp, state),
             Some(action) => vec![action],
             None => self.solution.policy().choices(state).map(|(action, _)| action).collect(),
         }

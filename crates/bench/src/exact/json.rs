@@ -7,7 +7,7 @@ use mdp_core::json::{List, Number, States};
 use serde::{Serialize, Serializer};
 
 use super::answer::Answer;
-use super::chunks::write_in_chunks;
+use crate::chunks::write_in_chunks;
 
 /// The parts of an [`Answer`] that are given only on request.
 #[derive(Debug, Clone, Copy, Default)]
@@ -20,10 +20,10 @@ pub struct Extras {
     pub stages: bool,
 }
 
-impl Answer<'_> {
+impl Answer {
     /// Writes one JSON object on one line. `docs/solving.md` lists its keys.
     pub fn write_json(&self, out: &mut dyn Write, extras: Extras) -> io::Result<()> {
-        let (mdp, solution, states) = (self.mdp(), self.solution(), self.mdp().states());
+        let (mdp, solution, states) = (&self.mdp, &self.solution, self.mdp.states());
         let by_id = |id| Label(mdp.action_labels(), id);
         let action = |state, action| by_id(mdp.action_id(state, action));
         let mut object = JsonWriter { out, separator: "{" };

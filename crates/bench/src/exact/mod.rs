@@ -1,7 +1,6 @@
 //! Exact answers as a user asked for them: with labels, and in costs if the rewards were costs.
 
 mod answer;
-mod chunks;
 mod json;
 mod picture;
 mod request;

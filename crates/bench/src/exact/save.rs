@@ -7,7 +7,7 @@ use learners::offline::FitReport;
 use mdp_core::formats::{CsvWriter, FileSet, write_policy};
 
 use super::answer::Answer;
-use super::chunks::write_in_chunks;
+use crate::chunks::write_in_chunks;
 use crate::figure::ImageFormat;
 use crate::store::FolderContents;
 use crate::{Result, plot};
@@ -33,7 +33,7 @@ pub fn check_room(folder: &Path, tables: [&str; 3], files: FileSet) -> Result<()
     tables.iter().try_for_each(|name| contents.check_free(name))
 }
 
-impl Answer<'_> {
+impl Answer {
     /// The tables that [`Answer::save`] always writes.
     pub const TABLES: [&'static str; 3] = ["values.csv", "q.csv", "policy.csv"];
 
@@ -60,9 +60,9 @@ impl Answer<'_> {
 
     /// Writes the policy as a table that `evaluate` reads, by stage if it depends on the steps left.
     pub fn write_policy(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mdp = self.mdp();
-        let Some(stages) = self.solution().stages().filter(|stages| !stages.is_stationary()) else {
-            return write_policy(out, mdp, self.solution().policy());
+        let mdp = &self.mdp;
+        let Some(stages) = self.solution.stages().filter(|stages| !stages.is_stationary()) else {
+            return write_policy(out, mdp, self.solution.policy());
         };
         self.write_by_stage(out, ["action", "probability"], |table, steps_left, state| {
             for (action, probability) in stages.choices(steps_left, state) {
@@ -82,16 +82,16 @@ impl Answer<'_> {
             .chain(self.occupancy_columns())
             .unzip();
         self.write_table(out, &headings, self.values.len(), |table, state| {
-            let row = table.state(self.mdp().state_labels(), state);
+            let row = table.state(self.mdp.state_labels(), state);
             columns.iter().fold(row, |row, column| row.number(column[state])).end_row()
         })
     }
 
     fn write_q(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (mdp, [q, advantage]) = (self.mdp(), self.action_values());
+        let (mdp, [q, advantage]) = (&self.mdp, self.action_values());
         let headings = ["action", "q", "advantage", "best"];
         self.write_table(out, &headings, mdp.states(), |table, state| {
-            let best = self.solution().best_actions(mdp, state);
+            let best = self.solution.best_actions(mdp, state);
             for action in 0..mdp.shape().actions(state) {
                 table.state(mdp.state_labels(), state).label(&mdp.action_label(state, action));
                 table.number(q[(state, action)]).number(advantage[(state, action)]);
@@ -102,7 +102,7 @@ impl Answer<'_> {
     }
 
     fn write_stage_values(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mdp = self.mdp();
+        let mdp = &self.mdp;
         self.write_by_stage(out, ["value", "action"], |table, steps_left, state| {
             let action = self.stage_action(steps_left, state).map(|id| mdp.action_labels().get(id));
             table.state(mdp.state_labels(), state).integer(steps_left as u64);
@@ -118,8 +118,7 @@ impl Answer<'_> {
         [first, second]: [&str; 2],
         rows: impl Fn(&mut ChunkWriter, usize, usize) -> io::Result<()> + Sync,
     ) -> io::Result<()> {
-        let (states, horizon) =
-            (self.mdp().states(), self.mdp().criterion().horizon().unwrap_or(0));
+        let (states, horizon) = (self.mdp.states(), self.mdp.criterion().horizon().unwrap_or(0));
         self.write_table(out, &["steps_left", first, second], states * horizon, |table, index| {
             rows(table, horizon - index / states, index % states)
         })
@@ -133,7 +132,7 @@ impl Answer<'_> {
         items: usize,
         rows: impl Fn(&mut ChunkWriter, usize) -> io::Result<()> + Sync,
     ) -> io::Result<()> {
-        let header = self.mdp().state_labels().header(columns);
+        let header = self.mdp.state_labels().header(columns);
         CsvWriter::new(&mut *out, &header)?.finish()?;
         write_in_chunks(out, items, header.len(), |out, mut indices| {
             let mut table = CsvWriter::without_header(out);

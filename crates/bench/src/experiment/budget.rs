@@ -21,13 +21,13 @@ impl Unit {
     }
 }
 
-/// How checkpoints are spread over the budget.
+/// How checkpoints are spread over the budget, or numbers along an axis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Spacing {
-    /// Evenly on a log axis, over up to four powers of ten.
+    /// By equal ratios. Checkpoints then span up to four powers of ten.
     Log,
-    /// Evenly.
+    /// By equal differences.
     Linear,
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::budget::Spacing;
 use crate::stats::Statistic;
 use crate::{Error, Metric, Result};
 
@@ -57,10 +58,10 @@ pub struct FigureEntry {
     pub y_factor: Option<f64>,
     /// The scale of the horizontal axis.
     #[arg(long, value_name = "linear|log", hide_possible_values = true)]
-    pub x_scale: Option<AxisScale>,
+    pub x_scale: Option<Spacing>,
     /// The scale of the vertical axis.
     #[arg(long, value_name = "linear|log", hide_possible_values = true)]
-    pub y_scale: Option<AxisScale>,
+    pub y_scale: Option<Spacing>,
     /// The ends of the horizontal axis.
     #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = parse_range)]
     pub x_range: Option<[f64; 2]>,
@@ -112,16 +113,6 @@ fn parse_levels(text: &str) -> Result<BTreeMap<String, f64>, &'static str> {
     levels.collect::<Option<_>>().ok_or("write a name and a number, as in optimum=-13")
 }
 
-/// How an axis is divided.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum AxisScale {
-    /// Into equal differences.
-    Linear,
-    /// Into equal ratios.
-    Log,
-}
-
 /// A width and a height on paper, written as `3.3x2.4in` or `84x60mm`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Size {
@@ -164,7 +155,7 @@ impl FigureEntry {
                      in size, and the two must differ within six digits"
                 ));
             }
-            if scale == Some(AxisScale::Log) && low <= 0.0 {
+            if scale == Some(Spacing::Log) && low <= 0.0 {
                 return invalid(format!("the range of {axis} must lie above 0, on a log scale"));
             }
         }

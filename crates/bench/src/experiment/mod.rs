@@ -11,7 +11,7 @@ mod model;
 
 pub use budget::{Over, Spacing, Unit};
 pub use description::{Experiment, Tuning};
-pub use figure::{AxisScale, FigureEntry, Size};
+pub use figure::{FigureEntry, Size};
 pub(crate) use learner::describe;
 pub use learner::{Choices, LearnerEntry};
 pub use model::ModelEntry;

@@ -105,7 +105,7 @@ impl<'a> Requested<'a> {
             let (rows, first) = (results.curve(config, y), first_shown(results, config, y));
             let rows = match clock {
                 Some(_) => &rows[rows.partition_point(|&(checkpoint, _)| checkpoint < first)..],
-                None if entry.averaged => results.curve_mean_rows(config, y),
+                None if entry.averaged => results.curve_mean(config, y),
                 None => &rows[rows.len().saturating_sub(1)..],
             };
             let place = |&(checkpoint, summary): &(u64, _)| {

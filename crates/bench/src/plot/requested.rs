@@ -7,7 +7,7 @@ use super::lines::{Horizontal, Requested};
 use super::selection::invalid;
 use crate::figure::{Axis, Chart, Figure, Point, extent};
 use crate::words::{capitalised, listed};
-use crate::{AxisScale, FigureEntry, Metric, Reference, Result, Results, Size, Spacing, Unit};
+use crate::{FigureEntry, Metric, Reference, Result, Results, Size, Spacing, Unit};
 
 /// A log axis shows errors within so many powers of ten of the exact values. A learner that reaches
 /// rounding error, or one that diverges, would otherwise flatten the others.
@@ -167,9 +167,9 @@ fn label(metric: Metric, sense: Sense) -> String {
 }
 
 /// With no `scale` given, it is logarithmic if that suits the data and the `range` lies above 0.
-fn axis(label: String, scale: Option<AxisScale>, range: Option<[f64; 2]>, suits_log: bool) -> Axis {
+fn axis(label: String, scale: Option<Spacing>, range: Option<[f64; 2]>, suits_log: bool) -> Axis {
     let suits_log = suits_log && range.is_none_or(|[low, _]| low > 0.0);
-    let is_log = scale.map_or(suits_log, |scale| scale == AxisScale::Log);
+    let is_log = scale.map_or(suits_log, |scale| scale == Spacing::Log);
     let axis = if is_log { Axis::log(label) } else { Axis::linear(label) };
     range.into_iter().fold(axis, |axis, [low, high]| axis.between(low, high))
 }

@@ -60,7 +60,7 @@ impl GivenPolicy<'_> {
                     .run(size, || PolicyTable::new(&frame, states))
                     .map(PolicySource::Table);
             }
-            (Self::Solved(earlier), _) => earlier.get().solution().policy().clone(),
+            (Self::Solved(earlier), _) => earlier.get().0.solution.policy().clone(),
             (Self::Actions(ids), Some(mdp)) => {
                 policy_from_actions(ids.as_slice()?, mdp).map_err(invalid)?
             }

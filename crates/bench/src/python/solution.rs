@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use learners::dp::{Options, Progress, Solution, SolveMethod};
+use learners::dp::{Options, Progress, SolveMethod};
+use mdp_core::PairTable;
 use mdp_core::formats::FileSet;
-use mdp_core::{Mdp, PairTable};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -42,7 +42,7 @@ pub fn solve(
         };
     let options = Options {
         first_values: match &first_policy {
-            Some(GivenPolicy::Solved(earlier)) => Some(earlier.get().solution().values().to_vec()),
+            Some(GivenPolicy::Solved(earlier)) => Some(earlier.get().0.solution.values().to_vec()),
             _ => None,
         },
         first_policy: first_policy.map(|policy| policy.read(worker, &mdp)).transpose()?,
@@ -53,45 +53,27 @@ pub fn solve(
     let size = mdp.outcome_count().saturating_mul(mdp.criterion().horizon().unwrap_or(1));
     // Without a discount, even a small model may need a long proof.
     let most = if mdp.gamma() < 1.0 { SMALL } else { SMALL / 16 };
-    let find = move || {
-        OwnedAnswer::try_new(mdp, |mdp| Answer::find(mdp, goal, &options, request.occupancy))
-    };
-    let solved = match size <= most && request.method == SolveMethod::Auto {
+    let find = move || Answer::find(mdp, goal, &options, request.occupancy);
+    let answer = match size <= most && request.method == SolveMethod::Auto {
         true => worker.run(size, find)?,
         false => worker.watch(|| solver_status(&progress), || progress.cancel(), find)?,
     };
-    let answer = solved.borrow_dependent();
     if let Some(folder) = request.out {
         warn(py, worker.run(usize::MAX, || answer.save(&folder, files))?)?;
     }
     warn(py, answer.notes())?;
-    Ok(NativeSolution(solved))
+    Ok(NativeSolution(answer))
 }
-
-self_cell::self_cell!(
-    /// An answer that keeps its model alive, so that Q can be worked out when it is asked for.
-    struct OwnedAnswer {
-        owner: Arc<Mdp>,
-        #[covariant]
-        dependent: Answer,
-    }
-);
 
 #[pyclass(frozen, name = "Solution", module = "tabrl._native")]
-pub struct NativeSolution(OwnedAnswer);
-
-impl NativeSolution {
-    pub fn solution(&self) -> &Solution {
-        self.0.borrow_dependent().solution()
-    }
-}
+pub struct NativeSolution(pub Answer);
 
 #[pymethods]
 impl NativeSolution {
     /// Whether its policy means the same in `model`, without a look-up of labels.
     fn suits(&self, model: &NativeModel) -> bool {
-        let (own, other) = (self.0.borrow_owner(), &model.mdp);
-        self.solution().stages().is_none()
+        let (own, other) = (&self.0.mdp, &model.mdp);
+        self.0.solution.stages().is_none()
             && own.has_actions_of(other)
             && own.state_labels() == other.state_labels()
             && own.action_labels() == other.action_labels()
@@ -99,9 +81,8 @@ impl NativeSolution {
 
     /// An attribute of `tabrl.Solution`. A policy is given by the ids of its actions, or −1 for none.
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Object<'py>> {
-        let (answer, solution, worker) =
-            (self.0.borrow_dependent(), self.solution(), Worker::new(py));
-        let (mdp, states) = (answer.mdp(), answer.mdp().states());
+        let (answer, solution, worker) = (&self.0, &self.0.solution, Worker::new(py));
+        let (mdp, states) = (&answer.mdp, answer.mdp.states());
         let copied = |all: Option<&Vec<f64>>| {
             all.map(|all| outputs::array(py, all.iter().copied())).into_bound_py_any(py)
         };

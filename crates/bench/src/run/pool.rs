@@ -39,7 +39,7 @@ pub struct Pool<'a> {
 impl Pool<'_> {
     /// Makes every run that the journal lacks.
     pub fn run(&self) -> Result<()> {
-        let saved = self.saved()?;
+        let saved = Vec::from_iter((0..self.plan.configs.len()).map(|config| self.saved(config)));
         let missing = saved.iter().flatten().filter(|saved| !**saved).count();
         let total = saved.iter().map(Vec::len).sum::<usize>() as u64;
         let (stage, runs, budget) = (self.stage, missing as u64, self.plan.manifest.budget());
@@ -61,18 +61,14 @@ impl Pool<'_> {
         })
     }
 
-    /// For each configuration and seed, whether that run is saved. The first seed needs its tables too.
-    fn saved(&self) -> Result<Vec<Vec<bool>>> {
-        let mut saved = self.journal.saved(self.plan.configs.len())?;
-        if !self.plan.resumes {
-            saved.iter_mut().for_each(|seeds| seeds.fill(false));
-        }
+    /// For each seed, whether its run of `config` is saved. The first seed needs its tables too.
+    fn saved(&self, config: usize) -> Vec<bool> {
+        let runs = self.journal.runs(config);
+        let mut saved = Vec::from_iter(runs.map(|run| run.is_some() && self.plan.resumes));
         if self.stage == Stage::Compare && self.journal.seeds.contains(&0) {
-            for (index, prepared) in self.plan.configs.iter().enumerate() {
-                saved[index][0] &= tables::are_saved(self.folder, index, &prepared.config);
-            }
+            saved[0] &= tables::are_saved(self.folder, config, &self.plan.configs[config].config);
         }
-        Ok(saved)
+        saved
     }
 
     fn batch_size(&self, prepared: &PreparedConfig) -> usize {

@@ -1,7 +1,5 @@
 //! One quantity over the runs of one learner.
 
-use std::fmt;
-
 use mdp_core::stats::{Interval, SIGNIFICANCE, quantile};
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +17,7 @@ pub enum Statistic {
     Median,
 }
 
-impl fmt::Display for Statistic {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Self::Mean { "mean" } else { "median" })
-    }
-}
+serde_plain::derive_display_from_serialize!(Statistic);
 
 /// One quantity over the runs of one learner.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@
 //! The checksum also covers the run's identity, so a slot is valid in no other place.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -16,8 +16,6 @@ use crate::metric::MetricRow;
 use crate::{Error, Metric, Result};
 
 const CHECKSUM_BYTES: usize = 4;
-/// About how much is read at once.
-const CHUNK_BYTES: usize = 1 << 20;
 
 /// The slots of some seeds of every configuration.
 #[derive(Debug)]
@@ -62,22 +60,15 @@ impl Journal {
         ((config * self.len()) as u64 + seed - self.seeds.start) * self.slot_bytes() as u64
     }
 
-    /// For each of `configs` and each seed, whether that run is saved.
-    pub fn saved(&self, configs: usize) -> Result<Vec<Vec<bool>>> {
-        let mut saved = vec![vec![false; self.len()]; configs];
-        if self.path.exists() {
-            let (mut reader, mut slot) = (self.reader(0)?, vec![0; self.slot_bytes()]);
-            let runs =
-                (0..configs).flat_map(|config| self.seeds.clone().map(move |seed| (config, seed)));
-            for (saved, (config, seed)) in saved.iter_mut().flatten().zip(runs) {
-                match reader.read_exact(&mut slot) {
-                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
-                    read => read.at(&self.path)?,
-                }
-                *saved = self.contents(config, seed, &slot).is_some();
-            }
-        }
-        Ok(saved)
+    /// The rows of each seed's run of `config`, or `None` where that is missing or damaged.
+    pub fn runs(&self, config: usize) -> impl Iterator<Item = Option<Vec<MetricRow>>> {
+        let (mut reader, mut slot) = (self.reader(config).ok(), vec![0; self.slot_bytes()]);
+        self.seeds.clone().map(move |seed| {
+            reader.as_mut()?.read_exact(&mut slot).ok()?;
+            let (rows, checksum) = slot.split_last_chunk::<CHECKSUM_BYTES>()?;
+            let is_whole = self.checksum(config, seed, rows) == u32::from_le_bytes(*checksum);
+            is_whole.then(|| self.decode(rows).collect())
+        })
     }
 
     /// Saves the `runs` of consecutive seeds.
@@ -112,12 +103,6 @@ impl Journal {
         crc.finalize()
     }
 
-    /// The rows in `slot`, if they are whole and are those of this `config` and `seed`.
-    fn contents<'a>(&self, config: usize, seed: u64, slot: &'a [u8]) -> Option<&'a [u8]> {
-        let (rows, checksum) = slot.split_last_chunk::<CHECKSUM_BYTES>()?;
-        (self.checksum(config, seed, rows) == u32::from_le_bytes(*checksum)).then_some(rows)
-    }
-
     /// A metric that was not recorded is NaN.
     fn decode(&self, bytes: &[u8]) -> impl Iterator<Item = MetricRow> {
         bytes.chunks_exact(self.row_bytes()).map(|numbers| {
@@ -130,10 +115,6 @@ impl Journal {
     }
 }
 
-fn damaged(path: &Path) -> Error {
-    Error::saved(path, "some runs are missing or damaged; run this part again")
-}
-
 /// Every run of an experiment, in the journals of its shards, in order.
 pub struct Runs(pub Vec<Journal>);
 
@@ -142,29 +123,17 @@ impl Runs {
         self.0.iter().filter(|journal| !journal.seeds.is_empty())
     }
 
-    /// Shows `visit` all runs of `config` in order, some at a time, with the seed of the first.
-    pub fn scan(
-        &self,
-        config: usize,
-        mut visit: impl FnMut(u64, &[MetricRow]) -> Result<()>,
-    ) -> Result<()> {
-        for journal in self.journals() {
-            let (mut reader, mut slot) = (journal.reader(config)?, vec![0; journal.slot_bytes()]);
-            let (per_chunk, mut rows) = (CHUNK_BYTES.div_ceil(slot.len()), Vec::new());
-            for first in journal.seeds.clone().step_by(per_chunk) {
-                rows.clear();
-                for seed in (first..journal.seeds.end).take(per_chunk) {
-                    let whole = reader.read_exact(&mut slot).ok();
-                    let whole = whole.and_then(|()| journal.contents(config, seed, &slot));
-                    rows.extend(journal.decode(whole.ok_or_else(|| damaged(&journal.path))?));
-                }
-                visit(first, &rows)?;
-            }
-        }
-        Ok(())
+    /// The rows of each run of `config`, in the order of the seeds.
+    pub fn of(&self, config: usize) -> impl Iterator<Item = Result<Vec<MetricRow>>> {
+        let problem = "some runs are missing or damaged; run this part again";
+        self.journals().flat_map(move |journal| {
+            journal
+                .runs(config)
+                .map(move |run| run.ok_or_else(|| Error::saved(&journal.path, problem)))
+        })
     }
 
-    /// The rows of `config` at some `checkpoints`, seed after seed. Checksums are left to [`Self::scan`].
+    /// The rows of `config` at some `checkpoints`, seed after seed. Checksums are left to [`Self::of`].
     pub fn window(&self, config: usize, checkpoints: Range<usize>) -> Result<Vec<MetricRow>> {
         let seeds: usize = self.journals().map(Journal::len).sum();
         let mut rows = Vec::with_capacity(seeds * checkpoints.len());

@@ -32,7 +32,6 @@ pub(crate) use results::MAX_SHOWN;
 pub use results::Results;
 pub use rows::{Difference, OptimalState, Standing, SweepRow, TableEntry, Trial};
 pub(crate) use rows::{Frame, SummaryRow, read_rows, write_rows};
-pub use runs::RunColumns;
 pub(crate) use runs::write_runs;
 pub(crate) use shard::SavedShard;
 

@@ -10,7 +10,6 @@ use super::contents::FolderContents;
 use super::dp_curve::DpCurve;
 use super::migrate;
 use super::rows::{Frame, SummaryRow, read_rows};
-use super::runs::RunColumns;
 use super::{
     Difference, LearnerConfig, Manifest, OptimalState, Stage, Standing, SweepRow, TableEntry,
     Trial, file, paths,
@@ -171,14 +170,10 @@ impl Results {
         Some(curve[curve.binary_search_by_key(&checkpoint, |point| point.0).ok()?].1.mean)
     }
 
-    /// The summary of each run's mean over its whole curve. Counts have none.
-    pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> Option<Summary> {
-        self.curve_mean_rows(config, metric).last().map(|&(_, summary)| summary)
-    }
-
-    /// The same as a curve, whose only point is at the last checkpoint.
-    pub(crate) fn curve_mean_rows(&self, of: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
-        curve_in(&self.curve_means, of, metric)
+    /// The summary of each run's mean over its whole curve, as a curve whose only point is at the
+    /// last checkpoint. Counts have none.
+    pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
+        curve_in(&self.curve_means, config, metric)
     }
 
     /// The end of [`Results::curve`].
@@ -209,11 +204,6 @@ impl Results {
     pub fn dp_curves(&self) -> impl Iterator<Item = DpCurve<'_>> {
         let curves = self.sweeps.chunk_by(|a, b| a.method == b.method && a.model == b.model);
         curves.map(|rows| DpCurve { rows, target_error: self.manifest.experiment.target_error })
-    }
-
-    /// Reads every run at every checkpoint.
-    pub fn runs(&self) -> Result<RunColumns> {
-        RunColumns::read(&self.folder.join(file::RUNS))
     }
 
     /// Reads the exact and learned values on the model with this label.

@@ -1,18 +1,17 @@
 //! `runs.csv`: every run at every checkpoint.
 
 use std::io::{self, Write};
-use std::path::Path;
 
-use mdp_core::formats::{CsvWriter, unguard_label};
-use rayon::prelude::*;
+use mdp_core::formats::CsvWriter;
 
 use super::journal::Runs;
 use super::manifest::{LearnerConfig, Manifest};
+use crate::chunks::write_in_chunks;
 use crate::metric::MetricRow;
-use crate::{Error, Metric, Result};
+use crate::{Metric, Result};
 
-/// The rows that one thread turns into text at once.
-const ROWS_AT_ONCE: usize = 512;
+/// About how many rows are held in memory at once.
+const ROWS_AT_ONCE: usize = 1 << 14;
 
 /// The metrics that follow the column `step`.
 fn metrics(manifest: &Manifest) -> impl Iterator<Item = Metric> {
@@ -21,35 +20,42 @@ fn metrics(manifest: &Manifest) -> impl Iterator<Item = Metric> {
 
 pub fn write_runs(out: &mut dyn Write, manifest: &Manifest, runs: &Runs) -> io::Result<()> {
     let names = ["learner", "seed", "step"].into_iter().chain(metrics(manifest).map(Metric::name));
-    CsvWriter::new(&mut *out, &Vec::from_iter(names.chain(["model"])))?.finish()?;
+    let header = Vec::from_iter(names.chain(["model"]));
+    CsvWriter::new(&mut *out, &header)?.finish()?;
+    let checkpoints = manifest.checkpoints.len();
+    let batch_size = ROWS_AT_ONCE.div_ceil(checkpoints);
     for (index, config) in manifest.configs.iter().enumerate() {
-        let mut written = Ok(());
-        let scanned = runs.scan(index, |first_seed, rows| {
-            let part = |(part, rows)| text(manifest, config, first_seed, part * ROWS_AT_ONCE, rows);
-            let parts: Vec<_> = rows.par_chunks(ROWS_AT_ONCE).enumerate().map(part).collect();
-            if written.is_ok() {
-                written = parts.into_iter().try_for_each(|text| out.write_all(&text?));
-            }
-            Ok(())
-        });
-        written.and(scanned.map_err(io::Error::other))?;
+        let mut runs = runs.of(index);
+        for first_seed in (0..manifest.experiment.seeds()).step_by(batch_size) {
+            let batch = runs.by_ref().take(batch_size).collect::<Result<Vec<_>>>();
+            let batch = batch.map_err(io::Error::other)?;
+            write_in_chunks(out, batch.len(), checkpoints * header.len(), |out, indices| {
+                let mut table = CsvWriter::without_header(out);
+                for index in indices {
+                    write_run(
+                        &mut table,
+                        manifest,
+                        config,
+                        first_seed + index as u64,
+                        &batch[index],
+                    )?;
+                }
+                table.finish()
+            })?;
+        }
     }
     Ok(())
 }
 
-/// The lines of `rows`, which begin `skipped` rows after the first of `first_seed`.
-fn text(
+fn write_run(
+    table: &mut CsvWriter<impl Write>,
     manifest: &Manifest,
     config: &LearnerConfig,
-    first_seed: u64,
-    skipped: usize,
-    rows: &[MetricRow],
-) -> io::Result<Vec<u8>> {
-    let (mut bytes, checkpoints) = (Vec::new(), manifest.checkpoints.len());
-    let mut table = CsvWriter::without_header(&mut bytes);
-    for (position, row) in (skipped..).zip(rows) {
-        table.label(&config.learner).integer(first_seed + (position / checkpoints) as u64);
-        table.integer(manifest.steps_at(position % checkpoints, row));
+    seed: u64,
+    run: &[MetricRow],
+) -> io::Result<()> {
+    for (checkpoint, row) in run.iter().enumerate() {
+        table.label(&config.learner).integer(seed).integer(manifest.steps_at(checkpoint, row));
         for metric in metrics(manifest) {
             match row.get(metric) {
                 Some(count) if metric.is_count() => table.integer(count as u64),
@@ -58,50 +64,5 @@ fn text(
         }
         table.label(&config.model).end_row()?;
     }
-    table.finish()?;
-    Ok(bytes)
-}
-
-/// The columns of `runs.csv`.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct RunColumns {
-    /// The learner's label in each row.
-    pub learner: Vec<String>,
-    /// The model's label.
-    pub model: Vec<String>,
-    /// The index of the seed.
-    pub seed: Vec<u64>,
-    /// The steps that the run had taken.
-    pub step: Vec<u64>,
-    /// Each metric in the file, with NaN where it does not apply.
-    pub metrics: Vec<(Metric, Vec<f64>)>,
-}
-
-impl RunColumns {
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        Self::parse(path).map_err(|error| Error::saved(path, error))
-    }
-
-    fn parse(path: &Path) -> Result<Self, Box<dyn std::error::Error>> {
-        let (mut reader, mut columns) = (csv::Reader::from_path(path)?, Self::default());
-        let header = reader.headers()?.clone();
-        let names = header.iter().skip(3).take_while(|name| *name != "model");
-        for name in names {
-            columns.metrics.push((name.parse()?, Vec::new()));
-        }
-        if header.len() != columns.metrics.len() + 4 {
-            return Err("these are not the columns that tabrl writes".into());
-        }
-        for record in reader.records() {
-            let record = record?;
-            columns.learner.push(unguard_label(&record[0]).to_owned());
-            columns.seed.push(record[1].parse()?);
-            columns.step.push(record[2].parse()?);
-            for ((_, values), cell) in columns.metrics.iter_mut().zip(record.iter().skip(3)) {
-                values.push(if cell.is_empty() { f64::NAN } else { cell.parse()? });
-            }
-            columns.model.push(unguard_label(&record[record.len() - 1]).to_owned());
-        }
-        Ok(columns)
-    }
+    Ok(())
 }

@@ -56,7 +56,7 @@ impl Run {
     fn best_by(&self, setting: &str, values: [&str; 6]) -> [(f64, f64); 6] {
         let point = |config: &LearnerConfig| {
             (
-                self.results.curve_mean(config, RmsError).unwrap().mean,
+                self.results.curve_mean(config, RmsError)[0].1.mean,
                 config.swept["alpha"].parse().unwrap(),
             )
         };

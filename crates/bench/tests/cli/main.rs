@@ -17,9 +17,11 @@ mod stages;
 mod tracing;
 mod verdicts;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
+use bench::Results;
 use serde_json::Value;
 
 /// The command, in a scratch folder.
@@ -81,7 +83,7 @@ impl Tabrl {
                 std::fs::read_dir(self.path(folder)).unwrap().map(|entry| entry.unwrap().path());
             let named = paths
                 .map(|path| (path.file_name().unwrap().to_owned(), std::fs::read(path).unwrap()));
-            named.collect::<std::collections::BTreeMap<_, _>>()
+            named.collect::<BTreeMap<_, _>>()
         };
         let (one, other) = (files(one), files(other));
         assert!(
@@ -92,6 +94,17 @@ impl Tabrl {
         );
         one.iter().for_each(|(name, bytes)| assert!(*bytes == other[name], "{name:?} differs"));
     }
+}
+
+/// The cells of each row of `runs.csv`, by their headings.
+fn runs(results: &Results) -> Vec<BTreeMap<String, String>> {
+    let mut file = csv::Reader::from_path(results.folder().join("runs.csv")).unwrap();
+    file.deserialize().map(Result::unwrap).collect()
+}
+
+/// An empty cell is NaN.
+fn number(cell: &str) -> f64 {
+    if cell.is_empty() { f64::NAN } else { cell.parse().unwrap() }
 }
 
 #[track_caller]

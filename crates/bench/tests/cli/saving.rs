@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bench::{Metric, Results};
 
-use crate::Tabrl;
+use crate::{Tabrl, number, runs};
 
 const STUDY: &str = "models = ['gridworld', 'forest']\nlearners = ['q-learning', 'mc']\nalpha = [0.1, 0.5]\n\
                      steps = 500\nseeds = 11\n";
@@ -190,17 +190,17 @@ fn assert_opens_draws_and_repeats(format: u32, ranked_by: Metric) {
         tabrl.run(&format!("compare old/{source} --out {folder}"));
         let repeated = Results::open(tabrl.path(folder)).unwrap();
         assert_eq!(repeated.ranking[0].metric, ranked_by);
-        let [old, new] = [&results, &repeated].map(|results| results.runs().unwrap());
-        assert_eq!((&old.learner, &old.seed, &old.step), (&new.learner, &new.seed, &new.step));
+        let [old, new] = [&results, &repeated].map(runs);
+        assert_eq!(old.len(), new.len());
         // Format 1 counted parts of episodes in their reward, and format 2 forced actions in regret.
-        let changed = if format == 1 { Metric::EpisodeReward } else { Metric::Regret };
-        let columns = old.metrics.iter().zip(&new.metrics);
-        for (old, new) in columns.filter(|(old, _)| old.0 != changed) {
-            // The exact values may differ within their proven bound.
-            let agree = |(a, b): (&f64, &f64)| {
-                (a - b).abs() < 1e-12 * a.abs().max(1.0) || (a.is_nan() && b.is_nan())
-            };
-            assert!(old.0 == new.0 && old.1.iter().zip(&new.1).all(agree), "{old:?} {new:?}");
+        let changed = if format == 1 { "episode_reward" } else { "regret" };
+        // The exact values may differ within their proven bound.
+        let is_near = |a: f64, b: f64| (a - b).abs() < 1e-12 * a.abs().max(1.0);
+        for (old, new) in old.iter().zip(&new) {
+            for (column, cell) in old.iter().filter(|(column, _)| *column != changed) {
+                let agree = *cell == new[column] || is_near(number(cell), number(&new[column]));
+                assert!(agree, "{column}: {old:?} {new:?}");
+            }
         }
     }
     tabrl.write(

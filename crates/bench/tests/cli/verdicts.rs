@@ -7,7 +7,7 @@ use bench::stats::{Bootstrap, Summary};
 use bench::{Catalog, Error, Event, Experiment, Metric, Plan, Results, report};
 use serde_json::Value;
 
-use crate::{Tabrl, assert_near};
+use crate::{Tabrl, assert_near, number, runs};
 
 const HEADER: &str = "state,action,next_state,probability,reward\n";
 
@@ -18,10 +18,9 @@ fn plan(text: &str) -> Plan {
 
 /// The value of `metric` in each run of `learner`, after `step` steps.
 fn values(results: &Results, learner: &str, metric: Metric, step: u64) -> Vec<f64> {
-    let runs = results.runs().unwrap();
-    let (_, column) = runs.metrics.iter().find(|(other, _)| *other == metric).unwrap();
-    let rows = (0..column.len()).filter(|&i| runs.learner[i] == learner && runs.step[i] == step);
-    rows.map(|row| column[row]).collect()
+    let mut rows = runs(results);
+    rows.retain(|row| row["learner"] == learner && row["step"] == step.to_string());
+    rows.iter().map(|row| number(&row[metric.name()])).collect()
 }
 
 fn verdict(found: &Value) -> &str {
@@ -305,13 +304,13 @@ fn tuning_without_a_file_leaves_given_settings_alone() {
 fn an_episode_pays_what_it_pays_whatever_the_checkpoints() {
     let text = "model = { name = 'grid-4x4', time_limit = 7 }\nlearners = ['sarsa']\nsteps = 999";
     let folder = tempfile::tempdir().unwrap();
-    let runs = plan(text).compare(&folder).unwrap().runs().unwrap();
-    let column = |metric| &runs.metrics.iter().find(|(other, _)| *other == metric).unwrap().1;
-    let pairs = column(Metric::EpisodeReward).iter().zip(column(Metric::EpisodeLength));
+    let rows = runs(&plan(text).compare(&folder).unwrap());
+    let pairs =
+        rows.iter().map(|row| (number(&row["episode_reward"]), number(&row["episode_length"])));
     let (blank, whole): (Vec<_>, Vec<_>) = pairs.partition(|(reward, _)| reward.is_nan());
     // Every step costs 1.
     assert!(
-        whole.iter().all(|&(reward, length)| -reward == *length && (1.0..=7.0).contains(length))
+        whole.iter().all(|(reward, length)| -reward == *length && (1.0..=7.0).contains(length))
     );
     assert!(!blank.is_empty() && whole.len() > blank.len());
 }
@@ -388,7 +387,7 @@ fn a_plan_can_be_cancelled_and_then_finished() {
     });
     assert!(matches!(cancelled.compare(&folder), Err(Error::Cancelled)));
     let results = plan(TEXT).compare(&folder).unwrap();
-    assert_eq!(results.runs().unwrap().seed.len(), 50);
+    assert_eq!(runs(&results).len(), 50);
     let saved = std::fs::read_to_string(folder.path().join("report.html")).unwrap();
     assert_eq!(report::html(&results).unwrap(), saved);
 }

@@ -109,7 +109,7 @@ impl ExactCommand {
         };
 
         let spinner = show_progress(&mut options);
-        let answer = Answer::find(&mdp, goal, &options, request.occupancy)?;
+        let answer = Answer::find(mdp.into(), goal, &options, request.occupancy)?;
         drop(spinner);
         if let Some(folder) = &request.out {
             answer.save(folder, files())?.iter().for_each(note);
@@ -120,13 +120,8 @@ impl ExactCommand {
             answer.notes().iter().for_each(note);
             answer.write_json(&mut out, extras)?;
         } else {
-            text::write(
-                &mut out,
-                &format!("The {title} on {}", model.name),
-                &answer,
-                extras,
-                *all,
-            )?;
+            let title = format!("The {title} on {}", model.name);
+            text::write(&mut out, &title, &answer, extras, *all)?;
         }
         Ok(out.flush()?)
     }

@@ -24,8 +24,7 @@ pub fn write(
     extras: Extras,
     all: bool,
 ) -> io::Result<()> {
-    let (mdp, states, error) =
-        (answer.mdp(), answer.mdp().states(), answer.solution().error_bound());
+    let (mdp, states, error) = (&answer.mdp, answer.mdp.states(), answer.solution.error_bound());
     let shown = if all || states <= MAX_STATES { states } else { SAMPLE };
     let noise = if answer.has_wide_bound { 0.0 } else { error };
     let (view, noun) = (View { answer, ties: extras.ties, shown, noise }, mdp.sense().noun());
@@ -56,7 +55,7 @@ pub fn write(
     }
     if let Some(gain) = answer.start_gain() {
         let name = if mdp.sense().is_cost() { "cost a step" } else { "start gain" };
-        let relative = bound(answer.solution().values_bound());
+        let relative = bound(answer.solution.values_bound());
         writeln!(out, "{name:11}  {}", number(gain, noise))?;
         writeln!(out, "error bound  {}, and {relative} for the relative {noun}s", bound(error))?;
     } else {
@@ -71,7 +70,7 @@ pub fn write(
 
 /// An answer, and how much of it to show.
 struct View<'a> {
-    answer: &'a Answer<'a>,
+    answer: &'a Answer,
     ties: bool,
     /// The states that are shown.
     shown: usize,
@@ -82,14 +81,14 @@ struct View<'a> {
 impl View<'_> {
     /// A relative `value`, rounded to the last decimal place that its error bound supports.
     fn proven_digits(&self, value: f64) -> f64 {
-        let place = libm::exp10(libm::log10(2.0 * self.answer.solution().values_bound()).ceil());
+        let place = libm::exp10(libm::log10(2.0 * self.answer.solution.values_bound()).ceil());
         let is_coarse = self.answer.gains.is_some() && place > f64::EPSILON * value.abs();
         if is_coarse { (value / place).round() * place } else { value }
     }
 
     /// The values, the gains where they differ, and the occupancy, each under its heading.
     fn columns(&self) -> Vec<(String, Vec<f64>)> {
-        let (answer, sense) = (self.answer, self.answer.mdp().sense());
+        let (answer, sense) = (self.answer, self.answer.mdp.sense());
         let denoised = |number: f64| if number.abs() <= self.noise { 0.0 } else { number };
         let values = answer.values[..self.shown].iter().map(|&v| denoised(self.proven_digits(v)));
         let relative = if answer.gains.is_some() { "relative " } else { "" };
@@ -106,7 +105,7 @@ impl View<'_> {
     }
 
     fn write_grids(&self, out: &mut impl Write, layout: &GridLayout) -> io::Result<()> {
-        let (columns, mdp) = (self.columns(), self.answer.mdp());
+        let (columns, mdp) = (self.columns(), &self.answer.mdp);
         for (heading, numbers) in &columns {
             if columns.len() > 1 || mdp.criterion().has_gain() {
                 writeln!(out, "{heading}")?;
@@ -131,11 +130,11 @@ impl View<'_> {
     /// The label of each action that is shown for `state`.
     fn actions(&self, state: usize) -> Vec<String> {
         let actions = self.answer.shown_actions(state, self.ties).into_iter();
-        actions.map(|action| self.answer.mdp().action_label(state, action).into()).collect()
+        actions.map(|action| self.answer.mdp.action_label(state, action).into()).collect()
     }
 
     fn describe_policy(&self, state: usize) -> String {
-        let (mdp, choices) = (self.answer.mdp(), self.answer.solution().policy().choices(state));
+        let (mdp, choices) = (&self.answer.mdp, self.answer.solution.policy().choices(state));
         if mdp.is_terminal(state) {
             "(terminal)".to_owned()
         } else if self.ties || !self.answer.is_random(state) {
@@ -149,9 +148,9 @@ impl View<'_> {
     }
 
     fn write_pairs(&self, out: &mut impl Write) -> io::Result<()> {
-        let (mdp, [q, advantage]) = (self.answer.mdp(), self.answer.action_values());
+        let (mdp, [q, advantage]) = (&self.answer.mdp, self.answer.action_values());
         self.write_table(out, &["action", "Q", "advantage"], 1..3, |state| {
-            let noise = 2.0 * self.noise + 4.0 * f64::EPSILON * self.answer.value(state).abs();
+            let noise = 2.0 * self.noise + 4.0 * f64::EPSILON * self.answer.values[state].abs();
             let row = |action| {
                 let q = number(self.proven_digits(q[(state, action)]), self.noise);
                 let advantage = number(self.proven_digits(advantage[(state, action)]), noise);
@@ -162,7 +161,7 @@ impl View<'_> {
     }
 
     fn write_stages(&self, out: &mut impl Write, horizon: usize) -> io::Result<()> {
-        let (answer, mdp) = (self.answer, self.answer.mdp());
+        let (answer, mdp) = (self.answer, &self.answer.mdp);
         self.write_table(out, &["steps left", mdp.sense().noun(), "action"], 0..2, |state| {
             let row = |steps_left: usize| {
                 let value = answer.stage_value(steps_left, state).unwrap_or(f64::NAN);
@@ -185,6 +184,6 @@ impl View<'_> {
     ) -> io::Result<()> {
         let of_state = |state| rows(state).into_iter().map(move |cells| (state, cells));
         let rows = (0..self.shown).into_par_iter().flat_map_iter(of_state).collect();
-        writeln!(out, "{}", by_states(self.answer.mdp().state_labels(), headings, numeric, rows))
+        writeln!(out, "{}", by_states(self.answer.mdp.state_labels(), headings, numeric, rows))
     }
 }
