@@ -34,6 +34,11 @@ _NOT_REPEATABLE = (
     "Draw random numbers only from `rng`."
 )
 
+_ASSUMES_EQUAL_ACTIONS = (
+    "It assumes that all states have the same actions, as they do on a grid. For other models, "
+    "choose and maximise only among the actions in range(task.actions[state])."
+)
+
 _FAULTS = {
     "error": "It stopped with an error: {}.",
     "no update": "It never updates its estimate: a step that pays a reward changes nothing. "
@@ -69,7 +74,7 @@ class LearnerCheck:
     faults: list[str]
     """A description of each mistake, which says how to mend it. It is empty if all is well."""
     notes: list[str]
-    """Why some checks could not be made, if any could not."""
+    """What could not be checked, and what the learner assumes of a model."""
 
     def __repr__(self) -> str:
         count = len(self.faults)
@@ -121,12 +126,11 @@ class _Checker:
 
     def run(self) -> None:
         if not self.attempt(self.learns) or not self.attempt(self.bootstraps):
-            self.attempt(lambda: self.trained("fewer-actions", 1))
             if self.faults:
                 self.notes.append("Mend that first, and check again: it may hide other mistakes.")
         else:
             checks = [self.discount, self.terminal_mask, self.time_limit, self.separate_episodes]
-            for check in [*checks, self.maximum, self.legal_maximum, self.fixed_point]:
+            for check in [*checks, self.maximum, self.unequal_actions, self.fixed_point]:
                 self.attempt(check)
         for trial in self.trials:
             if trial.illegal and "illegal" not in self.faults:
@@ -258,11 +262,20 @@ class _Checker:
         elif max(values[:2]) < min(values[2], 0) - self.margin:
             self.report("minimum", "it values a state by the worse of its two actions")
 
-    def legal_maximum(self) -> None:
-        """A reward below 0 is lost in a maximum over entries that stay at 0."""
-        paid, unpaid = (self.trained("fewer-actions", scale) for scale in (self.reward_sign, 0))
-        if not _reaches(paid.values() - unpaid.values(), 0, 1):
-            self.report("illegal", "it values a state by table entries for actions that it lacks")
+    def unequal_actions(self) -> None:
+        """A learner that fails here is still correct on most models, so it gets only a note.
+
+        A reward below 0 is lost in a maximum over entries that stay at 0.
+        """
+        checked, self.trials = self.trials, []
+        try:
+            paid, unpaid = (self.trained("fewer-actions", scale) for scale in (self.reward_sign, 0))
+            copes = not paid.illegal and _reaches(paid.values() - unpaid.values(), 0, 1)
+        except Exception:
+            copes = False
+        self.trials = checked
+        if not copes:
+            self.notes.append(_ASSUMES_EQUAL_ACTIONS)
 
     def fixed_point(self) -> None:
         """Finds a mistake that has no name: values that have settled, and yet are not exact."""

@@ -64,8 +64,7 @@ BUGS: dict[str, tuple[str, str, Any]] = {
     "minus reward": ("sign", "target", lambda self, r, ahead: self.gamma * ahead - r),
     "min": ("minimum", "ahead", lambda self, s, s2: self.row(s2).min()),
     "argmin": ("minimum", "best", lambda self, s: self.row(s).argmin()),
-    "whole row": ("illegal", "ahead", lambda self, s, s2: self.q[s2].max()),
-    "any action": ("illegal", "act", any_action),
+    "from one": ("illegal", "act", lambda self, s: 1 + self.rng.integers(len(self.row(s)))),
 }
 # These hide other mistakes, or show only if there is no other.
 LONE_BUGS: dict[str, tuple[str, str, Any]] = {
@@ -141,6 +140,15 @@ def test_episodes_must_be_kept_apart() -> None:
 def test_a_batched_class_is_checked_too() -> None:
     assert_faults(students.Batched, ("time limit", "ends", lambda self, ended, cut: ended | cut))
     assert_faults(students.Batched, ("terminal", "ends", lambda self, ended, cut: ended & False))
+
+
+@pytest.mark.parametrize(
+    "shortcut", [{"ahead": lambda self, s, s2: self.q[s2].max()}, {"act": any_action}]
+)
+def test_a_learner_that_is_correct_only_on_a_grid_gets_a_note(shortcut: dict[str, Any]) -> None:
+    check = tabrl.check_learner(type("ForGrids", (QLearning,), shortcut))
+    assert check.faults == [] and "same actions" in check.notes[0]
+    assert tabrl.check_learner(QLearning).notes == []
 
 
 def test_what_could_not_be_checked_is_said() -> None:
