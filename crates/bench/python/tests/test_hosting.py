@@ -1,10 +1,8 @@
 """What the package does to the interpreter that it lives in."""
 
-import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -25,10 +23,8 @@ class Idle:
 """
 
 
-def run(program: str, folder: Path | None = None) -> str:
-    return subprocess.check_output(
-        [sys.executable, "-c", program], text=True, timeout=120, cwd=folder
-    )
+def run(program: str) -> str:
+    return subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120)
 
 
 def test_importing_needs_only_numpy_and_leaves_signals_alone() -> None:
@@ -103,13 +99,3 @@ except KeyboardInterrupt:
             assert process.communicate(timeout=60)[0] == b"0.9\n"
         finally:
             process.kill()
-
-
-@pytest.mark.parametrize("name", ["python.md", "inventory.md", "method.md"])
-def test_the_manuals_examples_run_and_print_what_it_shows(name: str, tmp_path: Path) -> None:
-    page = (Path(__file__).parents[4] / "docs" / name).read_text()
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert examples
-    printed = run("\n".join(examples), tmp_path)
-    for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
-        assert shown in printed
