@@ -10,14 +10,15 @@ use super::options::SolveMethod;
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum SolveError {
     #[error(
-        "state {state} has no defined total reward: it can go round for ever on rewards that \
-         average 0, as far as 64-bit numbers can tell, but never settle, and nothing else is sure \
-         to do as well; give a `gamma=` below 1, a `horizon=`, or `average=true`"
+        "state {state} has no defined total reward: the agent can stay for ever on a loop whose \
+         rewards average 0 (to within rounding), so that their sum keeps rising and falling, and no \
+         other choice is sure to do as well; give a `gamma=` below 1, a `horizon=`, or `average=true`"
     )]
     NeverSettles { state: String },
     #[error(
-        "state {state} has no defined total reward: the chance of earning without end comes with \
-         a risk of losing without end; give a `gamma=` below 1, a `horizon=`, or `average=true`"
+        "state {state} has no defined total reward: from there the agent may earn for ever or lose \
+         for ever, and the mean of ∞ and −∞ is undefined; give a `gamma=` below 1, a `horizon=`, \
+         or `average=true`"
     )]
     BothInfinities { state: String },
     #[error(
@@ -39,20 +40,23 @@ pub enum SolveError {
     )]
     Unproven,
     #[error(
-        "the occupancy cannot be found: the chain is too large to eliminate, and mixes too slowly"
+        "the occupancy cannot be found: the model is too large to solve for it directly, and the \
+         iterative method has not converged"
     )]
     NoOccupancy,
     #[error("the values are too large for 64-bit numbers; scale the rewards down")]
     Overflow,
     #[error("the tolerance is {0}; give a positive number, such as 1e-6")]
     InvalidTolerance(f64),
-    #[error("a finite horizon is solved in one pass from its deadline; leave out `first_policy=`")]
+    #[error(
+        "a finite horizon is solved in one pass, with no first guess; leave out `first_policy=`"
+    )]
     UnusedFirstPolicy,
     #[error("epsilon is {0}; give a number from 0 to 1")]
     InvalidEpsilon(f64),
     #[error("the temperature is {0}; give a positive number")]
     InvalidTemperature(f64),
-    #[error("a temperature cannot go with {0}; leave one of them out")]
+    #[error("a temperature cannot be combined with {0}; leave one of them out")]
     NotForTemperature(&'static str),
     #[error(
         "at γ = 1, the values with this temperature are infinite, or cannot be proven finite: a loop \
@@ -62,7 +66,9 @@ pub enum SolveError {
     SoftTotal,
     #[error("the policy is for another model: its states or their actions differ")]
     ForeignPolicy,
-    #[error("there is not enough memory for {entries} states times steps")]
+    #[error(
+        "there is not enough memory for {entries} states times steps; give a shorter `horizon=`"
+    )]
     OutOfMemory { entries: usize },
     #[error("the solver was cancelled")]
     Cancelled,

@@ -3,7 +3,7 @@
 use mdp_core::{Mdp, Policy};
 
 use super::error::SolveError;
-use super::linear::{Equation, PolicyChain, expected_visits, stationary_distribution};
+use super::linear::{Chain, Equation, PolicyChain, expected_visits, stationary_distribution};
 use super::stages::Stages;
 
 /// The expected visits to each state or, with the average reward, its long-run share of the time.
@@ -12,7 +12,8 @@ pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveErr
     let (chain, start) = (&followed.chain, followed.by_row(&acting_start(mdp)));
     let classes = chain.recurrent_classes();
     // Counting each arrival in a recurrent class once gives the chance of settling in it.
-    let mut found = expected_visits(&chain.cut(|row, _| !classes.contains(row)), &start)?;
+    let transient = Chain::cut(chain.equations(), |row, _| !classes.contains(row));
+    let mut found = expected_visits(&transient, &start)?;
     if mdp.criterion().has_gain() {
         let (arrivals, shares) = (classes.sums(&found), stationary_distribution(chain, &classes)?);
         found.fill(0.0);

@@ -108,12 +108,8 @@ impl Model<'_> {
     fn ending_chances(&self, policy: &impl Choices) -> Vec<f64> {
         let pays_only_to_end =
             |_: &Place, pair: usize| self.pairs[pair].reward - (1.0 - self.pairs[pair].survival);
-        self.penalised_values(
-            policy,
-            pays_only_to_end,
-            Values { by_state: Vec::new(), outside: vec![1.0] },
-        )
-        .by_state
+        let leaving_pays_one = Values { by_state: Vec::new(), outside: vec![1.0] };
+        self.penalised_values(policy, pays_only_to_end, leaving_pays_one).by_state
     }
 
     /// The tried action with the highest `q`. A tie keeps the `present` one, or else goes to the most tried.

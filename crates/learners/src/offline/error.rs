@@ -15,20 +15,20 @@ pub enum FitError {
     #[error("a log gives no discount; give `gamma=`")]
     NoDiscount,
     #[error(
-        "the data runs out at state {state}, and the log has no `terminated` column to say whether \
-         episodes end there; give `unseen_value=0` if they do, or else a cautious value for what follows"
+        "the log does not show what follows state {state}, and has no `terminated` column to say \
+         whether episodes end there; give `unseen_value=0` if they do, or else a cautious value for what follows"
     )]
     MayBeTerminal { state: String },
     #[error(
-        "the data runs out at state {state}, and at γ = 1 there is no lowest return to assume \
-         there; give `unseen_value=` with the worst total reward that could follow"
+        "the log does not show what follows state {state}, and at γ = 1 there is no lowest return \
+         to assume there; give `unseen_value=` with the worst total reward that could follow"
     )]
     NoLowestReturn { state: String },
     #[error("`{name}=` is {value}; give {expected}")]
     Option { name: &'static str, value: f64, expected: &'static str },
     #[error("`{name}=` applies only to `method=\"{method}\"`; leave it out")]
     OtherMethod { name: &'static str, method: &'static str },
-    #[error("only a model says what is optimal; give `model=`")]
+    #[error("this policy needs the true model, which a log does not give; add `model=`")]
     NoModel,
     #[error(transparent)]
     Policy(#[from] PolicyError),

@@ -34,11 +34,11 @@ pub enum NoInterval {
     FewSteps,
     #[error("every episode that counts has the same return")]
     SameReturns,
-    #[error("at γ = 1 the episodes need not end")]
+    #[error("at γ = 1 an episode may go on for ever, so its return may be infinite")]
     Endless,
     #[error("the policy often leaves the states and actions that the log shows")]
     LeavesData,
-    #[error("too few episodes carry the weight")]
+    #[error("a few episodes have most of the importance weight")]
     FewEpisodes,
     #[error("episodes were cut while much of their value was still to come")]
     Cut,

@@ -54,7 +54,7 @@ pub struct ImportanceSampling {
 pub enum NoSampling {
     #[error("it needs whole episodes in order")]
     NoEpisodes,
-    #[error("it values the logged episodes, which have their own start and no horizon")]
+    #[error("it reweights the logged episodes, so it cannot use another start or a horizon")]
     OtherTask,
     #[error("this log chose the policy, so its lucky episodes would count the most")]
     ChosenByThisLog,

@@ -88,12 +88,8 @@ impl<'a> Model<'a> {
         }
         let [shown, ended, hidden] = by_sequel;
         let visits = shown + ended + hidden;
-        PairSummary {
-            visits,
-            reward: ratio(paid, visits),
-            survival: ratio(shown + hidden, visits),
-            shown,
-        }
+        let (reward, survival) = (ratio(paid, visits), ratio(shown + hidden, visits));
+        PairSummary { visits, reward, survival, shown }
     }
 
     /// Σ (r − `expected`)² over the steps of a move.

@@ -73,46 +73,33 @@ impl ReportOptions<'_> {
     pub fn for_task(self, task: &ModelSource) -> Result<Self, FitError> {
         check_criterion(task.objective(Objective::discounted(1.0))?.criterion)?;
         let start = task.start.clone().map_or(self.start, |label| vec![(label, 1.0)]);
-        Ok(Self {
-            gamma: task.gamma,
-            horizon: task.horizon,
-            minimize: task.minimize,
-            start,
-            ..self
-        })
+        let ModelSource { gamma, horizon, minimize, .. } = *task;
+        Ok(Self { gamma, horizon, minimize, start, ..self })
     }
 
     /// Refuses options that no log could make right. Call it before reading a large one.
     pub fn check(&self) -> Result<(), FitError> {
         self.policy.iter().try_for_each(PolicySource::check)?;
         self.model.map(Mdp::criterion).into_iter().try_for_each(check_criterion)?;
-        let settings = [
-            ("caution", self.caution.is_some(), FitMethod::Pessimistic),
-            ("updates", self.updates.is_some(), FitMethod::QReplay),
-        ];
-        let stray = settings.into_iter().find(|&(_, given, method)| given && method != self.method);
+        let only_for =
+            |name, method: FitMethod| FitError::OtherMethod { name, method: method.name() };
         let refuse = |name, value, expected| Err(FitError::Option { name, value, expected });
-        match (stray, self.unseen_value, self.caution) {
-            (Some((name, _, method)), ..) => {
-                Err(FitError::OtherMethod { name, method: method.name() })
-            }
-            (_, Some(value), _) if !value.is_finite() => {
-                refuse("unseen_value", value, "a finite number")
-            }
-            (.., Some(value)) if !(0.0..=1e6).contains(&value) => {
-                refuse("caution", value, "0 or more")
-            }
-            _ => self.gamma().map(drop),
+        if self.caution.is_some() && self.method != FitMethod::Pessimistic {
+            Err(only_for("caution", FitMethod::Pessimistic))
+        } else if self.updates.is_some() && self.method != FitMethod::QReplay {
+            Err(only_for("updates", FitMethod::QReplay))
+        } else if let Some(value) = self.unseen_value.filter(|value| !value.is_finite()) {
+            refuse("unseen_value", value, "a finite number")
+        } else if let Some(value) = self.caution.filter(|value| !(0.0..=1e6).contains(value)) {
+            refuse("caution", value, "0 or more")
+        } else {
+            self.gamma().map(drop)
         }
     }
 
     pub(super) fn gamma(&self) -> Result<f64, FitError> {
         let gamma = self.gamma.or(self.model.map(Mdp::gamma)).ok_or(FitError::NoDiscount)?;
-        if (0.0..=1.0).contains(&gamma) {
-            Ok(gamma)
-        } else {
-            Err(ModelError::Discount(gamma).into())
-        }
+        (0.0..=1.0).contains(&gamma).then_some(gamma).ok_or(ModelError::Discount(gamma).into())
     }
 
     /// In the folds, replay is stood in for by its limit.

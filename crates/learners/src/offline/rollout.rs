@@ -209,11 +209,8 @@ impl<F: FnMut(&Transition) -> Result<(), E>, E> Player for Logger<'_, F, E> {
 /// The logger that acts at random with probability `epsilon`, and otherwise as `policy` does.
 pub fn epsilon_soft(mdp: &Mdp, policy: Policy, epsilon: f64) -> Result<Policy, FitError> {
     if !(0.0..=1.0).contains(&epsilon) {
-        return Err(FitError::Option {
-            name: "epsilon",
-            value: epsilon,
-            expected: "a number from 0 to 1",
-        });
+        let expected = "a number from 0 to 1";
+        return Err(FitError::Option { name: "epsilon", value: epsilon, expected });
     } else if epsilon == 0.0 {
         return Ok(policy);
     }

@@ -364,3 +364,43 @@ fn a_cancelled_solve_gives_no_answer() {
         assert_eq!(dp::solve(&mdp, &options).unwrap_err(), SolveError::Cancelled);
     }
 }
+
+/// A slippery square grid that never ends. One cell pays 1 and leads back to the first corner.
+fn endless_grid(side: usize, step_reward: f64) -> Mdp {
+    let (mut builder, prize) = (MdpBuilder::new(1.0), side / 2 * side + side / 3);
+    for (state, y, x) in (0..side * side).map(|state| (state, state / side, state % side)) {
+        let (down, right) = ((y + 1).min(side - 1), (x + 1).min(side - 1));
+        let around = [(y.saturating_sub(1), x), (y, right), (down, x), (y, x.saturating_sub(1))];
+        builder.state();
+        for action in 0..4 {
+            let step = |(turn, chance): (usize, f64)| match around[(action + turn) % 4] {
+                _ if state == prize => Outcome::to(0, chance, 1.0),
+                (y, x) => Outcome::to(y * side + x, chance, step_reward),
+            };
+            builder.action(action, [(0, 0.8), (1, 0.1), (3, 0.1)].map(step));
+        }
+    }
+    average(builder.build().unwrap())
+}
+
+#[test]
+fn rough_evaluations_do_not_keep_the_search_for_a_gain_going_in_circles() {
+    // A lap is the shortest way to the prize, and then one step that pays it.
+    let (side, cost) = (100, 0.01);
+    let costing = endless_grid(side, -1.0);
+    let mut to_prize = MdpBuilder::new(1.0);
+    for state in 0..costing.states() {
+        to_prize.state();
+        let pairs = costing.shape().pairs_of(state).filter(|&pair| costing.mean_reward(pair) < 0.0);
+        for (action, pair) in pairs.enumerate() {
+            to_prize.action(action, costing.outcomes(pair));
+        }
+    }
+    let to_prize = to_prize.build().unwrap();
+    let swept = (0..400).fold(vec![0.0; side * side], |v, _| bellman::optimality_v(&to_prize, &v));
+    let steps = -swept[0];
+    let options = Options { tolerance: Some(1e-6), ..Options::default() };
+    let solution = dp::solve(&endless_grid(side, -cost), &options).unwrap();
+    let gain = (1.0 - cost * steps) / (steps + 1.0);
+    assert_near(&solution.gains().unwrap()[..1], &[gain], 1e-6, "the gain");
+}

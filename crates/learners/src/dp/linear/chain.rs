@@ -81,26 +81,24 @@ impl Chain {
         self.weight.clear();
     }
 
-    /// A copy of the equations of a policy.
-    pub fn of(mdp: &Mdp, actions: &[u32]) -> Self {
-        let mut chain = Self::default();
-        for own in (0..mdp.states()).map(equations_of(mdp, actions)) {
-            own.terms().for_each(|(next, weight)| chain.push(next, weight));
-            chain.end_row(own.reward, own.exit_chance);
-        }
-        chain
-    }
-
-    /// The chain in which each step that is not `kept(state, next)` exits.
-    pub fn cut(&self, kept: impl Fn(usize, usize) -> bool) -> Self {
+    /// A copy of `equations`, in which each step that is not `kept(state, next)` exits.
+    pub fn cut<'a>(
+        equations: impl Iterator<Item = Equation<'a>>,
+        kept: impl Fn(usize, usize) -> bool,
+    ) -> Self {
         let mut cut = Self::default();
-        for (state, mut own) in self.equations().enumerate() {
+        for (state, mut own) in equations.enumerate() {
             for (next, weight) in own.terms() {
                 if kept(state, next) { cut.push(next, weight) } else { own.exit_chance += weight }
             }
             cut.end_row(own.reward, own.exit_chance);
         }
         cut
+    }
+
+    /// The equations of the policy that takes `actions`.
+    pub fn of(mdp: &Mdp, actions: &[u32]) -> Self {
+        Self::cut((0..mdp.states()).map(equations_of(mdp, actions)), |_, _| true)
     }
 
     /// Adds a term to the row that is being written.

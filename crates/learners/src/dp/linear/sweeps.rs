@@ -46,7 +46,7 @@ impl<'a> Sweeps<'a> {
         self.gain.as_ref().map_or(0.0, Cell::get)
     }
 
-    /// Sweeps the [`Sweeps::policy`] until each residual is within `goal`. Returns false if they fall too slowly.
+    /// Sweeps the policy until each residual is within `goal`. Returns false if they fall too slowly.
     pub fn solve(&mut self, values: &mut [f64], goal: f64, progress: &Progress) -> bool {
         let converged = self.iterate(values, goal, progress);
         self.failures += usize::from(!converged);

@@ -46,11 +46,11 @@ pub fn stationary_distribution(
     // The shares are as the visits between two returns to one state. From a rare state those
     // overflow, so the likeliest over a long but limited time is taken.
     let by_returns = || {
-        let recurring = chain.cut(|state, _| classes.contains(state));
+        let recurring = Chain::cut(chain.equations(), |state, _| classes.contains(state));
         let fading = |state| recurring.equation(state).with_extra_exit_chance(1e-17);
         let (rough, mut start) = (Factors::of(states, fading)?.visits(&uniform), vec![0.0; states]);
         classes.heaviest(&rough).into_iter().for_each(|state| start[state] = 1.0);
-        let returning = recurring.cut(|_, next| start[next] == 0.0);
+        let returning = Chain::cut(recurring.equations(), |_, next| start[next] == 0.0);
         let factors = Factors::of(states, |state| returning.equation(state))?;
         Some(normalized(classes, &factors.visits(&start)))
     };

@@ -2,7 +2,7 @@
 //!
 //! | The model | Strategy |
 //! |---|---|
-//! | is numbered so that every move goes the same way | [one backup for each state](acyclic), successors first |
+//! | only moves to higher states, or only to lower | [one backup for each state](acyclic), successors first |
 //! | has a far-off goal | [Gauss-Seidel sweeps](GaussSeidel) outwards from the goal |
 //! | anything else | [policy iteration](PolicyIteration), as rough as its progress allows |
 //!

@@ -49,6 +49,8 @@ pub fn report(episodes: LoggedEpisodes, options: &ReportOptions) -> Result<FitRe
     let penalty = caution.map(|caution| fitter.whole.total_penalty(caution, &policy, &occupancy));
     let improvement = comparison.improvement.unless(doubts.any()).map(|gain| gain * log.unit.abs());
     let q = log.pairs().map(|(at, pair)| log.report(model.q(&at, pair, &fit.values)));
+    let path = PathCoverage::new(model, &policy, &occupancy, comparison.leaves);
+    let visits: Vec<u64> = model.pairs.iter().map(|pair| pair.visits as u64).collect();
     Ok(FitReport {
         verdict: Verdict::of(improvement),
         held_out: comparison.value.unless(doubts.any()).map(|value| log.report(value)),
@@ -64,18 +66,15 @@ pub fn report(episodes: LoggedEpisodes, options: &ReportOptions) -> Result<FitRe
         method: options.method,
         sense: Sense::from_costs(log.logged.costs),
         start: log.start_source,
-        coverage: Coverage::new(
-            model,
-            PathCoverage::new(model, &policy, &occupancy, comparison.leaves),
-        ),
+        coverage: Coverage::new(model, path),
         truth: world.map(|world| world.truth(&policy)).transpose()?,
         evaluation: given.as_ref().map(|given| fitted.evaluate(given)).transpose()?,
         seconds: began.elapsed().as_secs_f64(),
         notices: given.map_or(Vec::new(), |given| given.notices),
         q: q.collect(),
-        visits: model.pairs.iter().map(|pair| pair.visits as u64).collect(),
         actions: fit.actions.clone(),
-        model: empirical.estimated(model.pairs.iter().map(|pair| pair.visits as u64).sum()),
+        model: empirical.estimated(visits.iter().sum()),
+        visits,
         log,
     })
 }

@@ -11,7 +11,7 @@
 use mdp_core::{Mdp, bellman};
 
 use super::long_run::LongRun;
-use crate::dp::proof::arithmetic::{Extremes, largest, largest_gap};
+use crate::dp::proof::arithmetic::{Extremes, largest, largest_gap, rounding};
 use crate::dp::proof::certified::Guess;
 use crate::dp::proof::certify::{Claim, Constraints};
 use crate::dp::proof::models::InexactMdp;
@@ -30,8 +30,9 @@ pub struct Gains {
 pub fn certify_gain(model: &InexactMdp, guess: Guess) -> Gains {
     let mdp = &*model.mdp;
     assert!(!can_end(mdp), "an ending has a gain of its own");
-    // u is at least the first state's own change, so no rival below that needs a closer look.
-    let floor = bellman::backup(mdp, guess.actions[0] as usize, &guess.values) - guess.values[0];
+    // A rival needs no close look if it is surely below the first state's own change.
+    let about = bellman::backup(mdp, guess.actions[0] as usize, &guess.values) - guess.values[0];
+    let floor = about - rounding(mdp.max_outcomes()) * (about.abs() + 2.0 * largest(&guess.values));
     let limits =
         Claim::new(model, &guess, Weights::Time).limits(-floor, Constraints::at_least(floor));
     let gain = Extremes { low: limits.lower, high: limits.upper };

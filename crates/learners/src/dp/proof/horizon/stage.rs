@@ -83,7 +83,7 @@ impl<'a> StageSolver<'a> {
             *value = if leader.lead > 0.0 && !leader.neighbors.is_empty() {
                 bellman::target(leader.reward, mdp.gamma(), expected)
             } else {
-                leader.back_up(mdp, state, later, &error_of)
+                leader.back_up(mdp, state, later, error_of)
             };
             *action = leader.action;
         });

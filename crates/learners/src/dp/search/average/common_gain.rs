@@ -40,10 +40,12 @@ pub fn common_gain(
         let Some(Ok(remainder)) = (bound > tolerance).then(|| shaped(model, values)) else { break };
         let refined =
             iterate(&remainder, Guess::from_actions(actions.clone()), Connectivity::Communicating);
-        if refined.bound() >= 0.5 * bound {
+        if refined.bound() < bound {
+            best = refined.added_to(values);
+        }
+        if best.bound() >= 0.5 * bound {
             break;
         }
-        best = refined.added_to(values);
     }
     best
 }

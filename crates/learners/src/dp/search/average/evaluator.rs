@@ -1,7 +1,7 @@
 //! Evaluating a policy for its gain: finding h under which r + P h − h is the same in every state.
 //!
 //! [`Sweeps`] do that if the chain soon forgets where it began. Otherwise
-//! the correction to h is solved for with a discount just below 1, which keeps the equations
+//! the correction to h is solved for with a small chance of stopping at each step, which keeps the equations
 //! regular even if the chain is periodic or has several recurrent classes.
 
 use std::cell::OnceCell;
@@ -16,11 +16,13 @@ use crate::dp::proof::{Extremes, Guess, NOISE, chunk_length, largest};
 use crate::dp::search::iteration::{Evaluation, Evaluator};
 use crate::prefetch::prefetch_policy;
 
-/// 1 − γ for a correction. At first it loses 9 digits, and is exact for chains that mix within 10⁹ steps.
+/// That chance of stopping. At first it loses 9 digits, and is exact for chains that mix within 10⁹ steps.
 const FIRST_EXIT_CHANCE: f64 = 1e-9;
 const MIN_EXIT_CHANCE: f64 = 1e-19;
 /// The same for the first correction while the policy is changing a lot.
 const ROUGH_EXIT_CHANCE: f64 = 0.02;
+/// Rough evaluations can lead round in circles, so each correction after this many is four times as close.
+const ROUGH_CORRECTIONS: usize = 16;
 /// Relative values that spread this much wider than the rewards point to several recurrent classes.
 const SPLIT: f64 = 1e7;
 const MAX_STEERS: usize = 4;
@@ -64,13 +66,13 @@ impl<'a> GainEvaluator<'a> {
         }
     }
 
-    /// Adds to h what evens out its `changes`, to within `goal`, with 1 − γ = `exit_chance`.
+    /// Adds to h what evens out its `changes`, to within `goal`, if each step may stop with this `exit_chance`.
     fn correct(&mut self, guess: &mut Guess, changes: &[f64], goal: f64, exit_chance: f64) {
         let (gain, equation) = (median(changes), equations_of(self.mdp, &guess.actions));
-        let discounted =
+        let stopping =
             |s: usize| Equation { reward: changes[s] - gain, exit_chance, ..equation(s) };
         let mut corrections = vec![0.0; changes.len()];
-        linear::solve(discounted, &mut corrections, 0.5 * goal, self.progress);
+        linear::solve(stopping, &mut corrections, 0.5 * goal, self.progress);
         self.progress.record(changes.len(), goal);
         let shared = median(&corrections);
         self.gain = gain + exit_chance * shared;
@@ -119,9 +121,11 @@ impl Evaluator for GainEvaluator<'_> {
         // While much of the policy is changing, a short look ahead is as useful, and far cheaper.
         let is_rough = 100 * switched >= mdp.states() && mdp.states() > FEW_STATES;
         let rough = is_rough.then(|| ROUGH_EXIT_CHANCE / self.corrections.pow(2) as f64);
+        let late = self.corrections.saturating_sub(ROUGH_CORRECTIONS);
+        let goal = libm::ldexp(goal, -2 * late as i32);
         self.correct(guess, &before, goal, rough.unwrap_or(self.exit_chance));
 
-        // Where one recurrent class earns more than another, h differs by about 1 / (1 − γ), and greedy
+        // Where one recurrent class earns more than another, h differs by about 1 / exit_chance, and greedy
         // steps would spread the news by one state a round. So all states head for the best at once
         // (Puterman 1994, chapter 9). That is also tried, ever more seldom, if rounds drag on.
         let span = Extremes::of(guess.values.iter().copied());
@@ -136,7 +140,7 @@ impl Evaluator for GainEvaluator<'_> {
             return Evaluation::Within(f64::INFINITY);
         }
         let left = Extremes::of(changes(mdp, guess).into_iter()).radius();
-        // If the same policy has gained little, its chain mixes too slowly for this discount, or not at all.
+        // If the same policy has gained little, its chain mixes too slowly for this exit chance, or not at all.
         if switched == 0 && left > 0.5 * spread.radius() {
             self.exit_chance *= 1e-3;
             if self.connectivity == Connectivity::Unknown || self.exit_chance < MIN_EXIT_CHANCE {

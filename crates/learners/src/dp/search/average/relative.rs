@@ -140,7 +140,7 @@ impl<'a> Refiner<'a> {
         whole: &Chain,
         progress: &'a Progress,
     ) -> Self {
-        let chain = whole.cut(|_, next| poisson.reference(next) != Some(next));
+        let chain = Chain::cut(whole.equations(), |_, next| poisson.reference(next) != Some(next));
         let mut steps = Bounded::guess((0..whole.states()).map(|_| 0.0));
         let mut proof = Err(vec![1.0; whole.states()]);
         for _ in 0..MAX_REFINEMENTS {
