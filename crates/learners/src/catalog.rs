@@ -4,24 +4,24 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use mdp_core::counts::Counts;
-use mdp_core::random::Seed;
+use mdp_core::random::{Role, Seed};
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Criterion, PairTable, Policy, Shape, Simulator};
 
-use crate::engine::{Algorithm, OneStep, Tabular};
+use crate::engine::{Algorithm, OneStep, Tabular, algorithm_from_fn};
 use crate::learner::{
-    ActorSettings, Agent, AgentSettings, Aim, Clock, Control, FrozenTable, Learner,
-    PrioritizedMemory, Rate, Replay, Rule, Schedule, StepSize, SweepQueue, Target, Task, Traces,
+    ActorSettings, Agent, AgentSettings, Aim, Clock, Control, Criteria, PolicyGradient, Rate,
+    Replay, ReplayBuffer, Rule, Schedule, StepSize, SumTree, SweepQueue, Target, Traces,
     UniformMemory,
 };
 use crate::methods::actor_critic::ActorCritic;
-use crate::methods::certainty_equivalence::CertaintyEquivalence;
+use crate::methods::certainty_equivalence::certainty_equivalence;
 use crate::methods::differential_q::DifferentialQ;
 use crate::methods::double_q::DoubleQ;
 use crate::methods::dyna::DynaQ;
 use crate::methods::importance_sampling::ImportanceSampling;
 use crate::methods::lambda::WithTraces;
-use crate::methods::model_based::Replanning;
+use crate::methods::model_based::replanning;
 use crate::methods::monte_carlo::MonteCarlo;
 use crate::methods::n_step::NStep;
 use crate::methods::off_policy_mc::OffPolicyMonteCarlo;
@@ -149,7 +149,7 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "certainty-equivalence",
         description: "Estimates a model from the steps that Q-learning takes, and solves it",
-        build: |s, _| certainty_equivalence(s),
+        build: |s, _| Control::read(s).map(certainty_equivalence),
     },
     BuiltinLearner {
         name: "r-max",
@@ -314,32 +314,20 @@ fn soft_q(s: &mut Settings) -> Built {
     Ok(Box::new(algorithm.converging_to(Target::Soft(temperature))))
 }
 
-/// A method that improves a policy directly. Its critic tends to V\* as the policy tends to the best.
-struct PolicyGradient<Make>(Make);
-
-impl<L: Learner + 'static, Make: Fn(&Task, Seed) -> L + Send + Sync> Algorithm
-    for PolicyGradient<Make>
-{
-    fn target(&self) -> Target {
-        Target::OptimalValues
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        Box::new(self.0(task, seed))
-    }
+/// The critic of such a method tends to V\* as its policy tends to the best.
+fn policy_gradient(settings: ActorSettings, method: impl PolicyGradient) -> Built {
+    let make = move |task: &_, seed| settings.learner(method.clone(), task, seed);
+    Ok(algorithm_from_fn(Target::OptimalValues, Criteria::DISCOUNTED, make))
 }
 
 fn reinforce(s: &mut Settings) -> Built {
-    let settings = ActorSettings::read(s, 0.1, FOR_RETURNS)?;
+    let settings = ActorSettings::read(s, FOR_RETURNS)?;
     let has_baseline = s.choice("baseline", &[("value", true), ("none", false)])?;
-    Ok(Box::new(PolicyGradient(move |task: &Task, seed| {
-        Reinforce::new(&settings, has_baseline, task, seed)
-    })))
+    policy_gradient(settings, Reinforce { has_baseline, episode: Vec::new() })
 }
 
 fn actor_critic(s: &mut Settings) -> Built {
-    let settings = ActorSettings::read(s, 0.1, StepSize::Auto)?;
-    Ok(Box::new(PolicyGradient(move |task: &Task, seed| ActorCritic::new(&settings, task, seed))))
+    policy_gradient(ActorSettings::read(s, StepSize::Auto)?, ActorCritic { discount: 1.0 })
 }
 
 fn is_first_visit(s: &mut Settings) -> Result<bool, SettingError> {
@@ -449,9 +437,11 @@ fn q_replay(s: &mut Settings) -> Built {
     }
     let make = move |agent: &Agent, seed| FrozenReplay {
         memory: UniformMemory::new(replay, seed),
-        frozen: FrozenTable::of(agent),
+        frozen: agent.values.to_vec(),
         period: freeze.into(),
         steps: 0,
+        stale: Vec::new(),
+        is_stale: vec![false; agent.values.len()],
     };
     Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).keeping(memory).alone_if_large()))
 }
@@ -464,9 +454,14 @@ fn prioritized_replay(s: &mut Settings) -> Built {
         return Err(s.refuse("bias", "give a constant, or a decay in t or e"));
     }
     let aim = if bias.limit() == 0.0 { Aim::OffPolicy } else { Aim::Unknown };
-    let make = move |_: &Agent, seed| {
-        let memory = PrioritizedMemory::new(capacity, seed);
-        PrioritizedReplay { memory, replays, exponent, bias: Rate::new(bias), updates: 0 }
+    let make = move |_: &Agent, seed: Seed| PrioritizedReplay {
+        buffer: ReplayBuffer::new(capacity),
+        priorities: SumTree::new(),
+        random: seed.stream(Role::Planning),
+        replays,
+        exponent,
+        bias: Rate::new(bias),
+        updates: 0,
     };
     Ok(Box::new(Tabular::new(control, aim, make).alone()))
 }
@@ -492,18 +487,14 @@ fn prioritized_sweeping(s: &mut Settings) -> Built {
     Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).alone()))
 }
 
-fn certainty_equivalence(s: &mut Settings) -> Built {
-    Ok(Box::new(CertaintyEquivalence(Control::read(s)?)))
-}
-
 fn r_max(s: &mut Settings) -> Built {
     let model = RMax { tries: s.number("tries", 30, 1..=u32::MAX)?.into() };
-    Ok(Box::new(Replanning::read(s, move |_, _| model)?))
+    replanning(s, move |_, _| model)
 }
 
 fn psrl(s: &mut Settings) -> Built {
     let prior = s.number("prior", 1.0, 1e-6..=1e3)?;
-    Ok(Box::new(Replanning::read(s, move |task, seed| Psrl::new(prior, task, seed))?))
+    replanning(s, move |task, seed| Psrl::new(prior, task, seed))
 }
 
 /// The scale of a confidence bound, which is 1 in its paper, and the chance δ that it then fails.
@@ -514,10 +505,10 @@ fn confidence(s: &mut Settings, scale: f64) -> Result<(f64, f64), SettingError> 
 fn ucbvi(s: &mut Settings) -> Built {
     let bonuses = [("bernstein", Bonus::Bernstein), ("hoeffding", Bonus::Hoeffding)];
     let (bonus, (scale, delta)) = (s.choice("bound", &bonuses)?, confidence(s, 0.01)?);
-    Ok(Box::new(Replanning::read(s, move |_, _| Ucbvi::new(bonus, scale, delta))?))
+    replanning(s, move |_, _| Ucbvi::new(bonus, scale, delta))
 }
 
 fn ucrl2(s: &mut Settings) -> Built {
     let (scale, delta) = confidence(s, 0.02)?;
-    Ok(Box::new(Replanning::read(s, move |_, _| Ucrl2::new(scale, delta))?))
+    replanning(s, move |_, _| Ucrl2::new(scale, delta))
 }

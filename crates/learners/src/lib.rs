@@ -41,8 +41,8 @@ mod survey;
 
 pub use dp::policy_source::{PolicyError, PolicySource};
 pub use engine::{
-    Algorithm, Aliased, AliasingError, Batch, Budget, Failure, Lockstep, OneStep, Tabular, Tally,
-    Trace,
+    Algorithm, AliasingError, Batch, Budget, Estimates, Failure, Lockstep, OneStep, Tabular, Tally,
+    Trace, aliased,
 };
 pub use learner::{
     Agent, AgentSettings, Aim, Bootstrap, Clock, Control, Criteria, Estimate, Experience,

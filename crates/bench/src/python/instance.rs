@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use learners::{Estimate, Learner, Lockstep};
+use learners::{Estimate, Estimates, Learner, Lockstep};
 use mdp_core::{Ending, PairTable, Shape, Transition};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -78,15 +78,15 @@ impl Learner for Instance {
     }
 
     fn estimate(&self) -> Estimate {
-        Lockstep::estimate(self, 0)
+        Estimates::estimate(self, 0)
     }
 
     fn policy(&self) -> Option<PairTable<f64>> {
-        Lockstep::policy(self, 0)
+        Estimates::policy(self, 0)
     }
 
     fn gain(&self) -> Option<f64> {
-        Lockstep::gain(self, 0)
+        Estimates::gain(self, 0)
     }
 
     fn has_failed(&self) -> bool {
@@ -130,7 +130,9 @@ impl Lockstep for Instance {
         });
         self.learned.take();
     }
+}
 
+impl Estimates for Instance {
     fn estimate(&self, run: usize) -> Estimate {
         let size = if self.is_by_state { self.shape.states() } else { self.shape.pairs() };
         let values = self.learned(run).map_or_else(|| vec![0.0; size], |(all, ..)| all.clone());

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use learners::{Algorithm, Batch, Criteria, Estimate, Learner, Lockstep, Target, Task};
+use learners::{
+    Algorithm, Batch, Budget, Criteria, Estimate, Failure, Learner, Lockstep, Target, Task,
+};
 use mdp_core::random::{Role, Seed};
 use mdp_core::settings::{SettingError, Settings, Spec};
 use mdp_core::{Mdp, PairTable, Policy, Shape, Simulator};
@@ -13,7 +15,7 @@ use pyo3::prelude::*;
 use super::error::invalid;
 use super::instance::Instance;
 use super::outputs::{Object, array};
-use super::supervisor::{Attached, Supervisor};
+use super::supervisor::Supervisor;
 use crate::catalog::Context;
 use crate::{Catalog, LearnerEntry};
 
@@ -140,19 +142,6 @@ fn in_rewards(table: &PyReadonlyArrayDyn<f64>, mdp: &Mdp) -> Estimate {
     }
 }
 
-/// The learners alone, whose batch is the engine's own.
-struct OneByOne<'a>(&'a Candidate);
-
-impl Algorithm for OneByOne<'_> {
-    fn target(&self) -> Target {
-        self.0.target()
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        self.0.learner(task, seed)
-    }
-}
-
 impl Algorithm for Candidate {
     fn target(&self) -> Target {
         self.target.clone()
@@ -170,11 +159,15 @@ impl Algorithm for Candidate {
         self.is_batched
     }
 
-    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
-        let batch = match self.is_batched {
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Batch<'a> {
+        match self.is_batched {
             true => self.instance(&Task::of(world), seeds).into_batch(world, &self.target, seeds),
-            false => OneByOne(self).batch(world, seeds),
-        };
-        Box::new(Attached(batch, self.supervisor.clone()))
+            false => Batch::one_by_one(self, world, seeds),
+        }
+    }
+
+    /// It takes the interpreter's lock once for a whole stride, and not for each step.
+    fn advance(&self, batch: &mut Batch, budget: Budget) -> Result<(), Failure> {
+        self.supervisor.in_turn(|| batch.advance_to(budget))
     }
 }

@@ -3,8 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use learners::{Batch, Budget, Estimate, Failure, Tally};
-use mdp_core::PairTable;
 use pyo3::prelude::*;
 
 use super::work::locked;
@@ -33,49 +31,13 @@ impl Supervisor {
         (!self.is_stopped()).then(|| Python::attach(call).map_err(keep).ok())?
     }
 
+    /// Waits for its turn, and then holds the interpreter's lock for all of `work`.
+    pub fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _turn = locked(&self.turn);
+        Python::attach(|_| work())
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
-    }
-}
-
-/// A batch that takes the interpreter's lock once for a whole stride, and not for each step.
-pub struct Attached<'a>(pub Box<dyn Batch + 'a>, pub Arc<Supervisor>);
-
-impl Batch for Attached<'_> {
-    fn advance_to(&mut self, budget: Budget) -> Result<(), Failure> {
-        let _turn = locked(&self.1.turn);
-        Python::attach(|_| self.0.advance_to(budget))
-    }
-
-    fn advance(&mut self, steps: u64) {
-        self.0.advance(steps);
-    }
-
-    fn estimate(&self, run: usize) -> Estimate {
-        self.0.estimate(run)
-    }
-
-    fn policy(&self, run: usize) -> Option<PairTable<f64>> {
-        self.0.policy(run)
-    }
-
-    fn gain(&self, run: usize) -> Option<f64> {
-        self.0.gain(run)
-    }
-
-    fn tally(&self, run: usize) -> Tally {
-        self.0.tally(run)
-    }
-
-    fn count_visits(&mut self) {
-        self.0.count_visits();
-    }
-
-    fn visits(&self, run: usize) -> Option<PairTable<u64>> {
-        self.0.visits(run)
-    }
-
-    fn chosen_visits(&self, run: usize) -> Option<PairTable<u64>> {
-        self.0.chosen_visits(run)
     }
 }

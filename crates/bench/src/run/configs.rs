@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use learners::{Algorithm, Aliased, Schedule, StepSize, Target, Task};
+use learners::{Algorithm, Schedule, StepSize, Target, Task, aliased};
 use mdp_core::Criterion;
 use mdp_core::settings::Spec;
 
@@ -98,8 +98,8 @@ fn build(spec: &Spec, model: &SolvedModel, catalog: &Catalog) -> Result<Resolved
         let problem = "aliased states cannot go with a batched learner, or with `behavior=`";
         return Err(Error::model(label, problem));
     }
-    let aliased = Aliased::new(algorithm, &model.mdp, observations);
-    Ok((Box::new(aliased.map_err(|error| Error::model(label, error))?), spec))
+    let aliased = aliased(algorithm, &model.mdp, observations);
+    Ok((aliased.map_err(|error| Error::model(label, error))?, spec))
 }
 
 /// The step size that `alpha=scaled` stands for on `model`, if `algorithm` predicts and asks for it.

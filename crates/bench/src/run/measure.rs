@@ -43,7 +43,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Measures a `run` of `batch`, whose table is now `estimate`.
-    pub fn measure(&mut self, batch: &dyn Batch, run: usize, estimate: &Estimate) -> MetricRow {
+    pub fn measure(&mut self, batch: &Batch, run: usize, estimate: &Estimate) -> MetricRow {
         let (model, PreparedConfig { config, exact, .. }) = (self.model, self.prepared);
         let (tally, visits) = (batch.tally(run), batch.visits(run));
         let (error, values) = (exact.distance(estimate), estimate.state_values());

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use learners::dp::Scorer;
-use learners::{Batch, Budget, Failure};
+use learners::{Algorithm, Batch, Budget, Failure};
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -113,12 +113,12 @@ impl Pool<'_> {
         let recorder = || Recorder::new(model, &prepared.exact, name, false, predicts);
         let mut recorder = (is_shown && checkpoints > 1).then(recorder).flatten();
         for (&checkpoint, to_come) in manifest.checkpoints.iter().zip((0..checkpoints).rev()) {
-            while pace.spent(&*batch) < u128::from(checkpoint) * streams.len() as u128 {
+            while pace.spent(&batch) < u128::from(checkpoint) * streams.len() as u128 {
                 if failed.load(Ordering::Relaxed) {
                     return Ok(());
                 }
                 self.plan.check_cancelled()?;
-                let spent = pace.advance(&mut *batch, checkpoint);
+                let spent = pace.advance(&*prepared.algorithm, &mut batch, checkpoint);
                 let learner = || prepared.config.learner.clone();
                 let spent = spent.map_err(|cause| Error::Learner { learner: learner(), cause })?;
                 (self.plan.observer)(Event::Advanced { spent });
@@ -126,7 +126,7 @@ impl Pool<'_> {
             for (run, (meter, rows)) in meters.iter_mut().zip(&mut runs).enumerate() {
                 self.plan.check_cancelled()?;
                 let estimate = batch.estimate(run);
-                rows.push(meter.measure(&*batch, run, &estimate));
+                rows.push(meter.measure(&batch, run, &estimate));
                 let is_due = run == 0 && to_come % checkpoints.div_ceil(MAX_FRAMES) == 0;
                 if let Some(recorder) = recorder.as_mut().filter(|_| is_due) {
                     recorder.record(checkpoint, &estimate, batch.policy(run).as_ref());
@@ -136,7 +136,7 @@ impl Pool<'_> {
         // The tables go first, so that a saved first seed always has them.
         if is_shown {
             let frames = recorder.map(|recorder| recorder.frames).unwrap_or_default();
-            tables::save(self.folder, config, model, prepared, &*batch, &frames)?;
+            tables::save(self.folder, config, model, prepared, &batch, &frames)?;
         }
         self.plan.check_cancelled()?;
         self.journal.save(config, seeds.start, &runs)
@@ -152,21 +152,27 @@ struct Strides {
 
 impl Strides {
     /// The budget that all runs together have spent.
-    fn spent(&self, batch: &dyn Batch) -> u128 {
+    fn spent(&self, batch: &Batch) -> u128 {
         let tallies = (0..self.runs).map(|run| batch.tally(run));
         let counts = tallies.map(|t| if self.unit == Unit::Steps { t.steps } else { t.episodes });
         counts.map(u128::from).sum()
     }
 
     /// Takes one stride toward `checkpoint`, and returns what that spent.
-    fn advance(&mut self, batch: &mut dyn Batch, checkpoint: u64) -> Result<u64, Failure> {
-        let furthest = |batch: &dyn Batch| (0..self.runs).map(|run| batch.tally(run).steps).max();
+    fn advance(
+        &mut self,
+        algorithm: &dyn Algorithm,
+        batch: &mut Batch,
+        checkpoint: u64,
+    ) -> Result<u64, Failure> {
+        let furthest = |batch: &Batch| (0..self.runs).map(|run| batch.tally(run).steps).max();
         let (before, began) = (self.spent(batch), Instant::now());
         let steps = furthest(batch).unwrap_or(0) + self.stride;
-        batch.advance_to(match self.unit {
+        let budget = match self.unit {
             Unit::Steps => Budget::steps(steps.min(checkpoint)),
             Unit::Episodes => Budget { steps, episodes: checkpoint },
-        })?;
+        };
+        algorithm.advance(batch, budget)?;
         let was_whole = furthest(batch) == Some(steps);
         self.stride *= if was_whole && began.elapsed() < STRIDE_TIME { 2 } else { 1 };
         Ok((self.spent(batch) - before) as u64)

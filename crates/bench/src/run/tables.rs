@@ -34,7 +34,7 @@ pub fn save(
     index: usize,
     model: &SolvedModel,
     prepared: &PreparedConfig,
-    batch: &dyn Batch,
+    batch: &Batch,
     frames: &[Frame],
 ) -> Result<()> {
     let (mdp, optimal, PreparedConfig { config, exact, .. }) =

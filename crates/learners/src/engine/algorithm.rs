@@ -3,7 +3,7 @@
 use mdp_core::Simulator;
 use mdp_core::random::Seed;
 
-use super::batch::{Batch, batch};
+use super::{Batch, Budget, Failure};
 use crate::learner::{Criteria, Learner, StepSize, Target, Task};
 
 /// A learning method with all its settings. Implement the first two functions to add your own.
@@ -36,9 +36,41 @@ pub trait Algorithm: Send + Sync {
     }
 
     /// One run on `world` for each seed. Unless in lockstep, a run's numbers do not depend on the others.
-    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
-        let task = Task::of(world);
-        let learners: Vec<_> = seeds.iter().map(|&seed| self.learner(&task, seed)).collect();
-        batch(world, &self.target(), seeds, learners)
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Batch<'a> {
+        Batch::one_by_one(self, world, seeds)
+    }
+
+    /// How an experiment advances one of its batches. Learners that need a lock can take it here once.
+    fn advance(&self, batch: &mut Batch, budget: Budget) -> Result<(), Failure> {
+        batch.advance_to(budget)
+    }
+}
+
+/// The algorithm whose learners `make` gives.
+pub(crate) fn algorithm_from_fn<L: Learner + 'static>(
+    target: Target,
+    criteria: Criteria,
+    make: impl Fn(&Task, Seed) -> L + Send + Sync + 'static,
+) -> Box<dyn Algorithm> {
+    Box::new(FromFn { target, criteria, make })
+}
+
+struct FromFn<Make> {
+    target: Target,
+    criteria: Criteria,
+    make: Make,
+}
+
+impl<L: Learner + 'static, Make: Fn(&Task, Seed) -> L + Send + Sync> Algorithm for FromFn<Make> {
+    fn target(&self) -> Target {
+        self.target.clone()
+    }
+
+    fn criteria(&self) -> Criteria {
+        self.criteria
+    }
+
+    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
+        Box::new((self.make)(task, seed))
     }
 }

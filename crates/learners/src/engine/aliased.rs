@@ -3,21 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use mdp_core::random::Seed;
 use mdp_core::{ActionValues, Mdp, PairTable, Transition};
 
-use super::Algorithm;
-use crate::learner::{Criteria, Estimate, Learner, Target, Task};
-
-/// Shows an algorithm an observation in place of the state.
-///
-/// States with the same observation share their values. The estimate is reported for every true
-/// state, so its policy is still scored exactly on the true model.
-pub struct Aliased {
-    inner: Box<dyn Algorithm>,
-    /// By state: the first state that looks the same, which stands for the observation.
-    seen_as: Arc<[usize]>,
-}
+use super::{Algorithm, algorithm_from_fn};
+use crate::learner::{Estimate, Learner, Target};
 
 /// Why states cannot be given these observations.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,66 +20,52 @@ pub enum AliasingError {
     Policy(String, String),
 }
 
-impl Aliased {
-    /// `observations` holds a number for each state of `mdp`. Equal numbers look the same.
-    pub fn new(
-        inner: Box<dyn Algorithm>,
-        mdp: &Mdp,
-        observations: &[usize],
-    ) -> Result<Self, AliasingError> {
-        if observations.len() != mdp.states() {
-            return Err(AliasingError::Length { given: observations.len(), states: mdp.states() });
-        }
-        let mut first_with = HashMap::default();
-        let seen_as = observations.iter().enumerate().map(|(state, observation)| {
-            if mdp.is_terminal(state) {
-                state
-            } else {
-                *first_with.entry(observation).or_insert(state)
-            }
-        });
-        let seen_as: Arc<[usize]> = seen_as.collect();
-
-        let actions = |state| (0..mdp.shape().actions(state)).map(move |a| mdp.action_id(state, a));
-        let name = |state| mdp.state_label(state).into_owned();
-        let target = inner.target();
-        for (state, &twin) in seen_as.iter().enumerate() {
-            if !actions(state).eq(actions(twin)) {
-                return Err(AliasingError::Actions(name(twin), name(state)));
-            }
-            if let Target::PolicyValues(policy) = &target
-                && !policy.choices(state).eq(policy.choices(twin))
-            {
-                return Err(AliasingError::Policy(name(twin), name(state)));
-            }
-        }
-        Ok(Self { inner, seen_as })
+/// Shows the learners of `inner` an observation in place of the state. `observations` holds a number
+/// for each state of `mdp`, and equal numbers look the same.
+///
+/// States with the same observation share their values. The estimate is reported for every true
+/// state, so its policy is still scored exactly on the true model.
+pub fn aliased(
+    inner: Box<dyn Algorithm>,
+    mdp: &Mdp,
+    observations: &[usize],
+) -> Result<Box<dyn Algorithm>, AliasingError> {
+    if observations.len() != mdp.states() {
+        return Err(AliasingError::Length { given: observations.len(), states: mdp.states() });
     }
-}
+    let mut first_with = HashMap::default();
+    let seen_as = observations.iter().enumerate().map(|(state, observation)| {
+        if mdp.is_terminal(state) { state } else { *first_with.entry(observation).or_insert(state) }
+    });
+    let seen_as: Arc<[usize]> = seen_as.collect();
 
-impl Algorithm for Aliased {
-    /// An aliased Q has no known fixed point. A V is still measured against the true one.
-    fn target(&self) -> Target {
-        let all_distinct = self.seen_as.iter().copied().eq(0..self.seen_as.len());
-        match self.inner.target() {
-            target @ Target::Own { .. } => target,
-            target if all_distinct || target.is_by_state() => target,
-            _ => Target::Unknown,
+    let actions = |state| (0..mdp.shape().actions(state)).map(move |a| mdp.action_id(state, a));
+    let name = |state| mdp.state_label(state).into_owned();
+    let target = inner.target();
+    for (state, &twin) in seen_as.iter().enumerate() {
+        if !actions(state).eq(actions(twin)) {
+            return Err(AliasingError::Actions(name(twin), name(state)));
+        }
+        if let Target::PolicyValues(policy) = &target
+            && !policy.choices(state).eq(policy.choices(twin))
+        {
+            return Err(AliasingError::Policy(name(twin), name(state)));
         }
     }
 
-    fn criteria(&self) -> Criteria {
-        self.inner.criteria()
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        let (inner, seen_as) = (self.inner.learner(task, seed), self.seen_as.clone());
-        Box::new(AliasedLearner { inner, seen_as })
-    }
+    // An aliased Q has no known fixed point. A V is still measured against the true one.
+    let all_distinct = seen_as.iter().copied().eq(0..seen_as.len());
+    let is_known = all_distinct || target.is_by_state() || matches!(target, Target::Own { .. });
+    let target = if is_known { target } else { Target::Unknown };
+    Ok(algorithm_from_fn(target, inner.criteria(), move |task, seed| AliasedLearner {
+        inner: inner.learner(task, seed),
+        seen_as: seen_as.clone(),
+    }))
 }
 
 struct AliasedLearner {
     inner: Box<dyn Learner>,
+    /// By state: the first state that looks the same, which stands for the observation.
     seen_as: Arc<[usize]>,
 }
 

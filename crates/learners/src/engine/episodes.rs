@@ -36,6 +36,22 @@ impl Player for dyn Learner {
     }
 }
 
+/// Takes a given action, and keeps the step that follows.
+struct Chosen {
+    action: usize,
+    step: Option<Transition>,
+}
+
+impl Player for Chosen {
+    fn act(&mut self, _: usize) -> usize {
+        self.action
+    }
+
+    fn observe(&mut self, step: &Transition) {
+        self.step = Some(*step);
+    }
+}
+
 /// Lets `player` act from the starts of `simulator` until `budget` is spent, or it fails.
 pub(crate) fn play(
     simulator: &Simulator,
@@ -69,6 +85,14 @@ impl Episodes {
     /// The steps of the episode in progress.
     pub(super) fn elapsed(&self) -> usize {
         (self.tally.steps - self.tally.episode_steps) as usize
+    }
+
+    /// Takes one step, with an `action` that has been chosen already.
+    #[inline(always)]
+    pub(super) fn step(&mut self, world: World, action: usize) -> Result<Transition, Failure> {
+        let mut chosen = Chosen { action, step: None };
+        self.play(world, &mut chosen, Budget::steps(self.tally.steps + 1))?;
+        Ok(chosen.step.expect("the budget allows one step"))
     }
 
     /// Lets `learner` act and observe until `budget` is spent.

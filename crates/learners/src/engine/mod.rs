@@ -17,8 +17,9 @@ mod trace;
 mod world;
 
 pub use algorithm::Algorithm;
-pub use aliased::{Aliased, AliasingError};
-pub use batch::Batch;
+pub(crate) use algorithm::algorithm_from_fn;
+pub use aliased::{AliasingError, aliased};
+pub use batch::{Batch, Estimates};
 pub(crate) use episodes::{Player, play};
 pub use lockstep::Lockstep;
 pub use tabular::{OneStep, Tabular};

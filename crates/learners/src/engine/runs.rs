@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use mdp_core::random::Stream;
 use mdp_core::{PairTable, Transition};
 
-use super::batch::Learners;
+use super::batch::{Estimates, Learners};
 use super::episodes::{Episodes, Player};
 use super::interleaved::{self, MAX_RUNS, Team};
 use super::tally::{Budget, Failure};
@@ -39,8 +39,7 @@ impl<M: Method> TabularRuns<M> {
         let mut alone = Run { agent, method, stream, committed, steady: None };
         let result = work(&mut alone);
         (alone.agent.explorer.stream, self.committed[run]) = (alone.stream, alone.committed);
-        let alpha = alone.agent.alpha;
-        self.agents.set_alpha(run, alpha);
+        self.agents.alphas[run] = alone.agent.alpha;
         result
     }
 
@@ -77,23 +76,11 @@ impl<M: Method> TabularRuns<M> {
         }
         interleaved::play(self.level, &mut teams, budget);
         let next = teams.into_iter().flat_map(Team::finish);
-        self.committed[numbers]
-            .iter_mut()
-            .zip(next)
-            .for_each(|(committed, next)| *committed = Some(next));
-    }
-}
-
-impl<M: Method> Learners for TabularRuns<M> {
-    fn play_together(&mut self, world: World, runs: &mut [Episodes], budget: Budget) {
-        for (first, runs) in (0..).step_by(MAX_RUNS).zip(runs.chunks_mut(MAX_RUNS)) {
-            if runs.len() >= MIN_RUNS && !runs.iter().any(|run| budget.is_spent(&run.tally)) {
-                self.interleave(first..first + runs.len(), world, runs, budget);
-            }
-        }
+        self.committed.splice(numbers, next.map(Some));
     }
 
-    fn play(
+    /// Advances `run` alone, through its `episodes`, to `budget`.
+    fn play_alone(
         &mut self,
         run: usize,
         world: World,
@@ -115,13 +102,27 @@ impl<M: Method> Learners for TabularRuns<M> {
             }
         })
     }
+}
 
+impl<M: Method> Learners for TabularRuns<M> {
+    fn play(&mut self, world: World, runs: &mut [Episodes], budget: Budget) -> Result<(), Failure> {
+        for (first, runs) in (0..).step_by(MAX_RUNS).zip(runs.chunks_mut(MAX_RUNS)) {
+            if runs.len() >= MIN_RUNS && !runs.iter().any(|run| budget.is_spent(&run.tally)) {
+                self.interleave(first..first + runs.len(), world, runs, budget);
+            }
+        }
+        let mut runs = runs.iter_mut().enumerate();
+        runs.try_for_each(|(run, episodes)| self.play_alone(run, world, episodes, budget))
+    }
+}
+
+impl<M: Method> Estimates for TabularRuns<M> {
     fn estimate(&self, run: usize) -> Estimate {
         self.agents.estimate(run, |values| self.methods[run].complete(values))
     }
 
     fn policy(&self, run: usize) -> Option<PairTable<f64>> {
-        self.methods[run].policy(|| match Learners::estimate(self, run) {
+        self.methods[run].policy(|| match Estimates::estimate(self, run) {
             Estimate::Actions(q) => q,
             Estimate::States(_) => panic!("a predictor has no Q to make a policy from"),
         })
@@ -153,11 +154,11 @@ impl<M: Method> Learner for TabularRuns<M> {
     }
 
     fn estimate(&self) -> Estimate {
-        Learners::estimate(self, 0)
+        Estimates::estimate(self, 0)
     }
 
     fn policy(&self) -> Option<PairTable<f64>> {
-        Learners::policy(self, 0)
+        Estimates::policy(self, 0)
     }
 
     fn gain(&self) -> Option<f64> {

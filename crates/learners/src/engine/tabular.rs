@@ -4,10 +4,9 @@ use fearless_simd::Level;
 use mdp_core::Simulator;
 use mdp_core::random::Seed;
 
-use super::Algorithm;
-use super::batch::{Batch, batch};
 use super::interleaved::{GROUP, MAX_RUNS};
 use super::runs::TabularRuns;
+use super::{Algorithm, Batch};
 use crate::learner::{
     Agent, AgentSettings, Agents, Aim, Clock, Control, Criteria, Learner, Method, Rule, StepSize,
     Target, Task,
@@ -76,6 +75,12 @@ impl<M: Method> Tabular<M> {
         Self { max_runs: (2 * GROUP, 1), ..self }
     }
 
+    /// A batch that uses the vector instructions of `level`, so that a test can try each.
+    #[doc(hidden)]
+    pub fn batch_with<'a>(&self, level: Level, world: &'a Simulator, seeds: &[Seed]) -> Batch<'a> {
+        Batch::new(self.runs(&Task::of(world), seeds, level), &self.target, world, seeds)
+    }
+
     fn runs(&self, task: &Task, seeds: &[Seed], level: Level) -> TabularRuns<M> {
         let mut agents = Agents::new(&self.settings, task, seeds);
         let runs = seeds.iter().enumerate();
@@ -120,56 +125,18 @@ impl<M: Method> Algorithm for Tabular<M> {
         }
     }
 
-    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
-        batch(world, &self.target(), seeds, self.runs(&Task::of(world), seeds, Level::new()))
+    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Batch<'a> {
+        self.batch_with(Level::new(), world, seeds)
     }
 }
 
-/// The algorithm that applies a [`Rule`] once after each step.
-pub struct OneStep<R>(Tabular<R>);
+/// Makes the algorithm that applies a [`Rule`] once after each step.
+pub struct OneStep;
 
-impl<R: Rule> OneStep<R> {
+impl OneStep {
     /// Learns by `rule`, with the step size and exploration of `control`.
-    pub fn new(rule: R, control: Control) -> Self {
-        let tabular = Tabular::new(control, R::AIM, move |_, _| rule.clone());
-        Self(Tabular { criteria: R::CRITERIA, ..tabular })
-    }
-
-    /// For tests: a named batch for each instruction set that this processor has.
-    #[doc(hidden)]
-    pub fn batch_on_each_instruction_set<'a>(
-        &self,
-        world: &'a Simulator,
-        seeds: &[Seed],
-    ) -> Vec<(String, Box<dyn Batch + 'a>)> {
-        let levels = [Level::new(), Level::baseline()].into_iter();
-        #[cfg(target_arch = "x86_64")]
-        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
-        let runs = |level| self.0.runs(&Task::of(world), seeds, level);
-        levels
-            .map(|level| (format!("{level:?}"), batch(world, &self.target(), seeds, runs(level))))
-            .collect()
-    }
-}
-
-impl<R: Rule> Algorithm for OneStep<R> {
-    fn target(&self) -> Target {
-        self.0.target()
-    }
-
-    fn criteria(&self) -> Criteria {
-        self.0.criteria()
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        self.0.learner(task, seed)
-    }
-
-    fn batch_size(&self, world: &Simulator) -> usize {
-        self.0.batch_size(world)
-    }
-
-    fn batch<'a>(&self, world: &'a Simulator, seeds: &[Seed]) -> Box<dyn Batch + 'a> {
-        self.0.batch(world, seeds)
+    #[allow(clippy::new_ret_no_self, reason = "a rule is one kind of tabular method")]
+    pub fn new<R: Rule>(rule: R, control: Control) -> Tabular<R> {
+        Tabular { criteria: R::CRITERIA, ..Tabular::new(control, R::AIM, move |_, _| rule.clone()) }
     }
 }

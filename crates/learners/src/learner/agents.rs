@@ -17,7 +17,7 @@ pub struct Agents {
     numbers: Pages,
     stride: usize,
     explorers: Vec<Explorer>,
-    alphas: Vec<Rate>,
+    pub alphas: Vec<Rate>,
 }
 
 impl Agents {
@@ -79,12 +79,6 @@ impl Agents {
         self.slice(run..run + 1).into_agent(0)
     }
 
-    /// Keeps the step size of `run`, whose clock has moved on.
-    #[inline(always)]
-    pub fn set_alpha(&mut self, run: usize, alpha: Rate) {
-        self.alphas[run] = alpha;
-    }
-
     /// The estimate of `run`, once `complete` has had its say on a copy of the table.
     pub fn estimate(&self, run: usize, complete: impl FnOnce(&mut [f64])) -> Estimate {
         let shape = &self.shape;
@@ -130,21 +124,9 @@ impl<'a> AgentSlice<'a> {
 
     /// The agents in slices of so many `runs`.
     pub fn chunks(self, runs: usize) -> impl Iterator<Item = Self> {
-        let Self { rows, gamma, predicts, length, counted, stride, .. } = self;
         let parts = self.alphas.chunks_mut(runs).zip(self.explorers.chunks_mut(runs));
-        parts.zip(self.numbers.chunks_mut(runs * stride)).map(
-            move |((alphas, explorers), numbers)| Self {
-                rows,
-                gamma,
-                predicts,
-                length,
-                counted,
-                stride,
-                numbers,
-                alphas,
-                explorers,
-            },
-        )
+        let parts = parts.zip(self.numbers.chunks_mut(runs * self.stride));
+        parts.map(move |((alphas, explorers), numbers)| Self { numbers, alphas, explorers, ..self })
     }
 
     /// Each agent in turn.

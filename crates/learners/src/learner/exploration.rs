@@ -12,7 +12,7 @@ use super::{Schedule, Target};
 pub struct Exploration(pub(super) Strategy);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Strategy {
+pub(crate) enum Strategy {
     EpsilonGreedy(Schedule),
     Softmax { temperature: f64 },
     CountBonus { bonus: f64 },
@@ -61,17 +61,6 @@ impl Exploration {
         make(settings.get(key, 1.0).unwrap_or(f64::NAN))
             .map_err(|error| settings.refuse(key, &error.to_string()))
     }
-
-    /// What a learner of its own behaviour's values converges to.
-    pub(crate) fn on_policy_target(&self) -> Target {
-        match self.0 {
-            Strategy::EpsilonGreedy(epsilon) if epsilon.limit() > 0.0 => {
-                Target::EpsilonGreedy(epsilon.limit())
-            }
-            Strategy::EpsilonGreedy(_) | Strategy::CountBonus { .. } => Target::Optimal,
-            Strategy::Softmax { .. } => Target::Unknown,
-        }
-    }
 }
 
 fn at_least(lowest: f64, number: f64) -> Result<f64, ExplorationError> {
@@ -81,14 +70,19 @@ fn at_least(lowest: f64, number: f64) -> Result<f64, ExplorationError> {
 /// Control explores, and prediction follows the policy that it evaluates.
 #[derive(Debug, Clone)]
 pub(crate) enum Behaviour {
-    Explore(Exploration),
+    Explore(Strategy),
     Follow(Arc<Policy>),
 }
 
 impl Behaviour {
+    /// What a learner of its own behaviour's values converges to.
     pub(crate) fn on_policy_target(&self) -> Target {
         match self {
-            Self::Explore(exploration) => exploration.on_policy_target(),
+            Self::Explore(Strategy::EpsilonGreedy(epsilon)) if epsilon.limit() > 0.0 => {
+                Target::EpsilonGreedy(epsilon.limit())
+            }
+            Self::Explore(Strategy::Softmax { .. }) => Target::Unknown,
+            Self::Explore(_) => Target::Optimal,
             Self::Follow(policy) => Target::PolicyValues(policy.clone()),
         }
     }

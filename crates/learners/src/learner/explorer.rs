@@ -1,12 +1,12 @@
 //! The choices of one run.
 
-use std::sync::Arc;
-
 use mdp_core::random::{Draw, Role, Seed, Stream, Word};
 use mdp_core::{Policy, Shape, Transition};
 
 use super::Rate;
-use super::exploration::{Behaviour, Exploration, Strategy};
+use super::exploration::Behaviour::{self, Explore, Follow};
+use super::exploration::Exploration;
+use super::exploration::Strategy::{CountBonus, EpsilonGreedy, Softmax};
 use super::greedy::{self, epsilon_greedy, greedy_probability};
 use super::math::{exp_of_each, ln};
 
@@ -28,61 +28,47 @@ pub struct Explorer {
     exploring: Option<i64>,
     /// Whether `observe` has anything to count.
     counts: bool,
-    chooser: Chooser,
+    behaviour: Behaviour,
+    /// Whether it follows the uniform policy.
+    is_uniform: bool,
+    /// ε, if it is ε-greedy.
+    epsilon: Option<Rate>,
+    /// By pair for a count bonus, and by state for an ε that counts visits. Otherwise it is empty.
+    visits: Vec<f64>,
     shape: Shape,
     /// Room for a number for each action.
     scratch: Vec<f64>,
 }
 
-#[derive(Debug, Clone)]
-enum Chooser {
-    EpsilonGreedy { epsilon: Rate, visits: Vec<f64> },
-    Softmax { temperature: f64 },
-    CountBonus { bonus: f64, visits: Vec<f64> },
-    Policy(Arc<Policy>),
-    Uniform,
-}
-
 impl Explorer {
     /// An explorer that has taken no step. It draws from the agent's stream of `seed`.
-    pub fn new(Exploration(kind): Exploration, shape: &Shape, seed: Seed) -> Self {
-        let chooser = match kind {
-            Strategy::EpsilonGreedy(epsilon) => {
-                let epsilon = Rate::new(epsilon);
-                Chooser::EpsilonGreedy { epsilon, visits: epsilon.no_visits(shape.states()) }
-            }
-            Strategy::Softmax { temperature } => Chooser::Softmax { temperature },
-            Strategy::CountBonus { bonus } => {
-                Chooser::CountBonus { bonus, visits: vec![0.0; shape.pairs()] }
-            }
-        };
-        Self::with(chooser, shape, seed)
+    pub fn new(exploration: Exploration, shape: &Shape, seed: Seed) -> Self {
+        Self::each(&Explore(exploration.0), shape, &[seed]).remove(0)
     }
 
     /// One for each seed.
     pub(crate) fn each(behaviour: &Behaviour, shape: &Shape, seeds: &[Seed]) -> Vec<Self> {
-        let follow = |chooser: Chooser| {
-            seeds.iter().map(|&seed| Self::with(chooser.clone(), shape, seed)).collect()
-        };
-        match behaviour {
-            Behaviour::Explore(way) => seeds.iter().map(|&s| Self::new(*way, shape, s)).collect(),
-            Behaviour::Follow(policy) if **policy == Policy::uniform(shape) => {
-                follow(Chooser::Uniform)
+        let (epsilon, counted) = match *behaviour {
+            Explore(EpsilonGreedy(schedule)) => {
+                let epsilon = Rate::new(schedule);
+                (Some(epsilon), if epsilon.counts_visits() { shape.states() } else { 0 })
             }
-            Behaviour::Follow(policy) => follow(Chooser::Policy(policy.clone())),
-        }
-    }
-
-    fn with(chooser: Chooser, shape: &Shape, seed: Seed) -> Self {
-        let (exploring, counts) = match &chooser {
-            Chooser::EpsilonGreedy { epsilon, visits } => (
-                visits.is_empty().then(|| Draw::count_below(epsilon.value)),
-                epsilon.schedule.clock().is_some(),
-            ),
-            other => (None, matches!(other, Chooser::CountBonus { .. })),
+            Explore(CountBonus { .. }) => (None, shape.pairs()),
+            _ => (None, 0),
         };
-        let (stream, shape) = (seed.stream(Role::Agent), shape.clone());
-        Self { stream, exploring, counts, chooser, shape, scratch: Vec::new() }
+        let is_uniform = matches!(behaviour, Follow(policy) if **policy == Policy::uniform(shape));
+        let explorer = |seed: &Seed| Self {
+            stream: seed.stream(Role::Agent),
+            exploring: epsilon.filter(|_| counted == 0).map(|rate| Draw::count_below(rate.value)),
+            counts: counted > 0 || epsilon.is_some_and(|rate| rate.is_timed()),
+            behaviour: behaviour.clone(),
+            is_uniform,
+            epsilon,
+            visits: vec![0.0; counted],
+            shape: shape.clone(),
+            scratch: Vec::new(),
+        };
+        seeds.iter().map(explorer).collect()
     }
 
     /// Chooses an action in `state`, whose values are `row`.
@@ -115,23 +101,21 @@ impl Explorer {
     #[inline(never)]
     fn choose_otherwise(&mut self, word: Word, state: usize, row: &[f64]) -> usize {
         let draw = word.second();
-        match &self.chooser {
-            Chooser::Uniform => self.choose_uniformly(word, state),
-            Chooser::Policy(policy) => policy.sample(state, draw),
-            Chooser::EpsilonGreedy { epsilon, visits } => {
-                epsilon_greedy(row, row.len(), word, Draw::count_below(epsilon.peek(visits, state)))
+        if let Some(epsilon) = self.epsilon(state) {
+            return epsilon_greedy(row, row.len(), word, Draw::count_below(epsilon));
+        }
+        match self.behaviour {
+            Follow(_) if self.is_uniform => self.choose_uniformly(word, state),
+            Follow(ref policy) => policy.sample(state, draw),
+            Explore(CountBonus { bonus }) => {
+                score(bonus, &self.visits[self.shape.pairs_of(state)], row, &mut self.scratch);
+                greedy::argmax(&self.scratch, draw)
             }
-            chooser => {
-                let mut numbers = std::mem::take(&mut self.scratch);
-                let action = if let Chooser::CountBonus { bonus, visits } = chooser {
-                    score(*bonus, &visits[self.shape.pairs_of(state)], row, &mut numbers);
-                    greedy::argmax(&numbers, draw)
-                } else {
-                    self.weigh(state, row, &mut numbers);
-                    draw.weighted(&numbers, numbers.iter().sum())
-                };
-                self.scratch = numbers;
-                action
+            Explore(_) => {
+                let mut weights = std::mem::take(&mut self.scratch);
+                self.weigh(state, row, &mut weights);
+                self.scratch = weights;
+                draw.weighted(&self.scratch, self.scratch.iter().sum())
             }
         }
     }
@@ -144,25 +128,17 @@ impl Explorer {
         }
     }
 
-    /// The same. The explorer of a `previous` run may have worked out the new ε already.
+    /// The same, for an explorer that counts. That of a `previous` run may have worked out the new ε already.
     #[inline]
     pub(crate) fn observe_after(&mut self, step: &Transition, previous: Option<&Self>) {
-        match &mut self.chooser {
-            Chooser::EpsilonGreedy { epsilon, visits } if visits.is_empty() => {
-                epsilon.tick_after(step.is_last(), previous.and_then(Self::epsilon_rate));
+        match &mut self.epsilon {
+            Some(epsilon) if self.visits.is_empty() => {
+                epsilon.tick_after(step.is_last(), previous.and_then(|run| run.epsilon.as_ref()));
                 self.exploring = Some(Draw::count_below(epsilon.value));
             }
-            Chooser::EpsilonGreedy { visits, .. } => visits[step.state] += 1.0,
-            Chooser::CountBonus { visits, .. } => {
-                visits[self.shape.pair(step.state, step.action)] += 1.0
-            }
-            _ => {}
+            Some(_) => self.visits[step.state] += 1.0,
+            None => self.visits[self.shape.pair(step.state, step.action)] += 1.0,
         }
-    }
-
-    fn epsilon_rate(&self) -> Option<&Rate> {
-        let Chooser::EpsilonGreedy { epsilon, .. } = &self.chooser else { return None };
-        Some(epsilon)
     }
 
     /// Σ π(a|s) Q(s,a), for the next choice in `state`.
@@ -200,8 +176,7 @@ impl Explorer {
     /// ε for the next choice in `state`, if the exploration is ε-greedy.
     #[inline(always)]
     pub(crate) fn epsilon(&self, state: usize) -> Option<f64> {
-        let Chooser::EpsilonGreedy { epsilon, visits } = &self.chooser else { return None };
-        Some(epsilon.peek(visits, state))
+        Some(self.epsilon.as_ref()?.peek(&self.visits, state))
     }
 
     /// The number of draws that explore, if this is ε-greedy with the same ε in every state.
@@ -216,20 +191,20 @@ impl Explorer {
     }
 
     pub(crate) fn is_uniform(&self) -> bool {
-        matches!(self.chooser, Chooser::Uniform)
+        self.is_uniform
     }
 
     /// Writes π(·|s) up to a factor. ε-greedy has no need of this.
     fn weigh(&self, state: usize, row: &[f64], weights: &mut Vec<f64>) {
         weights.clear();
-        match &self.chooser {
-            Chooser::Softmax { temperature } => {
+        match self.behaviour {
+            Explore(Softmax { temperature }) => {
                 // Measuring from the best value keeps the exponential from overflowing.
                 let best = greedy::max(row);
                 exp_of_each(row, |value| (value - best) / temperature, weights);
             }
-            Chooser::CountBonus { bonus, visits } => {
-                score(*bonus, &visits[self.shape.pairs_of(state)], row, weights);
+            Explore(CountBonus { bonus }) => {
+                score(bonus, &self.visits[self.shape.pairs_of(state)], row, weights);
                 let best = greedy::max(weights);
                 weights.iter_mut().for_each(|score| *score = f64::from(*score == best));
             }

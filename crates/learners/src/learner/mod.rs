@@ -10,11 +10,9 @@ mod agents;
 mod exploration;
 mod explorer;
 mod extra_table;
-mod frozen_table;
 pub mod greedy;
 pub mod math;
 mod method;
-mod minibatches;
 mod recorder;
 mod replay_buffer;
 mod returns;
@@ -28,10 +26,11 @@ mod sweep_queue;
 mod target;
 mod task;
 mod traces;
+mod uniform_memory;
 
 use mdp_core::{ActionValues, PairTable, Transition};
 
-pub(crate) use actor::{Actor, ActorSettings, Critic};
+pub(crate) use actor::{ActorAndCritic, ActorSettings, PolicyGradient};
 pub(crate) use agent::Snapshot;
 pub use agent::{Agent, Experience};
 pub(crate) use agents::{AgentSlice, Agents};
@@ -39,9 +38,7 @@ pub(crate) use exploration::Behaviour;
 pub use exploration::{Exploration, ExplorationError};
 pub use explorer::Explorer;
 pub(crate) use extra_table::ExtraTable;
-pub(crate) use frozen_table::FrozenTable;
 pub use method::Method;
-pub(crate) use minibatches::{PrioritizedMemory, Replay, UniformMemory};
 pub(crate) use recorder::Recorder;
 pub use recorder::{Bootstrap, Update, Valuation};
 pub use replay_buffer::ReplayBuffer;
@@ -52,10 +49,12 @@ pub(crate) use schedule::Rate;
 pub use schedule::{Clock, Schedule, ScheduleError};
 pub use settings::{AgentSettings, Control};
 pub use step_size::{StepSize, StepSizes};
+pub(crate) use sum_tree::SumTree;
 pub(crate) use sweep_queue::SweepQueue;
 pub use target::{Aim, Criteria, Target};
 pub use task::Task;
 pub(crate) use traces::Traces;
+pub(crate) use uniform_memory::{Replay, UniformMemory};
 
 /// One run of a sample-based method. Calls to `act` and `observe` alternate.
 ///

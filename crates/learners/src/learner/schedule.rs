@@ -204,11 +204,6 @@ impl Rate {
         self.schedule.clock == Some(Clock::Visits)
     }
 
-    /// A count of visits for each of so many `entries`, or none if the schedule needs none.
-    pub fn no_visits(&self, entries: usize) -> Vec<f64> {
-        vec![0.0; if self.counts_visits() { entries } else { 0 }]
-    }
-
     /// The value at the coming visit to `entry`.
     #[inline(always)]
     pub fn peek(&self, visits: &[f64], entry: usize) -> f64 {

@@ -77,7 +77,7 @@ impl AgentSettings {
 
 impl From<Control> for AgentSettings {
     fn from(Control { alpha, initial, exploration }: Control) -> Self {
-        Self { alpha, initial, behaviour: Behaviour::Explore(exploration) }
+        Self { alpha, initial, behaviour: Behaviour::Explore(exploration.0) }
     }
 }
 

@@ -147,7 +147,7 @@ impl StepSizes {
     /// The step sizes of a table of `entries` values.
     pub fn new(schedule: Schedule, entries: usize) -> Self {
         let alpha = Rate::new(schedule);
-        Self { alpha, visits: alpha.no_visits(entries) }
+        Self { alpha, visits: vec![0.0; if alpha.counts_visits() { entries } else { 0 }] }
     }
 
     /// Counts an update of `entry`, and returns its step size α.

@@ -2,12 +2,11 @@
 
 use std::collections::BinaryHeap;
 
-use mdp_core::counts::Predecessors;
-
 use super::Agent;
 
 pub struct SweepQueue {
-    pub predecessors: Predecessors,
+    /// By state: the state and the entry of each pair that has led to it without terminating.
+    pub predecessors: Vec<Vec<(u32, u32)>>,
     /// Smaller changes are not worth a sweep.
     threshold: f64,
     /// By state: its value when its predecessors were last told of it.
@@ -23,7 +22,7 @@ impl SweepQueue {
         let states = agent.end();
         let initial = |state| agent.row(state).first().copied().unwrap_or(0.0);
         Self {
-            predecessors: Predecessors::new(states),
+            predecessors: vec![Vec::new(); states],
             threshold,
             announced: (0..states).map(initial).collect(),
             states: StateQueue { order: BinaryHeap::new(), priority: vec![0.0; states] },
@@ -47,10 +46,10 @@ impl SweepQueue {
         while self.sweep.1 == 0 {
             let state = self.states.pop()?;
             self.announced[state] = agent.max(state);
-            self.sweep = (state, self.predecessors.of(state).len());
+            self.sweep = (state, self.predecessors[state].len());
         }
         self.sweep.1 -= 1;
-        let (state, entry) = self.predecessors.of(self.sweep.0)[self.sweep.1];
+        let (state, entry) = self.predecessors[self.sweep.0][self.sweep.1];
         Some((state as usize, entry as usize))
     }
 }

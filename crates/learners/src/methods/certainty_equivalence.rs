@@ -9,17 +9,27 @@
 //! for. So the two see the very same steps, and differ only in the use that they make of them.
 
 use mdp_core::counts::Counts;
-use mdp_core::random::Seed;
 use mdp_core::{Shape, Transition};
 
 use super::differential_q::DifferentialQ;
 use super::model_based::CountedSolver;
 use super::q_learning::QLearning;
-use crate::engine::{Algorithm, OneStep};
-use crate::learner::{Control, Criteria, Estimate, Learner, Target, Task};
+use crate::engine::{Algorithm, OneStep, algorithm_from_fn};
+use crate::learner::{Control, Criteria, Estimate, Learner, Target};
 
 /// It acts as Q-learning does with these settings, or for the average reward as differential Q-learning.
-pub struct CertaintyEquivalence(pub Control);
+pub fn certainty_equivalence(control: Control) -> Box<dyn Algorithm> {
+    algorithm_from_fn(Target::Optimal, Criteria::BOTH, move |task, seed| CountingLearner {
+        actor: match task.objective.criterion.has_gain() {
+            true => OneStep::new(DifferentialQ::default(), control).learner(task, seed),
+            false => OneStep::new(QLearning, control).learner(task, seed),
+        },
+        shape: task.shape.clone(),
+        counts: Counts::new(task.shape.pairs()),
+        first_state: None,
+        solver: CountedSolver::new(task, control.initial),
+    })
+}
 
 struct CountingLearner {
     actor: Box<dyn Learner>,
@@ -46,29 +56,5 @@ impl Learner for CountingLearner {
 
     fn gain(&self) -> Option<f64> {
         self.solver.gain(&self.counts, self.first_state.unwrap_or(0))
-    }
-}
-
-impl Algorithm for CertaintyEquivalence {
-    fn target(&self) -> Target {
-        Target::Optimal
-    }
-
-    fn criteria(&self) -> Criteria {
-        Criteria::BOTH
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        let actor = match task.objective.criterion.has_gain() {
-            true => OneStep::new(DifferentialQ::default(), self.0).learner(task, seed),
-            false => OneStep::new(QLearning, self.0).learner(task, seed),
-        };
-        Box::new(CountingLearner {
-            actor,
-            shape: task.shape.clone(),
-            counts: Counts::new(task.shape.pairs()),
-            first_state: None,
-            solver: CountedSolver::new(task, self.0.initial),
-        })
     }
 }

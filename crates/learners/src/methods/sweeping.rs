@@ -21,8 +21,9 @@ pub struct PrioritizedSweeping {
 
 impl Method for PrioritizedSweeping {
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        if self.model.record(step.entry, step) {
-            self.queue.predecessors.add(step.entry, step);
+        let is_new = self.model.record(step.entry, step);
+        if is_new && !step.terminated() {
+            self.queue.predecessors[step.next].push((step.state as u32, step.entry as u32));
         }
         self.back_up(agent, step.state, step.entry);
         for _ in 0..self.planning {

@@ -11,7 +11,7 @@ fn seeds(runs: u64) -> Vec<Seed> {
     (0..runs).map(|index| Seed::new(0, index)).collect()
 }
 
-fn runs<'a>(spec: &str, world: &'a Simulator, count: u64) -> Box<dyn Batch + 'a> {
+fn runs<'a>(spec: &str, world: &'a Simulator, count: u64) -> Batch<'a> {
     let mut batch = algorithm(spec, world.shape()).batch(world, &seeds(count));
     batch.count_visits();
     batch

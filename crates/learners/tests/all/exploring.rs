@@ -12,7 +12,7 @@ fn start_value(mdp: &Mdp) -> f64 {
     mdp.start_value(dp::solve(mdp, &Options::default()).unwrap().values())
 }
 
-fn runs<'a>(spec: &str, world: &'a Simulator, seeds: u64) -> Box<dyn Batch + 'a> {
+fn runs<'a>(spec: &str, world: &'a Simulator, seeds: u64) -> Batch<'a> {
     let seeds: Vec<Seed> = (0..seeds).map(|index| Seed::new(0, index)).collect();
     let mut runs = algorithm(spec, world.shape()).batch(world, &seeds);
     runs.count_visits();

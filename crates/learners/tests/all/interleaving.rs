@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fearless_simd::Level;
 use learners::*;
 use mdp_core::random::{Role, Seed};
 use mdp_core::settings::Spec;
@@ -85,7 +86,7 @@ fn seeds(runs: u64) -> Vec<Seed> {
 }
 
 /// Everything that can be seen of a run. All NaNs count as one.
-fn bits(batch: &dyn Batch, run: usize) -> impl PartialEq + use<> {
+fn bits(batch: &Batch, run: usize) -> impl PartialEq + use<> {
     let Tally { steps, updates, reward, episodes, episode_steps, episode_reward } =
         batch.tally(run);
     let mut numbers = match batch.estimate(run) {
@@ -99,7 +100,7 @@ fn bits(batch: &dyn Batch, run: usize) -> impl PartialEq + use<> {
 
 /// Pauses `together` at budgets of both kinds, and holds each run to one that went straight there.
 fn assert_same_bits(
-    mut together: Box<dyn Batch + '_>,
+    mut together: Batch,
     algorithm: &dyn Algorithm,
     world: &Simulator,
     seeds: &[Seed],
@@ -114,7 +115,7 @@ fn assert_same_bits(
         let mut alone = algorithm.batch(world, &[seed]);
         alone.count_visits();
         alone.advance_to(last).unwrap();
-        assert!(bits(&*together, run) == bits(&*alone, 0), "{what}, run {run}");
+        assert!(bits(&together, run) == bits(&alone, 0), "{what}, run {run}");
     }
 }
 
@@ -174,8 +175,12 @@ fn assert_rule_has_same_bits(rule: impl Rule) {
         let ((world, _), seeds) = (random_model(case), seeds([9, 5, 32][case % 3]));
         let control = spec("sarsa", case).resolve(Control::read).unwrap().0;
         let algorithm = OneStep::new(rule.clone(), control);
-        for (level, batch) in algorithm.batch_on_each_instruction_set(&world, &seeds) {
-            assert_same_bits(batch, &algorithm, &world, &seeds, &format!("case {case}, {level}"));
+        let levels = [Level::new(), Level::baseline()].into_iter();
+        #[cfg(target_arch = "x86_64")]
+        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+        for level in levels {
+            let batch = algorithm.batch_with(level, &world, &seeds);
+            assert_same_bits(batch, &algorithm, &world, &seeds, &format!("case {case}, {level:?}"));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What is particular to one method, or ties two together.
 
-use learners::{Algorithm, Aliased, Target, Task};
+use learners::{Target, Task, aliased};
 use mdp_core::random::Seed;
 use mdp_core::{Ending, Outcome, Shape, Transition};
 
@@ -129,8 +129,7 @@ fn the_default_step_size_keeps_up_with_a_long_horizon() {
 #[test]
 fn aliased_states_share_their_values_and_have_no_known_target() {
     let mdp = builtin("gridworld");
-    let aliased =
-        Aliased::new(algorithm("q-learning:alpha=1", mdp.shape()), &mdp, &[0, 1, 2, 1, 4, 5]);
+    let aliased = aliased(algorithm("q-learning:alpha=1", mdp.shape()), &mdp, &[0, 1, 2, 1, 4, 5]);
     let aliased = aliased.unwrap();
     assert_eq!(aliased.target(), Target::Unknown);
     let mut learner =

@@ -7,9 +7,7 @@
 //! Planners, explorers and logs all count with it.
 
 mod model;
-mod predecessors;
 mod tally;
 
 pub use model::Counts;
-pub use predecessors::Predecessors;
 pub use tally::OutcomeTally;

@@ -37,7 +37,6 @@ pub struct Counts {
     /// The place within its row of each (pair, outcome) of the long rows.
     places: HashMap<(u32, u64), u32>,
     tried: Vec<u32>,
-    outcome_count: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -53,16 +52,9 @@ impl Counts {
         Self { rows: vec![PairCounts::default(); pairs], ..Self::default() }
     }
 
-    /// The number of pairs, tried or not.
-    #[inline]
-    pub fn pairs(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// The number of distinct outcomes, over all pairs.
-    #[inline]
-    pub fn outcome_count(&self) -> usize {
-        self.outcome_count
+    /// Makes room for so many `pairs` in all. The new ones are untried.
+    pub fn widen(&mut self, pairs: usize) {
+        self.rows.resize(pairs.max(self.rows.len()), PairCounts::default());
     }
 
     /// Counts `step`, which took `pair`. Returns whether this outcome of the pair is new.
@@ -98,14 +90,6 @@ impl Counts {
         }
     }
 
-    /// Adds all the steps of `other`, whose pairs and states are numbered alike.
-    pub fn merge(&mut self, other: &Self) {
-        self.rows.resize(self.pairs().max(other.pairs()), PairCounts::default());
-        for pair in other.tried.iter().map(|&pair| pair as usize) {
-            other.tallies(pair).iter().for_each(|&steps| _ = self.add(pair, steps));
-        }
-    }
-
     #[cold]
     fn append(&mut self, pair: usize, steps: OutcomeTally) -> usize {
         let row = &mut self.rows[pair];
@@ -126,7 +110,6 @@ impl Counts {
         let tallies = &mut self.tallies[row.begin as usize..][..=place];
         tallies[place] = steps;
         row.len += 1;
-        self.outcome_count += 1;
         if row.len > SHORT_ROW {
             let unindexed = if row.len == SHORT_ROW + 1 { 0..=place } else { place..=place };
             self.places.extend(unindexed.map(|i| ((pair as u32, tallies[i].key()), i as u32)));

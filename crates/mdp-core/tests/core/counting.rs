@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mdp_core::counts::{Counts, OutcomeTally, Predecessors};
+use mdp_core::counts::{Counts, OutcomeTally};
 use mdp_core::random::{Draw, Role, Seed};
 use mdp_core::{Ending, Outcome, Shape, Transition};
 
@@ -12,7 +12,7 @@ fn step(next: usize, reward: f64, ending: Ending) -> Transition {
 
 #[test]
 fn a_cut_step_counts_as_one_that_goes_on() {
-    let (mut counts, mut predecessors) = (Counts::new(4), Predecessors::new(2));
+    let mut counts = Counts::new(4);
     let steps = [
         (step(1, 1.0, Ending::Continuing), true),
         (step(1, 3.0, Ending::Truncated), false),
@@ -20,12 +20,8 @@ fn a_cut_step_counts_as_one_that_goes_on() {
     ];
     for (step, is_new) in steps {
         assert_eq!(counts.record(0, &step), is_new);
-        if is_new {
-            predecessors.add(0, &step);
-        }
     }
     assert_eq!((counts.visits(0), counts.mean_reward(0), counts.tried()), (3.0, 4.0, &[0][..]));
-    assert_eq!(predecessors.of(1), [(0, 0)]);
 
     let untried = |state| Outcome::ending_in(state, 1.0, -7.0);
     let mdp = counts.to_builder(&Shape::new([2, 2]), 0.5, untried).build().unwrap();
@@ -47,7 +43,7 @@ fn pooled_tallies_have_the_mean_and_variance_of_all_their_rewards() {
     for reward in [3.0, 7.0] {
         others.record(0, &step(0, reward, Ending::Continuing));
     }
-    counts.merge(&others);
+    counts.add(0, others.tallies(0)[0]);
     let pooled = counts.tallies(0)[0];
     assert!((pooled.mean_reward - 2.6).abs() < 1e-12 && (pooled.scatter - 27.2).abs() < 1e-12);
 }
@@ -64,8 +60,8 @@ fn short_and_long_rows_count_and_draw_as_a_map_does() {
         assert_eq!(counts.tallies(pair)[place].next as usize, next);
         *expected[pair].entry(next as u32).or_insert(0.0) += 1.0;
     }
-    assert_eq!(counts.outcome_count(), expected.iter().map(BTreeMap::len).sum::<usize>());
     for (pair, expected) in expected.iter().enumerate() {
+        assert_eq!(counts.tallies(pair).len(), expected.len());
         // Evenly spaced draws meet each counted step once.
         let (visits, mut drawn) = (counts.visits(pair), BTreeMap::new());
         for i in 0..visits as usize {

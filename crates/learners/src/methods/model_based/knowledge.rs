@@ -64,7 +64,7 @@ impl Knowledge {
 
     /// Makes room for the further states of a wider `shape`, none of which is terminal.
     pub(super) fn widen(&mut self, shape: Shape) {
-        self.counts.merge(&Counts::new(shape.pairs()));
+        self.counts.widen(shape.pairs());
         self.unseen += shape.states() - self.shape.states();
         self.is_unseen.resize(shape.states(), true);
         self.values.resize(shape.states(), 0.0);

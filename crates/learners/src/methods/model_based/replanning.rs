@@ -7,7 +7,7 @@ use mdp_core::{ActionValues, Shape, Transition};
 use super::backups::{Backups, PairBuilder, PlanLimits};
 use super::estimate::CountedSolver;
 use super::knowledge::Knowledge;
-use crate::engine::Algorithm;
+use crate::engine::{Algorithm, algorithm_from_fn};
 use crate::learner::greedy::argmax;
 use crate::learner::{Criteria, Estimate, Learner, Target, Task};
 
@@ -42,43 +42,20 @@ pub trait PlanningModel: 'static {
     fn describe(&mut self, known: &Knowledge, pair: usize, row: &mut PairBuilder);
 }
 
-/// The algorithm that plans in the models that `make` gives.
-pub struct Replanning<Make> {
-    make: Make,
-    /// The terms of backups that planning may add up for each step taken. A plan that would cost
-    /// more waits, so the cost of a step does not grow with the model.
-    allowance: f64,
-    /// The share by which the steps must have grown since a plan, for an episode to call for another.
-    interval: f64,
-}
-
-impl<M: PlanningModel, Make: Fn(&Task, Seed) -> M> Replanning<Make> {
-    /// Reads `planning`, and `interval` if every episode calls for a plan.
-    pub fn read(settings: &mut Settings, make: Make) -> Result<Self, SettingError> {
-        // To keep a draw for several episodes would make another method, so that is not rationed.
-        let (allowance, interval) = if M::IS_DRAWN { (1e12, 0.0) } else { (300.0, 1e-3) };
-        let allowance = settings.number("planning", allowance, 0.0..=1e12)?;
-        let interval = if M::PLANS_EACH_EPISODE {
-            settings.number("interval", interval, 0.0..=1.0)?
-        } else {
-            0.0
-        };
-        Ok(Self { make, allowance, interval })
-    }
-}
-
-impl<M: PlanningModel, Make: Fn(&Task, Seed) -> M + Send + Sync> Algorithm for Replanning<Make> {
-    fn target(&self) -> Target {
-        Target::Optimal
-    }
-
-    fn criteria(&self) -> Criteria {
-        Criteria::BOTH
-    }
-
-    fn learner(&self, task: &Task, seed: Seed) -> Box<dyn Learner> {
-        Box::new(Replanner::new((self.make)(task, seed), task, seed, self.allowance, self.interval))
-    }
+/// The algorithm that plans in the models that `make` gives. It reads `planning`, and `interval` if
+/// every episode calls for a plan.
+pub fn replanning<M: PlanningModel>(
+    settings: &mut Settings,
+    make: impl Fn(&Task, Seed) -> M + Send + Sync + 'static,
+) -> Result<Box<dyn Algorithm>, SettingError> {
+    // To keep a draw for several episodes would make another method, so that is not rationed.
+    let (allowance, interval) = if M::IS_DRAWN { (1e12, 0.0) } else { (300.0, 1e-3) };
+    let allowance = settings.number("planning", allowance, 0.0..=1e12)?;
+    let interval =
+        if M::PLANS_EACH_EPISODE { settings.number("interval", interval, 0.0..=1.0)? } else { 0.0 };
+    Ok(algorithm_from_fn(Target::Optimal, Criteria::BOTH, move |task, seed| {
+        Replanner::new(make(task, seed), task, seed, allowance, interval)
+    }))
 }
 
 /// One run of a method that plans.
@@ -92,7 +69,10 @@ pub struct Replanner<M> {
     next_plan_at: Vec<f64>,
     is_due: bool,
     is_settled: bool,
+    /// The terms of backups that planning may add up for each step taken. A plan that would cost
+    /// more waits, so the cost of a step does not grow with the model.
     allowance: f64,
+    /// The share by which the steps must have grown since a plan, for an episode to call for another.
     interval: f64,
     /// The steps that had been taken at the last plan.
     planned_at: u64,
@@ -144,7 +124,6 @@ impl<M: PlanningModel> Learner for Replanner<M> {
 }
 
 impl<M: PlanningModel> Replanner<M> {
-    /// See [`Replanning`] for the `allowance` and the `interval`.
     pub fn new(model: M, task: &Task, seed: Seed, allowance: f64, interval: f64) -> Self {
         let known = Knowledge::new(task);
         let mut run = Self {

@@ -5,14 +5,17 @@
 //! Q(s,a) ← Q(s,a) + α [r + γ (1 − d) max Q⁻(s′,·) − Q(s,a)]
 //! ```
 
-use crate::learner::{Agent, Experience, FrozenTable, Method, Sample, UniformMemory};
+use crate::learner::{Agent, Experience, Method, Sample, UniformMemory};
 
 pub struct FrozenReplay {
     pub memory: UniformMemory,
     /// Q⁻, which is refreshed every `period` steps.
-    pub frozen: FrozenTable,
+    pub frozen: Vec<f64>,
     pub period: u64,
     pub steps: u64,
+    /// The entries that have changed since, so that a refresh does not sweep the table.
+    pub stale: Vec<usize>,
+    pub is_stale: Vec<bool>,
 }
 
 impl Method for FrozenReplay {
@@ -22,13 +25,17 @@ impl Method for FrozenReplay {
             Sample::of(step),
             #[inline(always)]
             |sample| {
-                agent.learn(sample.entry(), sample.target(agent, &self.frozen.values));
-                self.frozen.outdate(sample.entry());
+                agent.learn(sample.entry(), sample.target(agent, &self.frozen));
+                if !std::mem::replace(&mut self.is_stale[sample.entry()], true) {
+                    self.stale.push(sample.entry());
+                }
             },
         );
         self.steps += 1;
         if self.steps.is_multiple_of(self.period) {
-            self.frozen.refresh(agent);
+            for entry in self.stale.drain(..) {
+                (self.frozen[entry], self.is_stale[entry]) = (agent.values[entry], false);
+            }
         }
     }
 

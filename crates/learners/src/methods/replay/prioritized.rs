@@ -9,15 +9,20 @@
 //! Replaying rare outcomes too often would shift the fixed point. The weight w undoes that as β
 //! rises to 1. Steps are drawn in minibatches of four, from the priorities as they then stand.
 
+use mdp_core::random::Stream;
+
 use crate::learner::math::raise;
-use crate::learner::{Agent, Experience, Method, PrioritizedMemory, Rate, Sample};
+use crate::learner::{Agent, Experience, Method, Rate, ReplayBuffer, Sample, SumTree};
 
 /// Keeps a step that was no surprise from never being replayed.
 const FLOOR: f64 = 0.01;
 const MINIBATCH: usize = 4;
 
 pub struct PrioritizedReplay {
-    pub memory: PrioritizedMemory,
+    pub buffer: ReplayBuffer<Sample>,
+    /// By slot of the buffer.
+    pub priorities: SumTree,
+    pub random: Stream,
     pub replays: usize,
     pub exponent: f64,
     /// 1 − β
@@ -27,11 +32,14 @@ pub struct PrioritizedReplay {
 
 impl Method for PrioritizedReplay {
     fn update(&mut self, agent: &mut Agent, step: &Experience) {
-        let slot = self.memory.buffer.push(Sample::of(step));
+        let slot = self.buffer.push(Sample::of(step));
         self.learn(agent, slot, 1.0);
         let beta = 1.0 - self.bias.value;
         for done in (0..self.replays).step_by(MINIBATCH) {
-            let (slots, mut weights) = self.memory.draw::<MINIBATCH>();
+            let draws = [(); MINIBATCH].map(|()| self.random.word().second());
+            let slots = self.priorities.sample(draws);
+            let per_priority = self.buffer.len() as f64 / self.priorities.total();
+            let mut weights = slots.map(|slot| per_priority * self.priorities.get(slot));
             weights.iter_mut().for_each(|weight| *weight = raise(*weight, -beta));
             for (slot, weight) in slots.into_iter().zip(weights).take(self.replays - done) {
                 self.learn(agent, slot, weight);
@@ -48,13 +56,13 @@ impl Method for PrioritizedReplay {
 
 impl PrioritizedReplay {
     fn learn(&mut self, agent: &mut Agent, slot: usize, weight: f64) {
-        let sample = self.memory.buffer[slot];
+        let sample = self.buffer[slot];
         let (value, target) = (agent.values[sample.entry()], sample.target(agent, agent.values));
         let alpha = (agent.visit(sample.entry()) * weight).min(1.0);
         agent.learn_by(sample.entry(), alpha, target);
         let surprise = (target - value).abs() + FLOOR;
         let priority =
             if self.exponent == 0.5 { surprise.sqrt() } else { raise(surprise, self.exponent) };
-        self.memory.priorities.set(slot, priority);
+        self.priorities.set(slot, priority);
     }
 }

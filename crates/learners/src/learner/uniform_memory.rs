@@ -1,12 +1,10 @@
-//! The two memories from which steps are replayed: uniformly, and by priority.
+//! The memory from which steps are replayed uniformly.
 
-use std::array::from_fn;
 use std::mem::replace;
 use std::num::NonZeroU32;
 
 use mdp_core::random::{Role, Seed, Stream};
 
-use super::sum_tree::SumTree;
 use super::{ReplayBuffer, Sample};
 
 /// How much is remembered and replayed.
@@ -54,28 +52,5 @@ impl UniformMemory {
             learn(replace(last, steps[random.word().first().below(steps.len())]));
         }
         (self.random, self.replayed) = (random, self.replayed + self.replays as u64);
-    }
-}
-
-/// The latest steps, which are replayed in proportion to their priorities.
-pub struct PrioritizedMemory {
-    pub buffer: ReplayBuffer<Sample>,
-    /// By slot.
-    pub priorities: SumTree,
-    random: Stream,
-}
-
-impl PrioritizedMemory {
-    pub fn new(capacity: NonZeroU32, seed: Seed) -> Self {
-        let (buffer, random) = (ReplayBuffer::new(capacity), seed.stream(Role::Planning));
-        Self { buffer, priorities: SumTree::new(), random }
-    }
-
-    /// `N` slots, and how many times more likely each was than under uniform replay.
-    #[inline(always)]
-    pub fn draw<const N: usize>(&mut self) -> ([usize; N], [f64; N]) {
-        let slots = self.priorities.sample(from_fn(|_| self.random.word().second()));
-        let per_priority = self.buffer.len() as f64 / self.priorities.total();
-        (slots, slots.map(|slot| per_priority * self.priorities.get(slot)))
     }
 }
