@@ -128,7 +128,7 @@ impl Explorer {
         }
     }
 
-    /// The same, for an explorer that counts. That of a `previous` run may have worked out the new ε already.
+    /// The same, for an explorer that counts. That of a `previous` run may have the new ε already.
     #[inline]
     pub(crate) fn observe_after(&mut self, step: &Transition, previous: Option<&Self>) {
         match &mut self.epsilon {

@@ -81,7 +81,7 @@ impl ActionChoices {
     #[inline(always)]
     fn choose_uniformly<S: Simd>(&self, simd: S, steps: &mut Steps) {
         for group in groups(simd, steps.count()) {
-            let words: u64x8<S> = group.get(self.streams.words());
+            let words: u64x8<S> = group.get(&self.streams.words);
             let (low, high) = (((words >> 32) * group.get::<u64x8<S>>(&steps.legal)) >> 32).split();
             group.set(&mut steps.next_entry, low.narrow(high) + group.get::<u32x8<S>>(&steps.row));
         }
@@ -99,7 +99,7 @@ impl ActionChoices {
         let numbers = &*agents.numbers;
         if let Some(runs) = only {
             for run in runs_in(runs) {
-                let word = Word(self.streams.words()[run]);
+                let word = Word(self.streams.words[run]);
                 let all =
                     steps.all[run] * u64::from(i64::from(word.first().0) < self.exploring[run]);
                 let lottery = (word.second().below(TICKETS) << SHORT_ROW) as u64 | all;
@@ -111,7 +111,7 @@ impl ActionChoices {
         }
         // For all the runs, the same arithmetic is faster a group at a time.
         for group in groups(simd, steps.count()) {
-            let words: u64x8<S> = group.get(self.streams.words());
+            let words: u64x8<S> = group.get(&self.streams.words);
             let explores =
                 (words & 0xffff_ffff).cast_signed().simd_lt(group.get::<i64x8<S>>(&self.exploring));
             let all = explores.select(group.get(&steps.all), u64x8::splat(simd, 0));
@@ -138,10 +138,8 @@ impl ActionChoices {
             // There is no choice at the end, and a spare place has no agent.
             let (state, mut action) = (steps.state[run] as usize, 0);
             if run < steps.count() && state != agents.rows.end {
-                action = agents
-                    .reborrow()
-                    .into_agent(run)
-                    .choose(Word(self.streams.words()[run]), state);
+                action =
+                    agents.reborrow().into_agent(run).choose(Word(self.streams.words[run]), state);
             }
             steps.next_entry[run] = steps.row[run] + action as u32;
         }

@@ -151,7 +151,7 @@ impl<'a> Steps<'a> {
     /// Starts to load the outcomes of the pairs that are about to be taken.
     #[inline(never)]
     fn prefetch_pairs(&self) {
-        for (&entry, &word) in self.next_entry[..self.count()].iter().zip(self.streams.words()) {
+        for (&entry, &word) in self.next_entry[..self.count()].iter().zip(&self.streams.words) {
             let (branches, _) = self.world.outcomes.candidates(entry as usize, Word(word).first());
             prefetch(branches, 0, branches.len());
         }
@@ -170,7 +170,7 @@ impl<'a> Steps<'a> {
     #[inline(always)]
     fn select<const PER_ENTRY: usize>(&mut self) {
         let outcomes = self.world.outcomes.padded_to(PER_ENTRY);
-        let words = self.streams.words();
+        let words = &self.streams.words;
         for_each_run(
             self.runs.len(),
             #[inline(always)]
@@ -220,7 +220,7 @@ impl<'a> Steps<'a> {
     pub fn restart(&mut self) {
         let world = self.world;
         for run in runs_in(self.ended) {
-            let (state, draw) = world.start(Word(self.streams.words()[run]));
+            let (state, draw) = world.start(Word(self.streams.words[run]));
             self.enter(run, state);
             self.forced[run] = self.row[run] + draw.below(self.legal[run] as usize) as u32;
             self.steps_left[run] = self.time_limit;
