@@ -2,7 +2,7 @@
 //!
 //! | The model | Strategy |
 //! |---|---|
-//! | only moves to higher states, or only to lower | [one backup for each state](acyclic), successors first |
+//! | has no cycles | [one backup for each state](acyclic), successors first |
 //! | has a far-off goal | [Gauss-Seidel sweeps](GaussSeidel) outwards from the goal |
 //! | anything else | [policy iteration](PolicyIteration), as rough as its progress allows |
 //!
