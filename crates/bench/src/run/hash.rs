@@ -6,26 +6,18 @@ use sha2::{Digest, Sha256};
 use super::model::SolvedModel;
 use crate::Experiment;
 
-/// SHA-256, fed in large pieces.
+/// The SHA-256 of some numbers and texts.
 #[derive(Default)]
-struct Hasher(Sha256, Vec<u8>);
+struct Hasher(Sha256);
 
 impl Hasher {
-    fn add(&mut self, bytes: &[u8]) {
-        self.1.extend_from_slice(bytes);
-        if self.1.len() >= 1 << 14 {
-            self.0.update(&self.1);
-            self.1.clear();
-        }
-    }
-
     fn number(&mut self, number: f64) {
-        self.add(&number.to_le_bytes());
+        self.0.update(number.to_le_bytes());
     }
 
     fn text(&mut self, text: &str) {
         self.number(text.len() as f64);
-        self.add(text.as_bytes());
+        self.0.update(text);
     }
 
     fn policy(&mut self, policy: &Policy) {
@@ -37,7 +29,7 @@ impl Hasher {
     }
 
     fn hex(self) -> String {
-        self.0.chain_update(self.1).finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
@@ -53,7 +45,7 @@ pub fn of_model(mdp: &Mdp) -> String {
             hasher.number(mdp.outcomes(pair).len() as f64);
             for outcome in mdp.outcomes(pair) {
                 let next = (outcome.next as u32) << 1 | u32::from(outcome.terminated);
-                hasher.add(&next.to_le_bytes());
+                hasher.0.update(next.to_le_bytes());
                 hasher.number(outcome.probability);
                 hasher.number(outcome.reward);
             }
