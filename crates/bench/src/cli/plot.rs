@@ -41,7 +41,7 @@ impl PlotArgs {
         if let Some(path) = &self.figures {
             results.manifest.experiment.figures = FigureEntry::read_all(path)?;
         }
-        plot::warnings(&results.manifest, Some(&results)).iter().for_each(|text| warning(text));
+        plot::warnings(&results).iter().for_each(|text| warning(text));
         let mut names = report::redraw(&results)?;
         let own = gallery::draw(&results)?.and_then(|lesson| lesson.picture);
         names.extend(own.into_iter().flat_map(ImageFormat::files).map(|(name, _)| name));

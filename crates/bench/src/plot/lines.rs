@@ -45,13 +45,6 @@ fn tuned_setting(manifest: &Manifest, entry: &FigureEntry) -> Option<String> {
 }
 
 impl<'a> Requested<'a> {
-    /// Finds what is wrong with `entry`, as far as that shows before any run.
-    pub fn foresee(manifest: &Manifest, entry: &FigureEntry) -> Result<()> {
-        let is_of_runs =
-            entry.x.as_deref() != Some(SWEEPS) && tuned_setting(manifest, entry).is_none();
-        if is_of_runs { select(manifest, entry).map(drop) } else { Ok(()) }
-    }
-
     pub fn new(results: &'a Results, entry: &'a FigureEntry) -> Result<Self> {
         if entry.out().to_lowercase().ends_with(".gif") {
             return Err(invalid("a table cannot ask for a GIF; save one with `tabrl plot`"));

@@ -12,7 +12,7 @@ use super::presets::{convergence, sensitivity};
 use super::requested;
 use crate::figure::{Figure, ImageFormat, gif, missing_glyphs};
 use crate::store::file;
-use crate::{Error, FigureEntry, Manifest, Result, Results, Stage};
+use crate::{Error, FigureEntry, Result, Results, Stage};
 
 /// A figure that is saved beside results.
 #[derive(Debug, Clone)]
@@ -57,19 +57,18 @@ pub fn pictures(results: &Results) -> Result<Vec<Picture>> {
     Ok(pictures)
 }
 
-/// Why some `[[figure]]` tables cannot be drawn, and which labels no font can write. Before there
-/// are `results`, this is as much as can be told from their `manifest`.
-pub fn warnings(manifest: &Manifest, results: Option<&Results>) -> Vec<String> {
-    let problem = |entry| match results {
-        Some(results) => Requested::new(results, entry).err(),
-        None => Requested::foresee(manifest, entry).err(),
-    };
+/// Why some `[[figure]]` tables cannot be drawn, and which labels no font can write.
+pub fn warnings(results: &Results) -> Vec<String> {
+    let manifest = &results.manifest;
     let entries = &manifest.experiment.figures;
     let drawn = (1..).zip(entries).filter(|_| manifest.stage == Stage::Compare);
-    let left_out = drawn.filter_map(|(number, entry)| match problem(entry)? {
-        Error::Invalid { problem, .. } => Some(format!("figure {number} is left out: {problem}")),
-        error => Some(error.to_string()),
-    });
+    let left_out =
+        drawn.filter_map(|(number, entry)| match Requested::new(results, entry).err()? {
+            Error::Invalid { problem, .. } => {
+                Some(format!("figure {number} is left out: {problem}"))
+            }
+            error => Some(error.to_string()),
+        });
     let labels = String::from_iter(manifest.configs.iter().flat_map(|c| [&*c.learner, &c.model]));
     left_out.chain(font_warning(&format!("{}{labels}{entries:?}", manifest.title()))).collect()
 }

@@ -47,7 +47,7 @@ impl NativeResults {
     }
 
     pub fn with_warnings(self, py: Python) -> PyResult<Self> {
-        warn(py, plot::warnings(&self.results.manifest, Some(&self.results))).map(|()| self)
+        warn(py, plot::warnings(&self.results)).map(|()| self)
     }
 }
 

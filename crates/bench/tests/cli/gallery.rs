@@ -25,7 +25,7 @@ fn run_on(name: &str, seeds: u64) -> Run {
         Experiment { seeds: Some(mdp_core::settings::Whole(whole.seeds().min(seeds))), ..whole };
     let results = Plan::new(&experiment, &gallery::catalog()).unwrap().compare(&folder).unwrap();
     assert!(gallery::draw(&results).unwrap().is_some(), "it must be known as a lesson");
-    assert_eq!(plot::warnings(&results.manifest, Some(&results)), [""; 0]);
+    assert_eq!(plot::warnings(&results), [""; 0]);
     Run { results, _folder: folder }
 }
 

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use crate::figure::ImageFormat;
 use crate::report::Report;
 use crate::request::Request;
-use crate::{Catalog, FigureEntry, Manifest, Plan, Results, Shard, Stage, gallery, plot};
+use crate::{Catalog, FigureEntry, Plan, Results, Shard, Stage, gallery, plot};
 use anyhow::Result;
 use mdp_core::settings::SettingError;
 
@@ -91,7 +91,7 @@ impl ExperimentCommand {
             Self::Tune(flags) => run(&flags, Stage::Tune),
             Self::Merge { shards, out, json } => {
                 let results = crate::merge(&shards, out)?;
-                warn(&results.manifest);
+                results.manifest.notes.iter().for_each(|text| warning(text));
                 finish(&results, json)
             }
             Self::Reproduce { names, out } => reproduce(&names, &out),
@@ -103,7 +103,7 @@ impl ExperimentCommand {
 fn run(flags: &RunFlags, stage: Stage) -> Result<()> {
     let plan = flags.request.plan(&flags.subject, stage, Catalog::default())?;
     plan.notices().for_each(note);
-    warn(plan.manifest());
+    plan.manifest().notes.iter().for_each(|text| warning(text));
     let folder = flags.out.clone().unwrap_or_else(|| plan.default_folder(stage, flags.shard));
     let plan: Plan = plan.observed_by(progress::observer(&folder));
     match (flags.shard, stage) {
@@ -116,14 +116,8 @@ fn run(flags: &RunFlags, stage: Stage) -> Result<()> {
     }
 }
 
-fn warn(manifest: &Manifest) {
-    manifest.notes.iter().chain(&plot::warnings(manifest, None)).for_each(|text| warning(text));
-}
-
 fn finish(results: &Results, json: bool) -> Result<()> {
-    let foreseen = plot::warnings(&results.manifest, None);
-    let warnings = plot::warnings(&results.manifest, Some(results));
-    warnings.iter().filter(|text| !foreseen.contains(text)).for_each(|text| warning(text));
+    plot::warnings(results).iter().for_each(|text| warning(text));
     let lesson = gallery::draw(results)?;
     if json {
         return print::json(results);
