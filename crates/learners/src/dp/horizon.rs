@@ -1,12 +1,12 @@
 //! A task with a deadline, which is solved from its last step to its first.
 
-use mdp_core::{Mdp, ModelError, PairTable, Policy, Unrolling};
+use mdp_core::{Mdp, ModelError, PairTable, Policy, Shape, Unrolling};
 
 use super::error::SolveError;
 use super::options::{Options, Question};
 use super::proof::{Induction, StageValues, largest};
 use super::solution::{Detail, Solution};
-use super::stages::{Decisions, Stages};
+use super::stages::{ActionList, Decisions, Stages};
 
 /// The most states times steps. The actions and the values of so many take up to 1.2 GB.
 const MAX_STAGE_STATES: usize = 100_000_000;
@@ -69,8 +69,14 @@ fn empty_stages(
         let (what, limit) = ("states times steps", MAX_STAGE_STATES);
         return Err(ModelError::TooLarge { what, limit }.into());
     }
-    let shapes = mdp.stages().map(|stage| stage.shape().clone()).collect();
-    let greedy = |epsilon| room_for(size).map(|actions| Decisions::Greedy { actions, epsilon });
+    let shapes: Vec<Shape> = mdp.stages().map(|stage| stage.shape().clone()).collect();
+    let greedy = |epsilon| {
+        let actions = match shapes.iter().map(Shape::max_actions).fold(0, usize::max) {
+            ..=256 => ActionList::Narrow(room_for(size)?),
+            _ => ActionList::Wide(room_for(size)?),
+        };
+        Ok::<_, SolveError>(Decisions::Greedy { actions, epsilon })
+    };
     let decisions = match question {
         Question::Optimal => greedy(0.0)?,
         Question::EpsilonGreedy(epsilon) => greedy(epsilon)?,

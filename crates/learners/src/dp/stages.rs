@@ -18,9 +18,33 @@ pub struct Stages {
 #[derive(Debug, Clone)]
 pub(super) enum Decisions {
     /// The greedy `actions`, by stage from the last and then by state, but for a chance of `epsilon`.
-    Greedy { actions: Vec<u32>, epsilon: f64 },
+    Greedy { actions: ActionList, epsilon: f64 },
     /// A policy for the model itself, or for the model with its deadline unrolled.
     Given(Policy),
+}
+
+/// A long list of actions, in a byte each where that is enough.
+#[derive(Debug, Clone)]
+pub(super) enum ActionList {
+    Narrow(Vec<u8>),
+    Wide(Vec<u32>),
+}
+
+impl ActionList {
+    pub fn extend(&mut self, actions: &[u32]) {
+        match self {
+            Self::Narrow(list) => list.extend(actions.iter().map(|&action| action as u8)),
+            Self::Wide(list) => list.extend(actions),
+        }
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> usize {
+        match self {
+            Self::Narrow(list) => list[index].into(),
+            Self::Wide(list) => list[index] as usize,
+        }
+    }
 }
 
 impl Stages {
@@ -44,7 +68,7 @@ impl Stages {
     pub fn action(&self, steps_left: usize, state: usize) -> Option<usize> {
         match &self.decisions {
             Decisions::Greedy { actions, .. } => (self.actions(steps_left, state) > 0)
-                .then(|| actions[(steps_left - 1) * self.states() + state] as usize),
+                .then(|| actions.get((steps_left - 1) * self.states() + state)),
             Decisions::Given(policy) => policy.action(self.state_in(policy, steps_left, state)),
         }
     }

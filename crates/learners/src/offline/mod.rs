@@ -1,6 +1,6 @@
 //! Learning from a fixed log, and saying what the log can and cannot show.
 //!
-//! [`report`] answers the whole question in one call: which policy to follow, and whether it is
+//! [`report()`] answers the whole question in one call: which policy to follow, and whether it is
 //! better than the one that made the log, which is called the logger. The log comes from a file, or
 //! from a [`Rollout`]. `docs/offline.md` explains the method, and has its sources. To follow it
 //! in the code, read `model`, `shrinkage`, `choice`, `doubly_robust`, `cross_fit` and `estimate`, in that order.

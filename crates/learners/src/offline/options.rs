@@ -38,7 +38,7 @@ impl FitMethod {
     }
 }
 
-/// What to ask of [`report`](super::report). Values are in the log's own sign.
+/// What to ask of [`report`](super::report()). Values are in the log's own sign.
 #[derive(Debug, Default)]
 pub struct ReportOptions<'a> {
     /// The discount γ. The default is the model's.

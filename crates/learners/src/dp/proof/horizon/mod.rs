@@ -23,6 +23,7 @@ pub struct StageValues {
 
 /// The values with ever more steps left.
 pub struct Induction<'a> {
+    mdp: &'a Mdp,
     stage: StageSolver<'a>,
     now: StageValues,
     /// With one step fewer left.
@@ -38,14 +39,14 @@ impl<'a> Induction<'a> {
     pub fn new(mdp: &'a Mdp) -> Self {
         let values = mdp.terminal_values().map_or_else(|| vec![0.0; mdp.states()], <[f64]>::to_vec);
         let now = StageValues { values, bound: 0.0 };
-        Self { stage: StageSolver::new(mdp), later: now.clone(), now, widest: 0.0, error: 0.0 }
+        Self { mdp, stage: StageSolver::new(mdp), later: now.clone(), now, widest: 0.0, error: 0.0 }
     }
 
     /// Goes back by one step, to a `stage` whose values are then set by `optimize`, by `follow`, or by
     /// both in turn.
     pub fn step_back(&mut self, stage: &'a Mdp) {
-        if !std::ptr::eq(stage, self.stage.mdp) {
-            self.stage = StageSolver::new(stage);
+        if !std::ptr::eq(stage, self.mdp) {
+            (self.mdp, self.stage) = (stage, StageSolver::new(stage));
         }
         self.widest = self.widest.max(self.now.bound);
         std::mem::swap(&mut self.now, &mut self.later);
@@ -61,29 +62,13 @@ impl<'a> Induction<'a> {
     /// V ← T^π V, where `chance(state, action)` is π. It may favour the actions from `optimize`, which are
     /// within twice that step's error of the best.
     pub fn follow(&mut self, chance: impl Fn(usize, usize) -> f64 + Sync) {
-        let (mdp, later, size) = (self.stage.mdp, &self.later.values, largest(&self.later.values));
-        let states = self.now.values.par_iter_mut().enumerate().with_min_len(chunk_length(mdp));
-        let errors = states.map(|(state, value)| {
-            let (pairs, mut error) = (mdp.shape().pairs_of(state), f64::MIN_POSITIVE);
-            *value = 0.0;
-            for (action, pair) in pairs.clone().enumerate() {
-                let chance = chance(state, action);
-                if chance > 0.0 {
-                    *value += chance * bellman::backup(mdp, pair, later);
-                    let terms = mdp.outcomes(pair).len() + pairs.len();
-                    error += chance * rounding(terms) * (reward_size(mdp, pair) + size);
-                }
-            }
-            error
-        });
-        let error = errors.reduce(|| 0.0, f64::max);
+        let error = expected_backups(self.mdp, chance, &self.later.values, &mut self.now.values);
         self.set_error(2.0 * self.error + error);
     }
 
     fn set_error(&mut self, error: f64) {
         self.error = error;
-        self.now.bound =
-            (self.stage.mdp.gamma() * self.later.bound + error) * (1.0 + 2.0 * f64::EPSILON);
+        self.now.bound = (self.mdp.gamma() * self.later.bound + error) * (1.0 + 2.0 * f64::EPSILON);
     }
 
     pub fn now(&self) -> &StageValues {
@@ -94,4 +79,29 @@ impl<'a> Induction<'a> {
     pub fn finish(self) -> (StageValues, StageValues) {
         (StageValues { bound: self.widest.max(self.now.bound), ..self.now }, self.later)
     }
+}
+
+/// `values` ← T^π `later`, where `chance(state, action)` is π. Returns a bound on the rounding error.
+fn expected_backups(
+    mdp: &Mdp,
+    chance: impl Fn(usize, usize) -> f64 + Sync,
+    later: &[f64],
+    values: &mut [f64],
+) -> f64 {
+    let size = largest(later);
+    let states = values.par_iter_mut().enumerate().with_min_len(chunk_length(mdp));
+    let errors = states.map(|(state, value)| {
+        let (pairs, mut error) = (mdp.shape().pairs_of(state), f64::MIN_POSITIVE);
+        *value = 0.0;
+        for (action, pair) in pairs.clone().enumerate() {
+            let chance = chance(state, action);
+            if chance > 0.0 {
+                *value += chance * bellman::backup(mdp, pair, later);
+                let terms = mdp.outcomes(pair).len() + pairs.len();
+                error += chance * rounding(terms) * (reward_size(mdp, pair) + size);
+            }
+        }
+        error
+    });
+    errors.reduce(|| 0.0, f64::max)
 }

@@ -4,6 +4,8 @@
 //! change in V over the state's successors. So a state need not compare its actions again until those
 //! spans add up to the lead of its best one (Hastings, 1976).
 
+use std::ops::Range;
+
 use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
@@ -20,122 +22,192 @@ const LONG_HORIZON: usize = 32;
 
 /// What one step keeps for the next.
 pub struct StageSolver<'a> {
-    pub mdp: &'a Mdp,
+    mdp: &'a Mdp,
     error: BackupError,
     largest_reward: f64,
-    /// The values that the last step looked ahead to.
+    /// The values that the last step looked ahead to, and how they have changed since.
     seen: Vec<f64>,
+    changes: Vec<f64>,
+    chunks: Vec<StateChunk>,
+}
+
+/// Consecutive states.
+#[derive(Default)]
+struct StateChunk {
     leaders: Vec<Leader>,
+    /// State after state: its successors under any action, with their chances under the best one.
+    neighbors: Vec<u32>,
+    chances: Vec<f64>,
 }
 
 /// The best action of a state.
 struct Leader {
     action: u32,
+    neighbors: u16,
     can_end: bool,
     reward: f64,
     /// At least by how much it beats every other.
     lead: f64,
-    /// The state's successors under any action, with their chances under this one. It may be empty.
-    neighbors: Box<[(u32, f64)]>,
+}
+
+/// What all states share in one step.
+struct StageInputs<'a> {
+    mdp: &'a Mdp,
+    later: &'a [f64],
+    changes: &'a [f64],
+    /// The span of all changes, and the most that rounding takes from any span.
+    span: f64,
+    slack: f64,
+    error: &'a BackupError,
+    /// The largest size of a value in `later`, and the error of a backup with the largest reward.
+    size: f64,
+    max_error: f64,
+}
+
+impl StageInputs<'_> {
+    /// A bound on the rounding error of a backup that came to `q`.
+    #[inline]
+    fn error_of(&self, q: f64) -> f64 {
+        self.error.at_most(q, self.size).min(self.max_error)
+    }
 }
 
 impl<'a> StageSolver<'a> {
     pub fn new(mdp: &'a Mdp) -> Self {
-        let states = (0..mdp.states()).into_par_iter().with_min_len(chunk_length(mdp));
+        let length = chunk_length(mdp);
+        let chunk = |index: usize| {
+            StateChunk::new(mdp, index * length..mdp.states().min((index + 1) * length))
+        };
         Self {
             mdp,
             error: BackupError::of(mdp),
             largest_reward: largest_of((0..mdp.shape().pairs()).map(|pair| reward_size(mdp, pair))),
             seen: vec![0.0; mdp.states()],
-            leaders: states.map(|state| Leader::new(mdp, state)).collect(),
+            changes: vec![0.0; mdp.states()],
+            chunks: (0..mdp.states().div_ceil(length)).into_par_iter().map(chunk).collect(),
         }
     }
 
     /// `values` ← T\* `later`. Returns a bound on the rounding error.
     pub fn optimal(&mut self, later: &[f64], values: &mut [f64], actions: &mut [u32]) -> f64 {
-        let (mdp, size) = (self.mdp, largest(later));
-        let changes: Vec<f64> =
-            later.iter().zip(&self.seen).map(|(now, seen)| now - seen).collect();
-        self.seen.copy_from_slice(later);
+        let Self { mdp, error, largest_reward, seen, changes, chunks } = self;
+        for ((change, seen), &value) in changes.iter_mut().zip(seen).zip(later) {
+            *change = value - std::mem::replace(seen, value);
+        }
         // The end of an episode is one more state, whose value never changes.
-        let end = |can_end| if can_end { 0.0 } else { f64::NEG_INFINITY };
-        let rise = highest(&changes, |change| change).max(end(mdp.is_episodic()));
-        let fall = highest(&changes, |change| -change).max(end(mdp.is_episodic()));
-        // Rounding takes no more than this from any span.
+        let end = if mdp.is_episodic() { 0.0 } else { f64::NEG_INFINITY };
+        let (rise, fall) = (highest(changes, |d| d).max(end), highest(changes, |d| -d).max(end));
+        let size = largest(later);
+        let max_error = error.given(*largest_reward, size);
         let slack = 8.0 * f64::EPSILON * (rise.abs() + fall.abs());
-        let gamma_or_more = mdp.gamma() + 2.0 * rounding(mdp.max_outcomes());
-        // A bound on the rounding error of a backup that came to `q`.
-        let max_error = self.error.given(self.largest_reward, size);
-        let error_of = |q: f64| self.error.at_most(q, size).min(max_error);
+        let step =
+            StageInputs { mdp, later, changes, span: rise + fall, slack, error, size, max_error };
 
-        let states = (&mut self.leaders, &mut *values, actions).into_par_iter().enumerate();
-        states.with_min_len(chunk_length(mdp)).for_each(|(state, (leader, value, action))| {
-            let (mut expected, mut most, mut least) =
-                (0.0, end(leader.can_end), -end(leader.can_end));
-            for &(next, chance) in &leader.neighbors {
+        let length = chunk_length(mdp);
+        (values.par_chunks_mut(length), actions.par_chunks_mut(length), chunks)
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(index, (values, actions, chunk))| {
+                chunk.advance(&step, index * length, values, actions)
+            });
+        // Q ± its error rises with Q, so the maximum errs by no more than its own bound.
+        step.error_of(largest(values))
+    }
+}
+
+impl StateChunk {
+    fn new(mdp: &Mdp, states: Range<usize>) -> Self {
+        let (mut chunk, mut own) = (Self::default(), Vec::new());
+        let is_long = mdp.criterion().horizon() >= Some(LONG_HORIZON);
+        for mut pairs in states.map(|state| mdp.shape().pairs_of(state)) {
+            let most =
+                if is_long { MAX_NEIGHBORS.min(NEIGHBORS_BY_ACTION * pairs.len()) } else { 0 };
+            own.clear();
+            for &next in pairs.clone().flat_map(|pair| mdp.continuing(pair).0) {
+                if own.len() > most {
+                    break;
+                } else if let Err(place) = own.binary_search(&next) {
+                    own.insert(place, next);
+                }
+            }
+            if own.len() > most || pairs.len() < 2 {
+                own.clear();
+            }
+            chunk.neighbors.extend(&own);
+            chunk.leaders.push(Leader {
+                action: u32::MAX,
+                neighbors: own.len() as u16,
+                can_end: pairs.any(|pair| mdp.can_terminate(pair)),
+                reward: 0.0,
+                lead: f64::NEG_INFINITY,
+            });
+        }
+        chunk.chances = vec![0.0; chunk.neighbors.len()];
+        chunk
+    }
+
+    fn advance(
+        &mut self,
+        step: &StageInputs,
+        first: usize,
+        values: &mut [f64],
+        actions: &mut [u32],
+    ) {
+        let (mdp, later, changes) = (step.mdp, step.later, &step.changes[..step.later.len()]);
+        let (gamma, mut begin) = (mdp.gamma(), 0);
+        let gamma_or_more = gamma + 2.0 * rounding(mdp.max_outcomes());
+        let actions = &mut actions[..values.len()];
+        for (index, (leader, value)) in self.leaders.iter_mut().zip(values).enumerate() {
+            let row = begin..begin + leader.neighbors as usize;
+            begin = row.end;
+            let (neighbors, chances) = (&self.neighbors[row.clone()], &mut self.chances[row]);
+            let end = if leader.can_end { 0.0 } else { f64::NEG_INFINITY };
+            let (mut expected, mut rise, mut least) = (0.0, end, -end);
+            for (&next, chance) in neighbors.iter().zip(&*chances) {
                 let change = changes[next as usize];
                 expected += chance * later[next as usize];
-                (most, least) = (higher(most, change), if change < least { change } else { least });
+                (rise, least) = (higher(rise, change), if change < least { change } else { least });
             }
-            let span = if leader.neighbors.is_empty() { rise + fall } else { most - least };
+            let span = if neighbors.is_empty() { step.span } else { rise - least };
             leader.lead =
-                (leader.lead - (gamma_or_more * span + slack)) * (1.0 - 2.0 * f64::EPSILON);
-            *value = if leader.lead > 0.0 && !leader.neighbors.is_empty() {
-                bellman::target(leader.reward, mdp.gamma(), expected)
+                (leader.lead - (gamma_or_more * span + step.slack)) * (1.0 - 2.0 * f64::EPSILON);
+            *value = if leader.lead > 0.0 && !neighbors.is_empty() {
+                bellman::target(leader.reward, gamma, expected)
             } else {
-                leader.back_up(mdp, state, later, error_of)
+                leader.back_up(step, first + index, neighbors, chances)
             };
-            *action = leader.action;
-        });
-        // Q ± its error rises with Q, so the maximum errs by no more than its own bound.
-        error_of(largest(values))
+            actions[index] = leader.action;
+        }
     }
 }
 
 impl Leader {
-    fn new(mdp: &Mdp, state: usize) -> Self {
-        let (mut pairs, mut neighbors) = (mdp.shape().pairs_of(state), Vec::new());
-        if pairs.len() > 1 && mdp.criterion().horizon() >= Some(LONG_HORIZON) {
-            for &next in pairs.clone().flat_map(|pair| mdp.continuing(pair).0) {
-                if let Err(place) = neighbors.binary_search_by_key(&next, |&(known, _)| known) {
-                    neighbors.insert(place, (next, 0.0));
-                }
-                if neighbors.len() > MAX_NEIGHBORS.min(NEIGHBORS_BY_ACTION * pairs.len()) {
-                    neighbors.clear();
-                    break;
-                }
-            }
-        }
-        let (can_end, neighbors) = (pairs.any(|pair| mdp.can_terminate(pair)), neighbors.into());
-        Self { action: u32::MAX, can_end, reward: 0.0, lead: f64::NEG_INFINITY, neighbors }
-    }
-
     /// (T\* V)(s) from the model's own rows. The actions are compared if the lead is used up.
     #[inline(never)]
     fn back_up(
         &mut self,
-        mdp: &Mdp,
+        step: &StageInputs,
         state: usize,
-        later: &[f64],
-        error_of: impl Fn(f64) -> f64,
+        neighbors: &[u32],
+        chances: &mut [f64],
     ) -> f64 {
-        let pairs = mdp.shape().pairs_of(state);
+        let (mdp, pairs) = (step.mdp, step.mdp.shape().pairs_of(state));
         if pairs.is_empty() {
             self.action = 0;
             return 0.0;
         } else if self.lead > 0.0 {
-            return bellman::backup(mdp, pairs.start + self.action as usize, later);
+            return bellman::backup(mdp, pairs.start + self.action as usize, step.later);
         }
         let mut ranking = BestTwo::starting_at(pairs.start);
-        bellman::for_each_backup(mdp, pairs.clone(), later, |pair, q| ranking.meet(pair, q));
+        bellman::for_each_backup(mdp, pairs.clone(), step.later, |pair, q| ranking.meet(pair, q));
         let BestTwo { pair, best, second } = ranking;
         let action = (pair - pairs.start) as u32;
-        self.lead = (best - second) - 2.0 * (error_of(best) + error_of(second));
-        if std::mem::replace(&mut self.action, action) != action && !self.neighbors.is_empty() {
+        self.lead = (best - second) - 2.0 * (step.error_of(best) + step.error_of(second));
+        if std::mem::replace(&mut self.action, action) != action && !neighbors.is_empty() {
             let (next, probability) = mdp.continuing(pair);
-            self.neighbors.iter_mut().for_each(|(_, chance)| *chance = 0.0);
+            chances.fill(0.0);
             for (next, p) in next.iter().zip(probability) {
-                self.neighbors[self.neighbors.partition_point(|(known, _)| known < next)].1 += p;
+                chances[neighbors.partition_point(|other| other < next)] += p;
             }
             self.reward = mdp.mean_reward(pair);
         }

@@ -1,6 +1,7 @@
 //! Some states that [Gauss-Seidel](super::gauss_seidel) sweeps together.
 //!
-//! Most sweeps follow the last policy. The greedy ones between compare all the actions.
+//! Most sweeps follow the last policy. In the greedy ones between, a state compares its actions
+//! only if the values that the block reads have moved far enough to use up the lead of its best.
 
 use mdp_core::Mdp;
 
@@ -27,6 +28,13 @@ pub struct Block {
     own_rows: PackedRows,
     /// The sweeps that the policy gets before the next greedy one.
     policy_sweeps: usize,
+    /// The most that a gap between actions may have moved in all, and by state, up to what its
+    /// action stays the best.
+    drift: f64,
+    best_until: Vec<f64>,
+    /// The blocks whose values it reads, and how far each had travelled at the last greedy sweep.
+    pub reads: Vec<u32>,
+    seen: Vec<f64>,
     /// ω − 1, where a policy sweep moves each value ω times as far as its backup asks.
     over_relaxation: f64,
     /// A change that is too small to matter.
@@ -61,7 +69,17 @@ impl Block {
             strides.push(farthest - own);
             first_pair.push(rewards.len() as u32);
         }
+        // A small table of recent blocks leaves few repeats.
+        let mut recent = [u32::MAX; 512];
+        let is_new =
+            |&read: &u32| std::mem::replace(&mut recent[read as usize % 512], read) != read;
+        let reads =
+            Vec::from_iter(pairs.next.iter().map(|next| next / BLOCK as u32).filter(is_new));
         Self {
+            drift: 0.0,
+            best_until: vec![0.0; states.len()],
+            seen: vec![0.0; reads.len()],
+            reads,
             first: place[states[0] as usize] as usize,
             chosen: first_pair[..states.len()].to_vec(),
             own_rewards: vec![0.0; states.len()],
@@ -76,21 +94,15 @@ impl Block {
         }
     }
 
-    /// The blocks whose values it reads, with few repeats.
-    pub fn reads(&self) -> Vec<u32> {
-        let mut recent = [u32::MAX; 512];
-        let is_new =
-            |&read: &u32| std::mem::replace(&mut recent[read as usize % 512], read) != read;
-        self.pairs.next.iter().map(|next| next / BLOCK as u32).filter(is_new).collect()
-    }
-
     pub fn actions(&self) -> impl Iterator<Item = u32> {
         self.chosen.iter().zip(&self.first_pair).map(|(chosen, first)| chosen - first)
     }
 
-    /// Makes the next sweep a greedy one, and ends any over-relaxation.
+    /// Makes the next sweep compare the actions of every state, and ends any over-relaxation.
     pub fn restart(&mut self) {
-        (self.policy_sweeps, self.over_relaxation) = (0, 0.0);
+        (self.policy_sweeps, self.drift, self.over_relaxation) = (0, 0.0, 0.0);
+        self.best_until.fill(0.0);
+        self.seen.fill(0.0);
     }
 
     /// Turns to successive over-relaxation. What a sweep misses is the change still to come in the
@@ -105,14 +117,17 @@ impl Block {
     }
 
     /// Backs up each state in place. Returns the largest change, and whether the sweep was greedy.
-    /// After a change within the noise, the next is.
-    pub fn sweep(&mut self, values: &mut [f64], residual: f64) -> (f64, bool) {
+    /// After a change within the noise, the next is. `travel` is the sum of each block's changes so far.
+    pub fn sweep(&mut self, values: &mut [f64], travel: &[f64], residual: f64) -> (f64, bool) {
         let is_greedy = self.policy_sweeps == 0;
         if is_greedy {
+            let reads = self.reads.iter().map(|&read| travel[read as usize]).zip(&mut self.seen);
+            let moves = reads.map(|(now, seen)| now - std::mem::replace(seen, now));
+            self.drift += 2.0 * moves.fold(0.0, higher);
             let size = largest(&values[self.first..][..self.chosen.len()]);
             self.noise = residual.max(f64::EPSILON * size);
             // The policy gets about as much time as comparing all actions takes.
-            self.policy_sweeps = 1 + 2 * self.rewards.len() / self.chosen.len();
+            self.policy_sweeps = 1 + 3 * self.rewards.len() / (2 * self.chosen.len());
         }
         let change = match self.pairs.width {
             1 => self.back_up::<1>(values, is_greedy),
@@ -132,10 +147,11 @@ impl Block {
     /// The sweep itself, compiled once for each width of the rows.
     #[inline(never)]
     fn back_up<const WIDTH: usize>(&mut self, values: &mut [f64], is_greedy: bool) -> f64 {
+        let over_relaxation = if is_greedy { 0.0 } else { self.over_relaxation };
         let mut change = 0.0;
         for index in 0..self.chosen.len() {
             let old = values[self.first + index];
-            let value = if is_greedy {
+            let value = if is_greedy && self.drift >= self.best_until[index] {
                 self.choose::<WIDTH>(index, values)
             } else {
                 let (rows, row) = match WIDTH {
@@ -143,7 +159,7 @@ impl Block {
                     _ => (&self.own_rows, index),
                 };
                 let q = rows.add_to::<WIDTH>(self.own_rewards[index], row, values);
-                q + self.over_relaxation * (q - old)
+                q + over_relaxation * (q - old)
             };
             change = higher(change, (value - old).abs());
             values[self.first + index] = value;
@@ -162,6 +178,7 @@ impl Block {
         (self.chosen[index], self.own_rewards[index]) =
             (ranking.pair as u32, self.rewards[ranking.pair]);
         self.own_rows.copy_row::<WIDTH>(index, &self.pairs, ranking.pair);
+        self.best_until[index] = self.drift + (ranking.best - ranking.second) + 0.25 * self.noise;
         ranking.best
     }
 }

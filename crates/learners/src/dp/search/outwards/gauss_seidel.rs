@@ -35,9 +35,8 @@ impl GaussSeidel {
         order.iter().zip(0..).for_each(|(&state, index)| place[state as usize] = index);
         let chunks = order.par_chunks(BLOCK).with_min_len(16);
         let blocks: Vec<Block> = chunks.map(|states| Block::new(mdp, states, &place)).collect();
-        let reads: Vec<Vec<u32>> = blocks.par_iter().with_min_len(16).map(Block::reads).collect();
-        let reads = (reads.iter().zip(0..))
-            .flat_map(|(reads, by)| reads.iter().map(move |&read| (read, by)));
+        let reads = (blocks.iter().zip(0..))
+            .flat_map(|(block, reader)| block.reads.iter().map(move |&read| (read, reader)));
         Self { readers: Lists::group(blocks.len(), reads), order, blocks }
     }
 
@@ -75,8 +74,8 @@ impl GaussSeidel {
     ) -> Result<(), f64> {
         let count = self.blocks.len();
         let mut stale = vec![true; count];
-        // By block: the change that its readers have not been told of.
-        let mut untold = vec![0.0; count];
+        // By block: the sum of its changes, and the part that its readers have not been told of.
+        let (mut travel, mut untold) = (vec![0.0; count], vec![0.0; count]);
         let (mut first, mut farthest, mut stalled) = (0, 0, 0);
         let (mut pace, mut fallback) = (Pace::new(count), Vec::new());
         while first < count && !progress.is_cancelled() {
@@ -90,8 +89,9 @@ impl GaussSeidel {
                     continue;
                 }
                 let block = &mut self.blocks[index];
-                let (change, was_greedy) = block.sweep(values, residual);
+                let (change, was_greedy) = block.sweep(values, &travel, residual);
                 (swept, most, stale[index]) = (swept + 1, higher(most, change), !was_greedy);
+                travel[index] += change;
                 untold[index] += change;
                 if untold[index] > block.noise {
                     untold[index] = 0.0;
