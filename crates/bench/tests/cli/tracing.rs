@@ -66,6 +66,7 @@ fn costs_stay_costs_and_a_return_is_learned_when_its_episode_ends() {
 fn what_cannot_be_traced_is_refused() {
     let tabrl = Tabrl::new();
     tabrl.refuses("trace --steps 0", &["--steps"]);
+    tabrl.refuses("trace taxi --learner value-iteration --steps 1e5", &["fewer --steps"]);
     tabrl.refuses("trace --learner q-lerning", &["q-learning"]);
     tabrl.refuses("trace --learner value-iteration:alpha=1", &["no settings"]);
     tabrl.refuses("trace forest --average --learner value-iteration", &["--gamma"]);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use learners::dp::{self, Iteration, SolveMethod};
 use mdp_core::{Mdp, bellman};
 use serde_json::json;
@@ -12,8 +12,16 @@ use super::table;
 use crate::cli::json;
 use crate::cli::text::number;
 
+/// The most states times sweeps, since every table is held until the last is known.
+const MAX_VALUES: usize = 10_000_000;
+
 /// The values at the start, and after each of at most `count` iterations.
 fn tables(mdp: &Mdp, iteration: Iteration, count: usize) -> Result<Vec<Vec<f64>>> {
+    if mdp.states() * count > MAX_VALUES {
+        bail!(
+            "the states times the sweeps of a trace may be at most 10 million; give fewer --steps"
+        );
+    }
     let mut tables = Vec::new();
     dp::watch(mdp, iteration, |_, values| {
         tables.push(values.to_vec());
