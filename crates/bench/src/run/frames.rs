@@ -10,7 +10,7 @@ use crate::stats::rounded;
 use crate::store::Frame;
 
 /// The frames of one learner, or of one method of dynamic programming.
-pub struct Recorder<'a> {
+pub struct FrameRecorder<'a> {
     model: &'a SolvedModel,
     exact: &'a Exact,
     /// Prediction has no arrows.
@@ -21,7 +21,7 @@ pub struct Recorder<'a> {
     pub frames: Vec<Frame>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> FrameRecorder<'a> {
     /// Records a `learner`, or a method of `dp`, that aims at `exact`, if `model` is a small grid.
     pub fn new(
         model: &'a SolvedModel,

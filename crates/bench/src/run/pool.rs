@@ -10,7 +10,7 @@ use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::configs::PreparedConfig;
-use super::frames::Recorder;
+use super::frames::FrameRecorder;
 use super::measure::Meter;
 use super::{Event, Plan, tables};
 use crate::metric::MetricRow;
@@ -110,7 +110,7 @@ impl Pool<'_> {
         let is_shown = seeds.start == 0 && self.stage == Stage::Compare;
         let (name, predicts) = (&prepared.config.learner, prepared.config.predicts());
         let checkpoints = manifest.checkpoints.len();
-        let recorder = || Recorder::new(model, &prepared.exact, name, false, predicts);
+        let recorder = || FrameRecorder::new(model, &prepared.exact, name, false, predicts);
         let mut recorder = (is_shown && checkpoints > 1).then(recorder).flatten();
         for (&checkpoint, to_come) in manifest.checkpoints.iter().zip((0..checkpoints).rev()) {
             while pace.spent(&batch) < u128::from(checkpoint) * streams.len() as u128 {

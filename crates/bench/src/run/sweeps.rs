@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Plan;
 use super::exact::{Distance, Exact};
-use super::frames::Recorder;
+use super::frames::FrameRecorder;
 use super::model::SolvedModel;
 use crate::Result;
 use crate::store::{Folder, Frame, Reference, SweepRow, TARGET_SHARE, file, write_rows};
@@ -74,7 +74,7 @@ impl DpRun<'_> {
         let predicts = matches!(iteration, Iteration::Prediction(_));
         let is_shown =
             predicts || matches!(iteration, Iteration::Control(SolveMethod::ValueIteration));
-        let recorder = || Recorder::new(model, exact, iteration.name(), true, predicts);
+        let recorder = || FrameRecorder::new(model, exact, iteration.name(), true, predicts);
         let (mut recorder, mut next_frame) = (is_shown.then(recorder).flatten(), 0);
         dp::watch(mdp, iteration, |sweep, values| {
             let Distance { rms, max: max_error } = exact.distance_of_v(values);

@@ -28,9 +28,9 @@ pub struct Block {
     own_rows: PackedRows,
     /// The sweeps that the policy gets before the next greedy one.
     policy_sweeps: usize,
-    /// The most that a gap between actions may have moved in all, and by state, up to what its
-    /// action stays the best.
+    /// A bound on how far the gap between any two actions has moved since the restart.
     drift: f64,
+    /// By state: its chosen action stays the best until the drift reaches this.
     best_until: Vec<f64>,
     /// The blocks whose values it reads, and how far each had travelled at the last greedy sweep.
     pub reads: Vec<u32>,
