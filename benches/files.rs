@@ -8,8 +8,8 @@ use criterion::{BenchmarkGroup, Criterion, Throughput};
 use learners::PolicySource;
 use learners::offline::{self, FitMethod, Length, ReportOptions, Rollout};
 use mdp_core::formats::{
-    Array, Arrays, Layout, ModelSource, Records, Sparse, SparseIndex, read_episodes,
-    write_atomically, write_csv, write_json,
+    Array, Arrays, Layout, ModelSource, Records, Sparse, SparseIndex, read_episodes, write_csv,
+    write_json,
 };
 use mdp_core::{Mdp, Policy};
 
@@ -32,10 +32,8 @@ pub fn models(criterion: &mut Criterion) {
         }
         for kind in ["csv", "json"] {
             let path = folder.path().join(name).with_extension(kind);
-            write_atomically(&path, |out| {
-                if kind == "csv" { write_csv(out, &mdp) } else { write_json(out, &mdp) }
-            })
-            .unwrap();
+            let out = std::fs::File::create(&path).unwrap();
+            if kind == "csv" { write_csv(out, &mdp) } else { write_json(out, &mdp) }.unwrap();
             let source = ModelSource::new(path.to_str().unwrap());
             group.bench_function(format!("read-{kind}/{name}"), |b| {
                 b.iter(|| source.load().unwrap())
@@ -84,9 +82,10 @@ pub fn logs(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(ROWS));
     group.bench_function("rollout", |b| b.iter(|| rollout.write(sink()).unwrap()));
     group.bench_function("read", |b| {
-        b.iter(|| read_episodes(file.path(), &Default::default()).unwrap())
+        b.iter(|| read_episodes(file.path(), &Default::default(), None).unwrap())
     });
-    let fits = FitMethod::ALL.map(|method| (format!("fit/{}", method.name()), method, None));
+    let fits = [FitMethod::Pessimistic, FitMethod::Empirical, FitMethod::QReplay]
+        .map(|method| (format!("fit/{}", method.name()), method, None));
     let evaluation = ("evaluate".into(), FitMethod::default(), Some(PolicySource::Uniform));
     for (name, method, policy) in fits.into_iter().chain([evaluation]) {
         let options =

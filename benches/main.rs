@@ -10,10 +10,11 @@ mod solving;
 use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use mdp_core::{Mdp, envs};
+use mdp_core::Mdp;
+use mdp_core::formats::ModelSource;
 
 fn builtin(spec: &str) -> Mdp {
-    envs::build(&spec.parse().unwrap()).unwrap()
+    ModelSource::new(spec).load().unwrap()
 }
 
 fn brief() -> Criterion {

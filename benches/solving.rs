@@ -50,8 +50,12 @@ pub fn backups(criterion: &mut Criterion) {
 /// A whole solve, with its proof.
 pub fn methods(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("solve");
-    let by_all =
-        MODELS.into_iter().flat_map(|model| SolveMethod::all().map(move |method| (model, method)));
+    let by_all = MODELS.into_iter().flat_map(|model| {
+        [SolveMethod::Auto]
+            .into_iter()
+            .chain(SolveMethod::TEXTBOOK)
+            .map(move |method| (model, method))
+    });
     for ((name, spec), method) in by_all.chain(LARGE.map(|model| (model, SolveMethod::Auto))) {
         let (mdp, options) = (builtin(spec), Options { method, ..Options::default() });
         group.bench_function(format!("{}/{name}", method.name()), |b| {
@@ -83,8 +87,7 @@ pub fn checkpoints(criterion: &mut Criterion) {
         let optimal = dp::solve(&mdp, &Options::default()).unwrap().policy().clone();
         for (kind, policy) in [("uniform", Policy::uniform(mdp.shape())), ("optimal", optimal)] {
             group.bench_function(format!("{kind}/{name}"), |b| {
-                let scorer = dp::Scorer::new(&mdp);
-                b.iter(|| scorer.start_value(&policy, &mut Vec::new()).unwrap())
+                b.iter(|| dp::start_value(&mdp, &policy, &mut Vec::new()).unwrap())
             });
         }
     }

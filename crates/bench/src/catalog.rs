@@ -153,7 +153,7 @@ impl Catalog {
     /// What `source` is, in one line, if it is a built-in model.
     pub(crate) fn summary(&self, source: &ModelSource) -> Option<&'static str> {
         let name = source.name.split(':').next().filter(|_| !self.has_model(&source.name))?;
-        envs::list().iter().find(|model| model.name == name).map(|model| model.summary)
+        envs::BUILTINS.iter().find(|model| model.name == name).map(|model| model.summary)
     }
 
     pub(crate) fn is_file(&self, source: &ModelSource) -> bool {

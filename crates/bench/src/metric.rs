@@ -1,11 +1,10 @@
 //! What is recorded of a run. Each metric is one column on disk, which `run/measure.rs` fills.
 
-use std::ops::{Index, IndexMut};
 use std::str::FromStr;
 
 use mdp_core::Sense;
 use mdp_core::settings::SettingError;
-use strum::{Display, EnumCount, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::stats::Statistic;
 
@@ -14,17 +13,7 @@ pub(crate) const FEW_VISITS: u64 = 100;
 
 /// A quantity that is measured for every run. Errors and losses come from the model, not rollouts.
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Display,
-    EnumCount,
-    IntoStaticStr,
-    VariantArray,
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum Metric {
@@ -159,10 +148,10 @@ serde_plain::derive_deserialize_from_fromstr!(Metric, "the name of a metric");
 /// The recorded metrics of one run at one checkpoint. NaN means "does not apply", and infinity is
 /// a failure.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct MetricRow([f64; Metric::COUNT]);
+pub(crate) struct MetricRow([f64; Metric::VARIANTS.len()]);
 
 impl MetricRow {
-    pub const BLANK: Self = Self([f64::NAN; Metric::COUNT]);
+    pub const BLANK: Self = Self([f64::NAN; Metric::VARIANTS.len()]);
 
     pub fn of(measure: impl Fn(Metric) -> Option<f64>) -> Self {
         Self(std::array::from_fn(|index| measure(Metric::VARIANTS[index]).unwrap_or(f64::NAN)))
@@ -170,20 +159,10 @@ impl MetricRow {
 
     /// The value of `metric`, if it applies.
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        Some(self[metric]).filter(|value| !value.is_nan())
+        Some(self.0[metric as usize]).filter(|value| !value.is_nan())
     }
-}
 
-impl Index<Metric> for MetricRow {
-    type Output = f64;
-
-    fn index(&self, metric: Metric) -> &f64 {
-        &self.0[metric as usize]
-    }
-}
-
-impl IndexMut<Metric> for MetricRow {
-    fn index_mut(&mut self, metric: Metric) -> &mut f64 {
-        &mut self.0[metric as usize]
+    pub fn set(&mut self, metric: Metric, value: f64) {
+        self.0[metric as usize] = value;
     }
 }

@@ -116,7 +116,7 @@ fn parse_learners(list: &str) -> Result<Vec<LearnerEntry>, SettingError> {
 /// A mistyped name may have been meant for an experiment as well as for a model.
 fn check_is_model(subject: &str) -> Result<()> {
     let name = subject.split([':', ',']).next().unwrap_or_default();
-    let models = mdp_core::envs::list().iter().map(|model| model.name);
+    let models = mdp_core::envs::BUILTINS.iter().map(|model| model.name);
     if ModelSource::new(subject).is_file() || models.clone().any(|model| model == name) {
         return Ok(());
     }
@@ -124,7 +124,7 @@ fn check_is_model(subject: &str) -> Result<()> {
         let problem = "this is a folder; to repeat a run, give its manifest.json";
         return Err(Error::saved(Path::new(name), problem));
     }
-    let known = models.chain(gallery::list().iter().map(|entry| entry.name));
+    let known = models.chain(gallery::ENTRIES.iter().map(|entry| entry.name));
     Err(SettingError::unknown("model or experiment", name, known).into())
 }
 

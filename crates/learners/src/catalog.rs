@@ -84,7 +84,10 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "double-q",
         description: "Q-learning with two tables, which avoids maximisation bias",
-        build: |s, _| double_q(s),
+        build: |s, _| {
+            let control = Control::read_with(s, StepSize::Gentle)?;
+            Ok(Box::new(Tabular::new(control, Aim::OffPolicy, DoubleQ::new).keeping(bytes(32, 0))))
+        },
     },
     BuiltinLearner {
         name: "q-lambda",
@@ -119,32 +122,64 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "off-policy-mc",
         description: "Monte Carlo control with weighted importance sampling",
-        build: |s, _| off_policy_monte_carlo(s),
+        build: |s, _| {
+            let control = Control::read_with(s, FOR_RETURNS)?;
+            let algorithm =
+                Tabular::new(control, Aim::OffPolicy, |q, _| OffPolicyMonteCarlo::new(q));
+            Ok(Box::new(algorithm.keeping(bytes(8, 24))))
+        },
     },
     BuiltinLearner {
         name: "soft-q",
         description: "Q-learning that also values the entropy of its softmax policy",
-        build: |s, _| soft_q(s),
+        build: |s, _| {
+            // These are read first, so that by default it acts by its own policy, as in its paper.
+            s.get("explore", "softmax".to_owned())?;
+            let temperature = s.number("temperature", 0.1, 1e-100..=1e100)?;
+            let algorithm =
+                Tabular::new(Control::read(s)?, Aim::Unknown, move |_, _| SoftQ { temperature });
+            Ok(Box::new(algorithm.converging_to(Target::Soft(temperature))))
+        },
     },
     BuiltinLearner {
         name: "reinforce",
         description: "Follows the policy gradient, from whole returns",
-        build: |s, _| reinforce(s),
+        build: |s, _| {
+            let settings = ActorSettings::read(s, FOR_RETURNS)?;
+            let has_baseline = s.choice("baseline", &[("value", true), ("none", false)])?;
+            policy_gradient(settings, Reinforce { has_baseline, episode: Vec::new() })
+        },
     },
     BuiltinLearner {
         name: "actor-critic",
         description: "Follows the policy gradient, from one-step TD errors",
-        build: |s, _| actor_critic(s),
+        build: |s, _| {
+            policy_gradient(ActorSettings::read(s, StepSize::Auto)?, ActorCritic { discount: 1.0 })
+        },
     },
     BuiltinLearner {
         name: "dyna-q",
         description: "Q-learning that also plans with a learned model",
-        build: |s, _| dyna_q(s),
+        build: |s, _| {
+            let (control, planning) = (Control::read(s)?, planning(s)?);
+            let algorithm =
+                Tabular::new(control, Aim::OffPolicy, move |q, seed| DynaQ::new(q, planning, seed));
+            Ok(Box::new(algorithm.alone()))
+        },
     },
     BuiltinLearner {
         name: "prioritized-sweeping",
         description: "Plans backward from the states whose values changed most",
-        build: |s, _| prioritized_sweeping(s),
+        build: |s, _| {
+            let control = Control::read_without_alpha(s, Schedule::fixed(1.0).into())?;
+            let (planning, threshold) = (planning(s)?, s.number("threshold", 1e-6, 0.0..=1e100)?);
+            let make = move |agent: &Agent, _| {
+                let (model, queue) =
+                    (Counts::new(agent.values.len()), SweepQueue::new(agent, threshold));
+                PrioritizedSweeping { model, queue, planning, updates: 0 }
+            };
+            Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).alone()))
+        },
     },
     BuiltinLearner {
         name: "certainty-equivalence",
@@ -154,32 +189,50 @@ const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "r-max",
         description: "Explores by assuming the best of each action until it has been tried enough",
-        build: |s, _| r_max(s),
+        build: |s, _| {
+            let model = RMax { tries: s.number("tries", 30, 1..=u32::MAX)?.into() };
+            replanning(s, move |_, _| model)
+        },
     },
     BuiltinLearner {
         name: "psrl",
         description: "Explores by acting optimally in a model drawn from the posterior",
-        build: |s, _| psrl(s),
+        build: |s, _| {
+            let prior = s.number("prior", 1.0, 1e-6..=1e3)?;
+            replanning(s, move |task, seed| Psrl::new(prior, task, seed))
+        },
     },
     BuiltinLearner {
         name: "ucbvi",
         description: "Explores by planning with a bonus on every reward",
-        build: |s, _| ucbvi(s),
+        build: |s, _| {
+            let bonuses = [("bernstein", Bonus::Bernstein), ("hoeffding", Bonus::Hoeffding)];
+            let (bonus, (scale, delta)) = (s.choice("bound", &bonuses)?, confidence(s, 0.01)?);
+            replanning(s, move |_, _| Ucbvi::new(bonus, scale, delta))
+        },
     },
     BuiltinLearner {
         name: "ucrl2",
         description: "Explores by planning in the best model that the counts leave plausible",
-        build: |s, _| ucrl2(s),
+        build: |s, _| {
+            let (scale, delta) = confidence(s, 0.02)?;
+            replanning(s, move |_, _| Ucrl2::new(scale, delta))
+        },
     },
     BuiltinLearner {
         name: "differential-q",
         description: "Q-learning for the average reward, which also estimates the gain",
-        build: |s, _| differential_q(s),
+        build: |s, _| {
+            let eta = s.number("eta", DifferentialQ::default().eta, 1e-9..=1e9)?;
+            one_step(s, DifferentialQ { eta, gain: 0.0 })
+        },
     },
     BuiltinLearner {
         name: "td0",
         description: "One-step prediction of a policy's values",
-        build: |s, policy| td0(prediction(s, policy)?),
+        build: |s, policy| {
+            Ok(Box::new(Tabular::new(prediction(s, policy)?, Aim::OnPolicy, |_, _| Td0)))
+        },
     },
     BuiltinLearner {
         name: "n-step-td",
@@ -291,43 +344,10 @@ fn one_step(s: &mut Settings, rule: impl Rule) -> Built {
     Ok(Box::new(OneStep::new(rule, Control::read(s)?)))
 }
 
-fn differential_q(s: &mut Settings) -> Built {
-    let eta = s.number("eta", DifferentialQ::default().eta, 1e-9..=1e9)?;
-    one_step(s, DifferentialQ { eta, gain: 0.0 })
-}
-
-fn td0(agent: AgentSettings) -> Built {
-    Ok(Box::new(Tabular::new(agent, Aim::OnPolicy, |_, _| Td0)))
-}
-
-fn double_q(s: &mut Settings) -> Built {
-    let control = Control::read_with(s, StepSize::Gentle)?;
-    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, DoubleQ::new).keeping(bytes(32, 0))))
-}
-
-fn soft_q(s: &mut Settings) -> Built {
-    // These are read first, so that by default it acts by its own policy, as in its paper.
-    s.get("explore", "softmax".to_owned())?;
-    let temperature = s.number("temperature", 0.1, 1e-100..=1e100)?;
-    let algorithm =
-        Tabular::new(Control::read(s)?, Aim::Unknown, move |_, _| SoftQ { temperature });
-    Ok(Box::new(algorithm.converging_to(Target::Soft(temperature))))
-}
-
 /// The critic of such a method tends to V\* as its policy tends to the best.
 fn policy_gradient(settings: ActorSettings, method: impl PolicyGradient) -> Built {
     let make = move |task: &_, seed| settings.learner(method.clone(), task, seed);
     Ok(algorithm_from_fn(Target::OptimalValues, Criteria::DISCOUNTED, make))
-}
-
-fn reinforce(s: &mut Settings) -> Built {
-    let settings = ActorSettings::read(s, FOR_RETURNS)?;
-    let has_baseline = s.choice("baseline", &[("value", true), ("none", false)])?;
-    policy_gradient(settings, Reinforce { has_baseline, episode: Vec::new() })
-}
-
-fn actor_critic(s: &mut Settings) -> Built {
-    policy_gradient(ActorSettings::read(s, StepSize::Auto)?, ActorCritic { discount: 1.0 })
 }
 
 fn is_first_visit(s: &mut Settings) -> Result<bool, SettingError> {
@@ -381,12 +401,6 @@ fn monte_carlo(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
         episode: Vec::new(),
     });
     Ok(Box::new(algorithm.keeping(bytes(0, 32))))
-}
-
-fn off_policy_monte_carlo(s: &mut Settings) -> Built {
-    let control = Control::read_with(s, FOR_RETURNS)?;
-    let algorithm = Tabular::new(control, Aim::OffPolicy, |q, _| OffPolicyMonteCarlo::new(q));
-    Ok(Box::new(algorithm.keeping(bytes(8, 24))))
 }
 
 fn n_step(agent: impl Into<AgentSettings>, s: &mut Settings) -> Built {
@@ -470,45 +484,7 @@ fn planning(s: &mut Settings) -> Result<usize, SettingError> {
     s.number("planning", 5, 0..=100_000)
 }
 
-fn dyna_q(s: &mut Settings) -> Built {
-    let (control, planning) = (Control::read(s)?, planning(s)?);
-    let algorithm =
-        Tabular::new(control, Aim::OffPolicy, move |q, seed| DynaQ::new(q, planning, seed));
-    Ok(Box::new(algorithm.alone()))
-}
-
-fn prioritized_sweeping(s: &mut Settings) -> Built {
-    let control = Control::read_without_alpha(s, Schedule::fixed(1.0).into())?;
-    let (planning, threshold) = (planning(s)?, s.number("threshold", 1e-6, 0.0..=1e100)?);
-    let make = move |agent: &Agent, _| {
-        let (model, queue) = (Counts::new(agent.values.len()), SweepQueue::new(agent, threshold));
-        PrioritizedSweeping { model, queue, planning, updates: 0 }
-    };
-    Ok(Box::new(Tabular::new(control, Aim::OffPolicy, make).alone()))
-}
-
-fn r_max(s: &mut Settings) -> Built {
-    let model = RMax { tries: s.number("tries", 30, 1..=u32::MAX)?.into() };
-    replanning(s, move |_, _| model)
-}
-
-fn psrl(s: &mut Settings) -> Built {
-    let prior = s.number("prior", 1.0, 1e-6..=1e3)?;
-    replanning(s, move |task, seed| Psrl::new(prior, task, seed))
-}
-
 /// The scale of a confidence bound, which is 1 in its paper, and the chance δ that it then fails.
 fn confidence(s: &mut Settings, scale: f64) -> Result<(f64, f64), SettingError> {
     Ok((s.number("scale", scale, 0.0..=1e6)?, s.number("delta", 0.05, 1e-100..=1.0)?))
-}
-
-fn ucbvi(s: &mut Settings) -> Built {
-    let bonuses = [("bernstein", Bonus::Bernstein), ("hoeffding", Bonus::Hoeffding)];
-    let (bonus, (scale, delta)) = (s.choice("bound", &bonuses)?, confidence(s, 0.01)?);
-    replanning(s, move |_, _| Ucbvi::new(bonus, scale, delta))
-}
-
-fn ucrl2(s: &mut Settings) -> Built {
-    let (scale, delta) = confidence(s, 0.02)?;
-    replanning(s, move |_, _| Ucrl2::new(scale, delta))
 }

@@ -14,6 +14,7 @@ const MAX_UNROLLED_STATES: usize = 10_000_000;
 /// assert_eq!(unrolling.split(17), (7, 2));
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub struct Unrolling {
     /// The number of states in one stage.
     pub states: usize,
@@ -59,6 +60,7 @@ impl Unrolling {
 
 /// How the stages of an unrolled model repeat each other, so that a step at one is evidence at all.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub struct Repetition {
     /// How its states are numbered.
     pub unrolling: Unrolling,

@@ -9,9 +9,10 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 const MAX_DIGITS: usize = 18;
 
 /// The name of a state or an action, as a file or a program gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, derive_more::From)]
 pub enum Label<'a> {
     /// An id.
+    #[from]
     Whole(i64),
     /// Anything else.
     Text(&'a str),
@@ -20,12 +21,6 @@ pub enum Label<'a> {
 impl Label<'_> {
     pub(crate) fn id(self) -> Option<i64> {
         if let Self::Whole(id) = self { Some(id) } else { None }
-    }
-}
-
-impl From<i64> for Label<'_> {
-    fn from(id: i64) -> Self {
-        Self::Whole(id)
     }
 }
 

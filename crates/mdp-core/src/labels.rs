@@ -10,6 +10,7 @@ use crate::{ModelError, Unrolling};
 
 /// A name for each number. The default names a number by its digits, and stores nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub struct Labels {
     names: Option<Arc<[String]>>,
     /// For states that span several columns of a table: the names of those columns.

@@ -45,6 +45,7 @@ impl<S> Outcome<S> {
 /// - a pair's probabilities sum to 1 up to rounding, and are read as summing to exactly 1;
 /// - every outcome that leads to a state with no actions is marked as terminated.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub struct Mdp {
     pub(crate) shape: Shape,
     pub(crate) rows: OutcomeRows,
@@ -68,6 +69,7 @@ pub struct Mdp {
 /// In each row the continuing outcomes come first, so a backup reads one run of `next` and
 /// `probability` and needs no mask.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct OutcomeRows {
     /// By pair: the index of its action's label.
     pub action: Vec<u32>,

@@ -13,6 +13,7 @@ use std::sync::Arc;
 /// assert_eq!(shape.pair(2, 1), 3);
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "pickle", derive(serde::Serialize, serde::Deserialize))]
 pub struct Shape {
     first_pair: Arc<[u32]>,
 }

@@ -27,7 +27,7 @@ pub fn summarise(
     let mut by_run = Vec::new();
     for run in runs.of(config) {
         let (run, means) = (run?, by_run.push_mut(MetricRow::BLANK));
-        metrics().for_each(|it| means[it] = curve_mean(&run, it, &manifest.checkpoints));
+        metrics().for_each(|it| means.set(it, curve_mean(&run, it, &manifest.checkpoints)));
     }
     let means = metrics().filter_map(|it| Some((it, last, summary(by_run.iter(), it, bootstrap)?)));
 

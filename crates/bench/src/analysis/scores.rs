@@ -122,8 +122,8 @@ pub fn curve_mean(run: &[MetricRow], metric: Metric, checkpoints: &[u64]) -> f64
 
 /// The steps at the checkpoint from which the RMS error of `run` stays within `target`, or infinity.
 fn steps_to_target(manifest: &Manifest, run: &[MetricRow], target: f64) -> f64 {
-    let within = run.iter().rev().take_while(|row| row[Metric::RmsError] <= target).count();
-    let first = run.len() - within;
+    let is_within = |row: &&MetricRow| row.get(Metric::RmsError).is_some_and(|e| e <= target);
+    let first = run.len() - run.iter().rev().take_while(is_within).count();
     run.get(first).map_or(f64::INFINITY, |row| manifest.steps_at(first, row) as f64)
 }
 
@@ -134,11 +134,7 @@ mod tests {
     #[test]
     fn the_first_few_steps_do_not_rule_a_curve() {
         let mean = |metric, values: [f64; 4]| {
-            let run = values.map(|value| {
-                let mut row = MetricRow::BLANK;
-                row[metric] = value;
-                row
-            });
+            let run = values.map(|value| MetricRow::of(|_| Some(value)));
             curve_mean(&run, metric, &[1, 10, 40, 100])
         };
         assert_eq!(mean(Metric::RmsError, [100.0, 0.0, 2.0, 1.0]), 2.2);

@@ -31,7 +31,7 @@ pub struct Answer {
     pub values: Vec<f64>,
     /// With the average reward: the gain of each state.
     pub gains: Option<Vec<f64>>,
-    /// If it was asked for: where the policy spends its time. See [`dp::occupancy()`].
+    /// If it was asked for: where the policy spends its time. See [`Solution::occupancy`].
     pub occupancy: Option<Vec<f64>>,
     /// With the occupancy: where episodes end. See [`Solution::endings`].
     pub endings: Option<Vec<f64>>,

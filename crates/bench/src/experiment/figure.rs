@@ -1,7 +1,6 @@
 //! A panel that an experiment asks for: a `[[figure]]` table.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -114,10 +113,12 @@ fn parse_levels(text: &str) -> Result<BTreeMap<String, f64>, &'static str> {
 }
 
 /// A width and a height on paper, written as `3.3x2.4in` or `84x60mm`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, derive_more::Display)]
+#[display("{text}")]
 pub struct Size {
     text: String,
-    points: (f64, f64),
+    /// The width and the height, in points.
+    pub(crate) points: (f64, f64),
 }
 
 impl FigureEntry {
@@ -172,13 +173,6 @@ impl FigureEntry {
     }
 }
 
-impl Size {
-    /// The width and the height, in points.
-    pub fn points(&self) -> (f64, f64) {
-        self.points
-    }
-}
-
 impl FromStr for Size {
     type Err = &'static str;
 
@@ -197,12 +191,6 @@ impl FromStr for Size {
             return Err("each side must be from 1 to 20 inches, or from 26 to 508 mm");
         }
         Ok(Self { text: text.to_owned(), points: sides.map(|side| side * POINTS_PER_INCH).into() })
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.text)
     }
 }
 

@@ -7,8 +7,7 @@ pub fn number(value: f64, digits: usize) -> String {
         size if size.is_nan() => "undefined".to_owned(),
         f64::INFINITY => if value > 0.0 { "∞" } else { "-∞" }.to_owned(),
         size => {
-            let rounded = format!("{value:.*e}", digits.saturating_sub(1));
-            let rounded: f64 = rounded.parse().unwrap_or(value);
+            let rounded = crate::stats::rounded(value, digits.max(1));
             match size {
                 ..1e-4 | 1e7.. => format!("{rounded:e}"),
                 _ if size >= 10f64.powi(digits as i32) => format!("{value:.0}"),

@@ -17,24 +17,12 @@ const SCREEN_DPI: f64 = 144.0;
 const PRINT_DPI: f64 = 300.0;
 
 /// One picture within a figure.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::From)]
 pub enum Panel {
     /// Series on two axes.
     Chart(Chart),
     /// Values and arrows on a grid.
     Grid(GridMap),
-}
-
-impl From<Chart> for Panel {
-    fn from(chart: Chart) -> Self {
-        Self::Chart(chart)
-    }
-}
-
-impl From<GridMap> for Panel {
-    fn from(map: GridMap) -> Self {
-        Self::Grid(map)
-    }
 }
 
 impl Panel {

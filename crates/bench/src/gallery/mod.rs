@@ -40,7 +40,8 @@ macro_rules! entry {
     };
 }
 
-const ENTRIES: &[GalleryEntry] = &[
+/// Every entry.
+pub const ENTRIES: &[GalleryEntry] = &[
     entry!("gridworld-2x3", None),
     entry!("slippery-6x6", None),
     entry!("slippery-10x10", Some(textbook::two_kinds_of_start)),
@@ -70,11 +71,6 @@ const ENTRIES: &[GalleryEntry] = &[
     entry!("online-and-offline", None),
     entry!("claimed-and-true", Some(offline::claimed_and_true)),
 ];
-
-/// Every entry.
-pub fn list() -> &'static [GalleryEntry] {
-    ENTRIES
-}
 
 /// The entry called `name`.
 pub fn find(name: &str) -> Option<&'static GalleryEntry> {

@@ -70,7 +70,7 @@ pub fn write_index(gallery: &Path) -> Result<()> {
     let mut contents = FolderContents::of(gallery);
     contents.add("README.md", |out| {
         write!(out, "{INTRODUCTION}")?;
-        for entry in super::list() {
+        for entry in super::ENTRIES {
             let (name, title, picture) = (entry.name, entry.title(), entry.picture());
             writeln!(out, "\n## {title}\n\n![{title}]({name}/{picture}.png)\n")?;
             entry.text().try_for_each(|line| writeln!(out, "{}", line.replace('*', "\\*")))?;

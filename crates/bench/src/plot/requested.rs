@@ -7,7 +7,7 @@ use super::lines::{Horizontal, Requested};
 use super::selection::invalid;
 use crate::figure::{Axis, Chart, Figure, Point, extent};
 use crate::words::{capitalised, listed};
-use crate::{FigureEntry, Metric, Reference, Result, Results, Size, Spacing, Unit};
+use crate::{FigureEntry, Metric, Reference, Result, Results, Spacing, Unit};
 
 /// A log axis shows errors within so many powers of ten of the exact values. A learner that reaches
 /// rounding error, or one that diverges, would otherwise flatten the others.
@@ -24,7 +24,7 @@ pub fn panel(results: &Results, entry: &FigureEntry) -> Result<Figure> {
 /// The `panels`, of which there is at least one, as a figure. Any of them may give its size.
 pub fn figure(title: &str, panels: Vec<Requested>) -> Figure {
     let entries = || panels.iter().map(|panel| panel.entry);
-    let size = entries().find_map(|entry| entry.size.as_ref()).map(Size::points);
+    let size = entries().find_map(|entry| entry.size.as_ref()).map(|size| size.points);
     let own_caption = entries().find_map(|entry| entry.caption.clone());
     let columns = if panels.len() == 4 { 2 } else { 3 };
     // On paper, the document gives the title.

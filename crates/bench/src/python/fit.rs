@@ -1,7 +1,7 @@
 //! `tabrl.fit`.
 
 use learners::offline::{self, FitReport, ReportOptions};
-use mdp_core::formats::{FileSet, ModelSource, read_episodes_with_time_format};
+use mdp_core::formats::{FileSet, ModelSource, read_episodes};
 use pyo3::prelude::*;
 
 use super::arguments::Arguments;
@@ -43,12 +43,12 @@ pub fn fit<'py>(
     let episodes = match log {
         GivenLog::Path(path) => {
             inputs.push(path.clone());
-            let read = move || read_episodes_with_time_format(&path, &renames, times.as_deref());
+            let read = move || read_episodes(&path, &renames, times.as_deref());
             worker.wait("reading", read)?
         }
         GivenLog::Table(columns) => {
             let frame = columns.borrow()?;
-            let read = || read_episodes_with_time_format(&frame, &renames, times.as_deref());
+            let read = || read_episodes(&frame, &renames, times.as_deref());
             worker.run(usize::MAX, read)?
         }
     };

@@ -12,7 +12,6 @@ mod instance;
 mod learner;
 mod model;
 mod outputs;
-mod pickle;
 mod policy;
 mod records;
 mod results;

@@ -15,7 +15,6 @@ use super::error::{invalid, warn};
 use super::functions::{Functions, NameList};
 use super::inputs::{GivenMatrix, GivenTable, gymnasium_table};
 use super::outputs::{self, Object};
-use super::pickle;
 use super::work::Worker;
 use crate::cli::models::check::check;
 use crate::cli::models::export::ExportFormat;
@@ -25,6 +24,7 @@ use crate::plot;
 use crate::report::grid;
 
 #[pyclass(frozen, name = "Model", module = "tabrl._native")]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct NativeModel {
     /// As the solver takes it: costs are negated, and a horizon is its criterion.
     pub mdp: Arc<Mdp>,
@@ -160,13 +160,14 @@ impl NativeModel {
         Ok(Self { source, ..self.holding(mdp) })
     }
 
+    /// The bytes from which `pickle` restores it to the bit.
     fn save(&self, py: Python) -> PyResult<Vec<u8>> {
-        Worker::new(py).run(self.mdp.outcome_count(), || pickle::save(self))
+        Worker::new(py).run(self.mdp.outcome_count(), || rmp_serde::to_vec_named(self))
     }
 
     #[staticmethod]
     fn restore(py: Python, saved: &[u8]) -> PyResult<Self> {
-        Worker::new(py).run(saved.len(), || pickle::restore(saved))
+        Worker::new(py).run(saved.len(), || rmp_serde::from_slice(saved))
     }
 
     /// An attribute of `tabrl.Model`.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use learners::dp::Scorer;
 use learners::{Batch, Estimate, Tally};
 use mdp_core::{ActionValues, PairTable, Policy};
 
@@ -14,7 +13,6 @@ use crate::metric::{FEW_VISITS, Metric, MetricRow};
 pub struct Meter<'a> {
     model: &'a SolvedModel,
     prepared: &'a PreparedConfig,
-    scorer: &'a Scorer<'a>,
     before: Tally,
     /// The learner's choices until the last checkpoint.
     chosen: Choices,
@@ -33,13 +31,9 @@ struct Choices {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(
-        model: &'a SolvedModel,
-        prepared: &'a PreparedConfig,
-        scorer: &'a Scorer<'a>,
-    ) -> Self {
+    pub fn new(model: &'a SolvedModel, prepared: &'a PreparedConfig) -> Self {
         let (before, chosen) = Default::default();
-        Self { model, prepared, scorer, before, chosen, greedy: None, warm: Vec::new() }
+        Self { model, prepared, before, chosen, greedy: None, warm: Vec::new() }
     }
 
     /// Measures a `run` of `batch`, whose table is now `estimate`.
@@ -93,7 +87,7 @@ impl<'a> Meter<'a> {
 
     /// A policy that has no proven value is a failure.
     fn loss(&mut self, policy: &Policy) -> f64 {
-        let loss = self.model.loss(self.scorer, policy, &mut self.warm);
+        let loss = self.model.loss(policy, &mut self.warm);
         loss.ok().filter(|loss| !loss.is_nan()).unwrap_or(f64::INFINITY)
     }
 

@@ -95,7 +95,7 @@ impl SolvedModel {
         };
         model.check_coverage().map_err(|problem| Error::model(&model.facts.label, problem))?;
         let uniform = Policy::uniform(model.mdp.shape());
-        let loss = model.loss(&dp::Scorer::new(&model.mdp), &uniform, &mut Vec::new());
+        let loss = model.loss(&uniform, &mut Vec::new());
         model.facts.uniform_loss = loss.ok().filter(|loss| model.has_losses() && !loss.is_nan());
         Ok(model)
     }
@@ -188,13 +188,8 @@ impl SolvedModel {
     /// V\*(start) − V^π(start), or the same in gains. `warm` is kept between calls.
     ///
     /// It fails if the policy has no defined value, or none that can be proven.
-    pub fn loss(
-        &self,
-        scorer: &dp::Scorer,
-        policy: &Policy,
-        warm: &mut Vec<f64>,
-    ) -> Result<f64, dp::SolveError> {
-        let (best, value) = (self.best(), scorer.start_value(policy, warm)?);
+    pub fn loss(&self, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, dp::SolveError> {
+        let (best, value) = (self.best(), dp::start_value(&self.mdp, policy, warm)?);
         // Neither value is known more closely than this, so a smaller loss is none.
         let noise = self.facts.error_bound + 1e-9 * best.abs();
         let is_optimal = value == best || (best.is_finite() && best - value <= noise);

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use learners::dp::Scorer;
 use learners::{Algorithm, Batch, Budget, Failure};
 use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -103,9 +102,7 @@ impl Pool<'_> {
             batch.count_visits();
         }
         let mut pace = Strides { runs: streams.len(), unit: manifest.unit(), stride: FIRST_STRIDE };
-        let scorer = Scorer::new(&model.mdp);
-        let mut meters: Vec<_> =
-            streams.iter().map(|_| Meter::new(model, prepared, &scorer)).collect();
+        let mut meters: Vec<_> = streams.iter().map(|_| Meter::new(model, prepared)).collect();
         let mut runs = vec![Vec::new(); streams.len()];
         let is_shown = seeds.start == 0 && self.stage == Stage::Compare;
         let (name, predicts) = (&prepared.config.learner, prepared.config.predicts());

@@ -128,6 +128,7 @@ fn five_values_give_no_interval_and_six_give_their_range() {
     let interval = |n| median_interval(&mut Vec::from_iter((1..=n).map(f64::from)), SIGNIFICANCE);
     assert_eq!(interval(5), Interval { low: -INFINITY, high: INFINITY });
     assert_eq!(interval(6), Interval { low: 1.0, high: 6.0 });
+    assert_eq!(interval(32), Interval { low: 10.0, high: 23.0 });
     assert_eq!(interval(100), Interval { low: 40.0, high: 61.0 });
 }
 
@@ -165,13 +166,6 @@ fn equal_learners_are_rarely_told_apart() {
         holm(&p_values, 6).iter().any(|&p| p < SIGNIFICANCE)
     });
     assert!((0.01..=0.06).contains(&false_claims), "{false_claims}");
-}
-
-#[test]
-fn of_32_values_the_10th_and_the_23rd_bound_the_median() {
-    let mut values: Vec<f64> = (1..=32).map(f64::from).collect();
-    let interval = median_interval(&mut values, 0.05);
-    assert_eq!((interval.low, interval.high), (10.0, 23.0));
 }
 
 #[test]

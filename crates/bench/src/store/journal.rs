@@ -76,8 +76,8 @@ impl Journal {
         let mut bytes = Vec::with_capacity(runs.len() * self.slot_bytes());
         for (seed, run) in (first_seed..).zip(runs) {
             let start = bytes.len();
-            let numbers = run.iter().flat_map(|row| self.columns.iter().map(|&metric| row[metric]));
-            bytes.extend(numbers.flat_map(f64::to_le_bytes));
+            let numbers = run.iter().flat_map(|row| self.columns.iter().map(|&it| row.get(it)));
+            bytes.extend(numbers.flat_map(|number| number.unwrap_or(f64::NAN).to_le_bytes()));
             bytes.extend(self.checksum(config, seed, &bytes[start..]).to_le_bytes());
         }
         // The file is not kept open, since NFS cannot remove the folder of an open file.
@@ -108,7 +108,7 @@ impl Journal {
         bytes.chunks_exact(self.row_bytes()).map(|numbers| {
             let mut row = MetricRow::BLANK;
             for (&metric, &number) in self.columns.iter().zip(numbers.as_chunks().0) {
-                row[metric] = f64::from_le_bytes(number);
+                row.set(metric, f64::from_le_bytes(number));
             }
             row
         })

@@ -1,7 +1,6 @@
 //! The description of a saved experiment. It is enough to draw the results, and to repeat the run.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -68,7 +67,8 @@ pub enum Stage {
 }
 
 /// One of several parts of an experiment, written `I/N`, with I from 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
+#[display("{index}/{count}")]
 pub struct Shard {
     pub(crate) index: u32,
     pub(crate) count: u32,
@@ -145,44 +145,38 @@ pub struct LearnerConfig {
 }
 
 /// The exact values against which a learner is measured.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Reference {
     /// V^π of the model's policy.
+    #[display("V^π")]
     Policy,
     /// Q\*.
+    #[display("Q*")]
     Optimal,
     /// Q of the best ε-greedy policy, for this ε.
+    #[display("Q at ε = {_0}")]
     EpsilonGreedy(f64),
     /// V\*, for a learner that keeps a policy beside its V.
+    #[display("V*")]
     OptimalValues,
     /// The entropy-regularised Q, for this temperature.
+    #[display("soft Q at temperature {_0}")]
     Soft(f64),
     /// The table that came with a control learner.
+    #[display("its own fixed point")]
     Own,
     /// The table that came with a prediction learner.
+    #[display("its own fixed point")]
     OwnPrediction,
     /// Q\*, for want of a known fixed point.
+    #[display("distance to Q*")]
     Unknown,
 }
 
 impl Reference {
     pub(crate) fn predicts(self) -> bool {
         matches!(self, Self::Policy | Self::OwnPrediction)
-    }
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Policy => f.write_str("V^π"),
-            Self::Optimal => f.write_str("Q*"),
-            Self::EpsilonGreedy(epsilon) => write!(f, "Q at ε = {epsilon}"),
-            Self::OptimalValues => f.write_str("V*"),
-            Self::Soft(temperature) => write!(f, "soft Q at temperature {temperature}"),
-            Self::Own | Self::OwnPrediction => f.write_str("its own fixed point"),
-            Self::Unknown => f.write_str("distance to Q*"),
-        }
     }
 }
 
@@ -357,12 +351,6 @@ impl FromStr for Shard {
         };
         let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
         shard.ok_or("write I/N with I from 0 to N − 1, as in 0/4")
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }
 

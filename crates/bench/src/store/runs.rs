@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use mdp_core::formats::CsvWriter;
 
 use super::journal::Runs;
-use super::manifest::{LearnerConfig, Manifest};
+use super::manifest::Manifest;
 use crate::chunks::write_in_chunks;
-use crate::metric::MetricRow;
 use crate::{Metric, Result};
 
 /// About how many rows are held in memory at once.
@@ -31,38 +30,22 @@ pub fn write_runs(out: &mut dyn Write, manifest: &Manifest, runs: &Runs) -> io::
             let batch = batch.map_err(io::Error::other)?;
             write_in_chunks(out, batch.len(), checkpoints * header.len(), |out, indices| {
                 let mut table = CsvWriter::without_header(out);
-                for index in indices {
-                    write_run(
-                        &mut table,
-                        manifest,
-                        config,
-                        first_seed + index as u64,
-                        &batch[index],
-                    )?;
+                for (seed, run) in indices.map(|at| (first_seed + at as u64, &batch[at])) {
+                    for (checkpoint, row) in run.iter().enumerate() {
+                        let step = manifest.steps_at(checkpoint, row);
+                        table.label(&config.learner).integer(seed).integer(step);
+                        for metric in metrics(manifest) {
+                            match row.get(metric) {
+                                Some(count) if metric.is_count() => table.integer(count as u64),
+                                number => table.optional_number(number),
+                            };
+                        }
+                        table.label(&config.model).end_row()?;
+                    }
                 }
                 table.finish()
             })?;
         }
-    }
-    Ok(())
-}
-
-fn write_run(
-    table: &mut CsvWriter<impl Write>,
-    manifest: &Manifest,
-    config: &LearnerConfig,
-    seed: u64,
-    run: &[MetricRow],
-) -> io::Result<()> {
-    for (checkpoint, row) in run.iter().enumerate() {
-        table.label(&config.learner).integer(seed).integer(manifest.steps_at(checkpoint, row));
-        for metric in metrics(manifest) {
-            match row.get(metric) {
-                Some(count) if metric.is_count() => table.integer(count as u64),
-                number => table.optional_number(number),
-            };
-        }
-        table.label(&config.model).end_row()?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use bench::{Experiment, LearnerConfig, Metric, Plan, Results, gallery, plot};
 use learners::dp::{self, Options};
+use mdp_core::formats::ModelSource;
 use mdp_core::{Mdp, envs};
 
 use Metric::{
@@ -30,7 +31,7 @@ fn run_on(name: &str, seeds: u64) -> Run {
 }
 
 fn model(name: &str) -> Mdp {
-    envs::build(&name.parse().unwrap()).unwrap()
+    ModelSource::new(name).load().unwrap()
 }
 
 impl Run {
@@ -110,7 +111,7 @@ impl Run {
 
 #[test]
 fn no_entry_hides_a_model() {
-    assert!(envs::list().iter().all(|model| gallery::find(model.name).is_none()));
+    assert!(envs::BUILTINS.iter().all(|model| gallery::find(model.name).is_none()));
 }
 
 #[test]

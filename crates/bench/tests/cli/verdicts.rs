@@ -206,7 +206,7 @@ fn exploring_starts_are_said_to_hide_exploration_and_add_nothing_to_regret() {
 
 #[test]
 fn dynamic_programming_goes_from_its_first_error_to_the_answer_on_every_model() {
-    for model in mdp_core::envs::list() {
+    for model in mdp_core::envs::BUILTINS {
         let text = format!(
             "model = '{}'\nlearners = ['q-learning', 'td0']\nsteps = 2\nseeds = 1",
             model.name

@@ -36,7 +36,7 @@ mod stationary;
 pub use convergence::{Iteration, watch};
 pub use error::SolveError;
 pub use options::{Options, Progress, SolveMethod};
-pub use scorer::Scorer;
+pub use scorer::start_value;
 pub use solution::Solution;
 pub use stages::Stages;
 
@@ -97,34 +97,6 @@ pub fn solve_soft(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solu
         return Err(SolveError::InvalidTemperature(temperature));
     }
     within_tolerance(options, || soft::solve(mdp, temperature, options))
-}
-
-/// Where `policy` spends its time, from the start distribution. No bound is proven.
-///
-/// This is each state's expected number of visits, discounted by γ, which may be infinite at γ = 1.
-/// With the average reward it is the long-run share of the time. A terminal state gets 0.
-///
-/// ```
-/// use learners::dp;
-/// use mdp_core::{MdpBuilder, Outcome, Policy};
-///
-/// let mut builder = MdpBuilder::new(0.5);
-/// builder.state().action(0, [Outcome::to(1, 1.0, 0.0)]);
-/// builder.state().action(0, [Outcome::to(1, 1.0, 1.0)]).start(vec![1.0, 0.0]);
-/// let mdp = builder.build()?;
-/// assert_eq!(dp::occupancy(&mdp, &Policy::uniform(mdp.shape()))?, [1.0, 1.0]);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn occupancy(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveError> {
-    if policy.shape() != mdp.shape() {
-        return Err(SolveError::ForeignPolicy);
-    }
-    match mdp.criterion().horizon() {
-        Some(steps) => {
-            Ok(occupancy::until_deadline(mdp, steps, |_, s, a| policy.probability(s, a)))
-        }
-        None => occupancy::without_deadline(mdp, policy),
-    }
 }
 
 fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {

@@ -24,36 +24,24 @@ pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>, SolveErr
     Ok(followed.by_state(&found, 0.0))
 }
 
-/// The expected visits to each state, when `chance(steps_left, state, action)` is the policy.
-pub fn until_deadline(
-    mdp: &Mdp,
-    horizon: usize,
-    chance: impl Fn(usize, usize, usize) -> f64,
-) -> Vec<f64> {
+/// The expected visits to each state, under the policy of these `stages`.
+pub fn until_deadline(mdp: &Mdp, stages: &Stages) -> Vec<f64> {
     let mut total = vec![0.0; mdp.states()];
-    run_forward(mdp, horizon, chance, |_, state, mass| total[state] += mass);
+    run_forward(mdp, stages, |_, state, mass| total[state] += mass);
     total
 }
 
 /// Calls `visit(steps_left, state, mass)` with the discounted chance of each state at each stage.
-fn run_forward(
-    mdp: &Mdp,
-    horizon: usize,
-    chance: impl Fn(usize, usize, usize) -> f64,
-    mut visit: impl FnMut(usize, usize, f64),
-) {
+fn run_forward(mdp: &Mdp, stages: &Stages, mut visit: impl FnMut(usize, usize, f64)) {
     let mut now = acting_start(mdp);
-    for steps_left in (1..=horizon).rev() {
+    for steps_left in (1..=stages.horizon()).rev() {
         let stage = mdp.stage(steps_left);
         let before = std::mem::replace(&mut now, vec![0.0; mdp.states()]);
         for (state, &mass) in before.iter().enumerate().filter(|&(_, &mass)| mass > 0.0) {
             visit(steps_left, state, mass);
-            for (action, pair) in stage.shape().pairs_of(state).enumerate() {
-                if let chance = chance(steps_left, state, action)
-                    && chance > 0.0
-                {
-                    Equation::of(stage, pair).send(mass * chance, &mut now);
-                }
+            for (action, chance) in stages.choices(steps_left, state) {
+                Equation::of(stage, stage.shape().pair(state, action))
+                    .send(mass * chance, &mut now);
             }
         }
     }
@@ -76,8 +64,7 @@ pub fn endings(
     };
     let undiscounted = || mdp.clone().with_gamma(1.0);
     if let Some(stages) = stages {
-        let chance = |steps_left, state, action| stages.probability(steps_left, state, action);
-        run_forward(&undiscounted()?, stages.horizon(), chance, |left, state, mass| {
+        run_forward(&undiscounted()?, stages, |left, state, mass| {
             stages
                 .choices(left, state)
                 .for_each(|choice| add(mdp.stage(left), state, choice, mass));

@@ -19,7 +19,10 @@ pub(super) fn default_tolerance(mdp: &Mdp) -> f64 {
 }
 
 /// How a solution is searched for. Every method's answer is certified in the same way.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum SolveMethod {
     /// Chooses from the model's structure and the progress observed.
@@ -44,20 +47,9 @@ impl SolveMethod {
         Self::ModifiedPolicyIteration,
     ];
 
-    /// Every method.
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        std::iter::once(Self::Auto).chain(Self::TEXTBOOK)
-    }
-
     /// The name on the command line and in saved files.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::ValueIteration => "value-iteration",
-            Self::GaussSeidel => "gauss-seidel",
-            Self::PolicyIteration => "policy-iteration",
-            Self::ModifiedPolicyIteration => "modified-policy-iteration",
-        }
+        self.into()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mdp_core::formats::{Notice, PolicyTable, read_policy_with_notices};
+use mdp_core::formats::{Notice, PolicyTable, read_policy};
 use mdp_core::{FileError, Mdp, Policy};
 
 use crate::dp;
@@ -97,7 +97,7 @@ impl PolicySource {
 
     fn read_as_it_is(&self, mdp: &Mdp) -> Result<(Policy, Vec<Notice>), PolicyError> {
         let policy = match self {
-            Self::File(path) => return Ok(read_policy_with_notices(path, mdp)?),
+            Self::File(path) => return Ok(read_policy(path, mdp)?),
             Self::Table(table) => return Ok((table.policy(mdp)?, table.notices().to_vec())),
             Self::Behavior => return Err(PolicyError::NoLog),
             Self::Uniform => Policy::uniform(mdp.shape()),

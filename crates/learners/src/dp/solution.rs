@@ -113,13 +113,15 @@ impl Solution {
         }
     }
 
-    /// Where the policy spends its time. See [`occupancy`](super::occupancy()).
+    /// Where the policy spends its time, from the start distribution. No bound is proven.
+    ///
+    /// This is each state's expected number of visits, discounted by γ, which may be infinite at γ = 1.
+    /// With the average reward it is the long-run share of the time. A terminal state gets 0.
     pub fn occupancy(&self, mdp: &Mdp) -> Result<Vec<f64>, SolveError> {
-        let Some(stages) = self.stages() else {
-            return occupancy::without_deadline(mdp, &self.policy);
-        };
-        let chance = |steps_left, state, action| stages.probability(steps_left, state, action);
-        Ok(occupancy::until_deadline(mdp, stages.horizon(), chance))
+        match self.stages() {
+            Some(stages) => Ok(occupancy::until_deadline(mdp, stages)),
+            None => occupancy::without_deadline(mdp, &self.policy),
+        }
     }
 
     /// By state: the chance that an episode from the start distribution ends on entering it.

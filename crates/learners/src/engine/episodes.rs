@@ -3,7 +3,7 @@
 use std::hint::cold_path;
 
 use mdp_core::random::{Draw, Role, Seed, Stream, Word};
-use mdp_core::{Ending, Simulator, Transition};
+use mdp_core::{Ending, Transition};
 
 use super::tally::{Budget, Failure, Tally};
 use super::world::World;
@@ -11,7 +11,7 @@ use crate::learner::Learner;
 use crate::prefetch::prefetch;
 
 /// The part of a [`Learner`] that the loop calls.
-pub(crate) trait Player {
+pub(super) trait Player {
     fn act(&mut self, state: usize) -> usize;
 
     fn observe(&mut self, step: &Transition);
@@ -52,31 +52,20 @@ impl Player for Chosen {
     }
 }
 
-/// Lets `player` act from the starts of `simulator` until `budget` is spent, or it fails.
-pub(crate) fn play(
-    simulator: &Simulator,
-    seed: Seed,
-    budget: Budget,
-    player: &mut impl Player,
-) -> Result<(), Failure> {
-    let world = World::new(simulator, false);
-    Episodes::new(&world, seed).play(world, player, budget)
-}
-
 /// One run's endless series of episodes. When one ends, the next begins by itself.
-pub(super) struct Episodes {
+pub(crate) struct Episodes {
     pub(super) stream: Stream,
     /// The state in which the next action is taken. It is never terminal.
-    pub(super) state: usize,
+    pub(crate) state: usize,
     /// The draw for this episode's first action.
     pub(super) first_draw: Draw,
-    pub(super) tally: Tally,
+    pub(crate) tally: Tally,
     /// By entry, with the forced ones after [`World::forced_offset`]. Empty unless they are counted.
     pub(super) visits: Vec<u64>,
 }
 
 impl Episodes {
-    pub(super) fn new(world: &World, seed: Seed) -> Self {
+    pub(crate) fn new(world: &World, seed: Seed) -> Self {
         let mut stream = seed.stream(Role::World);
         let (state, first_draw) = world.start(stream.word());
         Self { stream, state, first_draw, tally: Tally::default(), visits: Vec::new() }
@@ -89,7 +78,7 @@ impl Episodes {
 
     /// Takes one step, with an `action` that has been chosen already.
     #[inline(always)]
-    pub(super) fn step(&mut self, world: World, action: usize) -> Result<Transition, Failure> {
+    pub(crate) fn step(&mut self, world: World, action: usize) -> Result<Transition, Failure> {
         let mut chosen = Chosen { action, step: None };
         self.play(world, &mut chosen, Budget::steps(self.tally.steps + 1))?;
         Ok(chosen.step.expect("the budget allows one step"))

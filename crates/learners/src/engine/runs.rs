@@ -89,12 +89,10 @@ impl<M: Method> TabularRuns<M> {
     ) -> Result<(), Failure> {
         self.alone(run, None, |run| {
             let Agent { explorer, alpha, rows, .. } = &run.agent;
-            let is_steady = !explorer.counts() && !alpha.is_timed();
-            match (rows.width, explorer.exploring()) {
+            let is_steady = !explorer.counts && !alpha.is_timed();
+            match (rows.width, explorer.exploring) {
                 _ if !is_steady || !rows.are_full() => episodes.play(world, run, budget),
-                (1, _) if explorer.is_uniform() => {
-                    run.play_steadily::<1>(0, world, episodes, budget)
-                }
+                (1, _) if explorer.is_uniform => run.play_steadily::<1>(0, world, episodes, budget),
                 (2, Some(draws)) => run.play_steadily::<2>(draws, world, episodes, budget),
                 (4, Some(draws)) => run.play_steadily::<4>(draws, world, episodes, budget),
                 (6, Some(draws)) => run.play_steadily::<6>(draws, world, episodes, budget),

@@ -13,7 +13,7 @@ const GOLDEN: u32 = 0x9e37_79b9;
 
 /// It is a copy of what a step reads, which a loop can keep in registers.
 #[derive(Clone, Copy)]
-pub(super) struct World<'a> {
+pub(crate) struct World<'a> {
     pub simulator: &'a Simulator,
     pub gamma: f64,
     pub rows: Rows<'a>,

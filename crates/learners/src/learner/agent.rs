@@ -1,7 +1,7 @@
 //! One run's agent, as its method sees it.
 
 use std::hint::select_unpredictable;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
 use mdp_core::Transition;
 use mdp_core::random::Word;
@@ -10,7 +10,7 @@ use mdp_core::sampling::Rows;
 use super::{Bootstrap, Explorer, Lookahead, Rate, Recorder, Step, Valuation, greedy, move_toward};
 
 /// A step, with its places in the agent's table. It dereferences to its [`Transition`].
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, derive_more::Deref)]
 pub struct Experience {
     /// The entry that holds V(s), or Q(s,a).
     pub entry: usize,
@@ -20,16 +20,8 @@ pub struct Experience {
     pub(crate) discount: f64,
     /// The entry of (s′,a′), if a′ has been chosen.
     pub(crate) next_entry: Option<usize>,
+    #[deref]
     pub(crate) transition: Transition,
-}
-
-impl Deref for Experience {
-    type Target = Transition;
-
-    #[inline(always)]
-    fn deref(&self) -> &Transition {
-        &self.transition
-    }
 }
 
 /// The value of an entry and its count of visits, as they once were.
@@ -89,7 +81,7 @@ impl Agent<'_> {
         match state {
             _ if self.predicts => self.values[state],
             // The compiler can then see the length of the row, and the end needs no branch.
-            _ if self.rows.are_full() && self.explorer.exploring().is_some() => {
+            _ if self.rows.are_full() && self.explorer.exploring.is_some() => {
                 self.explorer.expected(state, &self.values[self.rows.padded(state)])
             }
             _ if state == self.end() => 0.0,

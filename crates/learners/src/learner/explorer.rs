@@ -24,13 +24,13 @@ use super::math::{exp_of_each, ln};
 #[derive(Debug, Clone)]
 pub struct Explorer {
     pub(crate) stream: Stream,
-    /// The number of draws that explore, if ε is the same in every state.
-    exploring: Option<i64>,
+    /// The number of draws that explore, if it is ε-greedy and ε is the same in every state.
+    pub(crate) exploring: Option<i64>,
     /// Whether `observe` has anything to count.
-    counts: bool,
+    pub(crate) counts: bool,
     behaviour: Behaviour,
     /// Whether it follows the uniform policy.
-    is_uniform: bool,
+    pub(crate) is_uniform: bool,
     /// ε, if it is ε-greedy.
     epsilon: Option<Rate>,
     /// By pair for a count bonus, and by state for an ε that counts visits. Otherwise it is empty.
@@ -177,21 +177,6 @@ impl Explorer {
     #[inline(always)]
     pub(crate) fn epsilon(&self, state: usize) -> Option<f64> {
         Some(self.epsilon.as_ref()?.peek(&self.visits, state))
-    }
-
-    /// The number of draws that explore, if this is ε-greedy with the same ε in every state.
-    #[inline(always)]
-    pub(crate) fn exploring(&self) -> Option<i64> {
-        self.exploring
-    }
-
-    #[inline(always)]
-    pub(crate) fn counts(&self) -> bool {
-        self.counts
-    }
-
-    pub(crate) fn is_uniform(&self) -> bool {
-        self.is_uniform
     }
 
     /// Writes π(·|s) up to a factor. ε-greedy has no need of this.

@@ -21,8 +21,9 @@ use mdp_core::random::Draw;
 /// assert!(!buffer.sample(Draw(7)).unwrap().terminated());
 /// # Ok::<(), std::num::TryFromIntError>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::Deref)]
 pub struct ReplayBuffer<T = Transition> {
+    #[deref(forward)]
     steps: Vec<T>,
     capacity: usize,
     next_slot: usize,
@@ -32,11 +33,6 @@ impl<T> ReplayBuffer<T> {
     /// An empty buffer. It takes memory only as it fills.
     pub fn new(capacity: NonZeroU32) -> Self {
         Self { steps: Vec::new(), capacity: capacity.get() as usize, next_slot: 0 }
-    }
-
-    /// The most steps that it holds.
-    pub fn capacity(&self) -> usize {
-        self.capacity
     }
 
     /// Remembers `step`, in place of the oldest if the buffer is full. Returns its slot.
@@ -55,13 +51,5 @@ impl<T> ReplayBuffer<T> {
     #[inline]
     pub fn sample(&self, draw: Draw) -> Option<&T> {
         self.steps.get(draw.below(self.steps.len()))
-    }
-}
-
-impl<T> std::ops::Deref for ReplayBuffer<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.steps
     }
 }

@@ -1,6 +1,5 @@
 //! The step size α, which by default follows the discount.
 
-use std::fmt;
 use std::str::FromStr;
 
 use mdp_core::settings::{SettingError, Settings};
@@ -9,8 +8,9 @@ use mdp_core::{Transition, effective_horizon};
 use super::{Clock, Rate, Schedule, ScheduleError, Task};
 
 /// α, as a setting.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, derive_more::Display, derive_more::From)]
 #[non_exhaustive]
+#[display(rename_all = "lowercase")]
 pub enum StepSize {
     /// h/(h−1+n), where h is the effective horizon, and at least 10.
     ///
@@ -24,6 +24,7 @@ pub enum StepSize {
     Gentle,
     /// For prediction: as [`StepSize::for_lookahead`] gives it. The h of [`StepSize::Auto`] stands in
     /// for the horizon of the policy, unless an experiment has worked that out.
+    #[display("scaled")]
     Scaled {
         /// The rewards that a target holds, if its episode is not cut first.
         lookahead: f64,
@@ -31,6 +32,7 @@ pub enum StepSize {
         accumulates: bool,
     },
     /// This schedule, whatever the task.
+    #[from]
     Given(Schedule),
 }
 
@@ -100,12 +102,6 @@ impl StepSize {
     }
 }
 
-impl From<Schedule> for StepSize {
-    fn from(schedule: Schedule) -> Self {
-        Self::Given(schedule)
-    }
-}
-
 impl FromStr for StepSize {
     type Err = ScheduleError;
 
@@ -115,17 +111,6 @@ impl FromStr for StepSize {
             "gentle" => Ok(Self::Gentle),
             "scaled" => Ok(Self::Scaled { lookahead: 1.0, accumulates: false }),
             _ => text.parse().map(Self::Given),
-        }
-    }
-}
-
-impl fmt::Display for StepSize {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Auto => f.write_str("auto"),
-            Self::Gentle => f.write_str("gentle"),
-            Self::Scaled { .. } => f.write_str("scaled"),
-            Self::Given(schedule) => schedule.fmt(f),
         }
     }
 }

@@ -7,9 +7,9 @@
 //!
 //! ```
 //! use learners::offline::{self, Length, ReportOptions, Rollout, Verdict};
-//! use mdp_core::{Policy, envs};
+//! use mdp_core::{Policy, formats::ModelSource};
 //!
-//! let world = envs::build(&"gridworld".parse()?)?;
+//! let world = ModelSource::new("gridworld").load()?;
 //! let logger = Policy::uniform(world.shape());
 //! let episodes = Rollout::new(&world, &logger, Length::Steps(5000)).episodes()?;
 //!

@@ -12,7 +12,19 @@ use crate::PolicySource;
 pub const CAUTION: f64 = 2.0;
 
 /// How a policy is chosen. Every method chooses only among the logged actions of a state.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
 pub enum FitMethod {
     /// The best policy once each action is shrunk toward its state, and charged for its uncertainty.
@@ -25,16 +37,9 @@ pub enum FitMethod {
 }
 
 impl FitMethod {
-    /// Every method.
-    pub const ALL: [Self; 3] = [Self::Pessimistic, Self::Empirical, Self::QReplay];
-
     /// The name on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Pessimistic => "pessimistic",
-            Self::Empirical => "empirical",
-            Self::QReplay => "q-replay",
-        }
+        self.into()
     }
 }
 

@@ -5,10 +5,10 @@ use std::io;
 use mdp_core::bellman::target;
 use mdp_core::formats::{Field, LoggedEpisodes, LoggedStep, Records};
 use mdp_core::random::{Role, Seed, Stream};
-use mdp_core::{Ending, MAX_OUTCOMES, Mdp, ModelError, PairTable, Policy, Simulator, Transition};
+use mdp_core::{Ending, MAX_OUTCOMES, Mdp, ModelError, PairTable, Policy, Simulator};
 
 use super::FitError;
-use crate::engine::{self, Budget, Failure, Player};
+use crate::engine::{Budget, Episodes, World};
 
 /// To finish its returns, a cut episode is played on until the discount has fallen below this.
 const NEGLIGIBLE_DISCOUNT: f64 = 1e-6;
@@ -108,25 +108,23 @@ impl<'a> Rollout<'a> {
             Length::Steps(steps) => Budget::steps(steps),
             Length::Episodes(episodes) => Budget::episodes(episodes),
         };
-        let (mut steps, mut episodes) = (0, 0);
-        let log = |step: &Transition| {
-            steps += 1;
+        let (world, mut stream) = (World::new(world, false), seed.stream(Role::Agent));
+        let mut run = Episodes::new(&world, seed);
+        while !budget.is_spent(&run.tally) {
+            let (episode, action) =
+                (run.tally.episodes, policy.sample(run.state, stream.word().first()));
+            let step = run.step(world, action).expect("the policy is for this model");
+            let is_cut = step.is_last() || run.tally.steps == budget.steps;
             let logged = LoggedStep {
                 state: step.state as u32,
-                action: mdp.action_id(step.state, step.action) as u32,
+                action: mdp.action_id(step.state, action) as u32,
                 next: step.next as u32,
-                ending: Ending::new(step.terminated(), step.is_last() || steps == budget.steps),
+                ending: Ending::new(step.terminated(), is_cut),
                 reward: mdp.sense().report(step.reward),
             };
-            let episode = episodes;
-            episodes += u64::from(step.is_last());
-            visit(episode, logged, policy.probability(step.state, step.action))
-        };
-        let mut logger = Logger { policy, stream: seed.stream(Role::Agent), log, logged: Ok(()) };
-        match engine::play(world, seed, budget, &mut logger) {
-            Ok(()) | Err(Failure::Abandoned) => logger.logged,
-            Err(failure) => panic!("the policy is for another model: {failure}"),
+            visit(episode, logged, policy.probability(step.state, action))?;
         }
+        Ok(())
     }
 }
 
@@ -181,28 +179,6 @@ impl Records for Rollout<'_> {
                 visit(&record[..width])
             })
         })
-    }
-}
-
-/// Follows a policy, and logs each step until that fails.
-struct Logger<'a, F, E> {
-    policy: &'a Policy,
-    stream: Stream,
-    log: F,
-    logged: Result<(), E>,
-}
-
-impl<F: FnMut(&Transition) -> Result<(), E>, E> Player for Logger<'_, F, E> {
-    fn act(&mut self, state: usize) -> usize {
-        self.policy.sample(state, self.stream.word().first())
-    }
-
-    fn observe(&mut self, step: &Transition) {
-        self.logged = (self.log)(step);
-    }
-
-    fn has_failed(&self) -> bool {
-        self.logged.is_err()
     }
 }
 

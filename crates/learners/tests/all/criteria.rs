@@ -307,20 +307,18 @@ fn visits_times_rewards_are_the_value_of_the_start() {
     ] {
         let uniform = Policy::uniform(mdp.shape());
         let rewards = bellman::expectation_v(&mdp, &uniform, &vec![0.0; mdp.states()]);
-        let value =
-            mdp.start_value(dp::evaluate(&mdp, &uniform, &Options::default()).unwrap().values());
+        let evaluation = dp::evaluate(&mdp, &uniform, &Options::default()).unwrap();
+        let value = mdp.start_value(evaluation.values());
         assert_near(
-            &[bellman::dot(&dp::occupancy(&mdp, &uniform).unwrap(), &rewards)],
+            &[bellman::dot(&evaluation.occupancy(&mdp).unwrap(), &rewards)],
             &[value],
             1e-8 * value.abs(),
             "V",
         );
     }
     let endless = model(1.0, &[&[go(1, 0.0)], &[go(1, 0.0)], &[go(2, 0.0)]]);
-    assert_eq!(
-        dp::occupancy(&endless, &Policy::uniform(endless.shape())).unwrap(),
-        [1.0, f64::INFINITY, 0.0]
-    );
+    let evaluation = dp::evaluate(&endless, &Policy::uniform(endless.shape()), &Options::default());
+    assert_eq!(evaluation.unwrap().occupancy(&endless).unwrap(), [1.0, f64::INFINITY, 0.0]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use learners::*;
 use mdp_core::random::{Role, Seed};
 use mdp_core::settings::Spec;
-use mdp_core::{Mdp, MdpBuilder, Outcome, PairTable, Policy, Simulator, Starts, envs};
+use mdp_core::{MdpBuilder, Outcome, PairTable, Policy, Simulator, Starts};
 use rand::RngExt;
 
 /// Even or ragged rows, terminating outcomes, many ties, and one or several starts. One model in
@@ -139,7 +139,7 @@ fn every_learner_gets_the_same_bits_interleaved_as_alone() {
 
 #[test]
 fn so_it_does_on_a_table_that_is_fetched_ahead_for_two_teams() {
-    let mdp: Mdp = envs::build(&"garnet:states=20000,branching=3".parse().unwrap()).unwrap();
+    let mdp = crate::builtin("garnet:states=20000,branching=3");
     let (world, seeds) = (Simulator::new(&mdp, 100).unwrap(), seeds(18));
     let policy = Arc::new(Policy::uniform(mdp.shape()));
     for name in ["sarsa", "q-replay", "mc-prediction", "double-q", "sarsa-lambda", "n-step-td"] {

@@ -16,10 +16,11 @@ mod search;
 mod solver;
 mod traces;
 
-use mdp_core::{Mdp, MdpBuilder, Outcome, envs};
+use mdp_core::formats::ModelSource;
+use mdp_core::{Mdp, MdpBuilder, Outcome};
 
 fn builtin(spec: &str) -> Mdp {
-    envs::build(&spec.parse().unwrap()).unwrap()
+    ModelSource::new(spec).load().unwrap()
 }
 
 /// A model that starts in state 0. Each state is a list of actions, and each action of outcomes.

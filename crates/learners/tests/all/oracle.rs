@@ -159,7 +159,8 @@ fn every_method_is_within_its_bound_and_its_policy_earns_its_values() {
         let is_plain =
             |o: Outcome| o.probability > 0.1 && o.reward.fract() == 0.0 && o.reward.abs() < 10.0;
         let sweeps_are_quick = gamma <= 0.9 || (gamma == 1.0 && outcomes.all(is_plain));
-        let (chains, methods) = (Chain::all(&mdp, 0.0), SolveMethod::all());
+        let (chains, methods) =
+            (Chain::all(&mdp, 0.0), [SolveMethod::Auto].into_iter().chain(SolveMethod::TEXTBOOK));
         for method in methods.filter(|m| {
             sweeps_are_quick || [SolveMethod::Auto, SolveMethod::PolicyIteration].contains(m)
         }) {

@@ -1,12 +1,12 @@
-//! The scorer, on policies whose equations are hard to solve.
+//! Scoring, of policies whose equations are hard to solve.
 
-use learners::dp::{Scorer, SolveError};
+use learners::dp::{SolveError, start_value};
 use mdp_core::{Mdp, MdpBuilder, Outcome, Policy};
 
 use crate::{builtin, end, go, model};
 
 fn score(mdp: &Mdp) -> Result<f64, SolveError> {
-    Scorer::new(mdp).start_value(&Policy::uniform(mdp.shape()), &mut Vec::new())
+    start_value(mdp, &Policy::uniform(mdp.shape()), &mut Vec::new())
 }
 
 fn from_first_state(mdp: Mdp) -> Mdp {
@@ -73,10 +73,10 @@ fn only_the_loops_in_reach_decide_a_score() {
 #[test]
 fn values_left_by_another_policy_do_not_change_a_score() {
     let mdp = builtin("gridworld:rows=30,cols=30,slip=0.2,gamma=0.99");
-    let (scorer, uniform) = (Scorer::new(&mdp), Policy::uniform(mdp.shape()));
+    let uniform = Policy::uniform(mdp.shape());
     let cold = score(&mdp).unwrap();
     for left in [1e300, f64::NEG_INFINITY, f64::NAN] {
-        let found = scorer.start_value(&uniform, &mut vec![left; mdp.states()]).unwrap();
+        let found = start_value(&mdp, &uniform, &mut vec![left; mdp.states()]).unwrap();
         assert!((found - cold).abs() < 1e-6, "{found} for {cold}, from {left}");
     }
 }

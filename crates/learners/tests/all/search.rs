@@ -116,7 +116,10 @@ fn a_first_guess_that_is_far_off_does_no_harm() {
     let average = queue(100, 0.9, false).with_criterion(Criterion::Average).unwrap();
     for mdp in [savings(0.4), lake(12, 0.2, 1.0), builtin("cliff"), builtin("taxi"), average] {
         let expected = solve(&mdp, SolveMethod::Auto);
-        let methods = SolveMethod::all().take(if mdp.criterion().has_gain() { 1 } else { 5 });
+        let methods = [SolveMethod::Auto]
+            .into_iter()
+            .chain(SolveMethod::TEXTBOOK)
+            .take(if mdp.criterion().has_gain() { 1 } else { 5 });
         for (method, size) in
             methods.flat_map(|method| [(method, 0.0), (method, 1e3), (method, 1e300)])
         {
@@ -182,7 +185,7 @@ fn a_tie_with_waiting_is_not_mended_one_state_at_a_time() {
 #[test]
 fn a_cancelled_search_stops_at_once() {
     for mdp in [lake(40, 0.1, 0.999), queue(600, 0.999, false)] {
-        for method in SolveMethod::all() {
+        for method in [SolveMethod::Auto].into_iter().chain(SolveMethod::TEXTBOOK) {
             let progress = Arc::new(Progress::default());
             progress.cancel();
             let options =

@@ -114,7 +114,7 @@ fn the_fast_paths_agree_with_plain_sweeps() {
         assert!(solution.error_bound() <= 1e-9, "{spec}");
         assert_near(solution.values(), &swept, 2e-9, spec);
 
-        let quick = dp::Scorer::new(&mdp).start_value(solution.policy(), &mut Vec::new()).unwrap();
+        let quick = dp::start_value(&mdp, solution.policy(), &mut Vec::new()).unwrap();
         assert_near(&[quick], &[mdp.start_value(&swept)], 1e-7, spec);
     }
 }
@@ -123,7 +123,7 @@ fn the_fast_paths_agree_with_plain_sweeps() {
 fn a_run_of_policies_with_ties_is_scored_as_plain_sweeps_have_it() {
     for spec in LARGE {
         let mdp = builtin(spec).with_gamma(0.8).unwrap();
-        let (scorer, mut warm) = (dp::Scorer::new(&mdp), Vec::new());
+        let mut warm = Vec::new();
         // In more and more states, some actions drop out of the tie.
         for every in [usize::MAX, 7, 2, 1] {
             let q = ActionValues::from_fn(mdp.shape(), |state, action| {
@@ -132,7 +132,7 @@ fn a_run_of_policies_with_ties_is_scored_as_plain_sweeps_have_it() {
             let policy = Policy::greedy(&q);
             let swept = (0..130)
                 .fold(vec![0.0; mdp.states()], |v, _| bellman::expectation_v(&mdp, &policy, &v));
-            let score = scorer.start_value(&policy, &mut warm).unwrap();
+            let score = dp::start_value(&mdp, &policy, &mut warm).unwrap();
             assert_near(&[score], &[mdp.start_value(&swept)], 1e-7, spec);
         }
     }

@@ -2,7 +2,9 @@
 
 use rand::RngExt;
 
-use super::{GridRules, probability, reward};
+use super::maps::rules;
+use super::{GridRules, probability};
+use crate::graph::{NONE, distances};
 use crate::random::{Role, Seed};
 use crate::settings::Settings;
 use crate::{Cell, GridLayout, LoadError, MAX_STATES, Mdp, MdpBuilder};
@@ -12,13 +14,6 @@ pub fn build(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
     let cols = settings.number("cols", 3, 1..=MAX_STATES)?;
     let walls = probability(settings, "walls", 0.0)?;
     let seed = settings.number("seed", 0, 0..=u64::MAX)?;
-    let defaults = GridRules::GRIDWORLD;
-    let rules = GridRules {
-        step_reward: reward(settings, "step_reward", defaults.step_reward)?,
-        goal_reward: reward(settings, "goal_reward", defaults.goal_reward)?,
-        slip: probability(settings, "slip", defaults.slip)?,
-        ..defaults
-    };
     let squares = rows.saturating_mul(cols);
     MdpBuilder::check_size(squares, 0)?;
     if squares == 1 {
@@ -31,7 +26,7 @@ pub fn build(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
         fill_pockets(&mut map);
     }
     (map.cells[0], map.cells[squares - 1]) = (Cell::Start, Cell::Goal);
-    Ok(rules.compile(map, gamma)?)
+    Ok(rules(settings, &map, GridRules::GRIDWORLD)?.compile(map, gamma)?)
 }
 
 /// Walls each square with chance `share`, but keeps one random path from corner to corner open.
@@ -55,16 +50,8 @@ fn scatter_walls(map: &mut GridLayout, share: f64, seed: u64) {
 
 /// Walls up every square that is cut off from the corners, so that all states can reach the goal.
 fn fill_pockets(map: &mut GridLayout) {
-    let mut connected = vec![Cell::Wall; map.cells.len()];
-    let mut frontier = vec![0];
-    connected[0] = Cell::Floor;
-    while let Some(square) = frontier.pop() {
-        for to in GridRules::GRIDWORLD.actions.map(|direction| direction.step(map, square)) {
-            if connected[to] == Cell::Wall {
-                connected[to] = Cell::Floor;
-                frontier.push(to);
-            }
-        }
-    }
-    map.cells = connected;
+    let neighbours = |square| GridRules::GRIDWORLD.actions.map(|to| to.step(map, square));
+    let steps = distances(map.cells.len(), [0], neighbours);
+    map.cells =
+        steps.iter().map(|&steps| if steps == NONE { Cell::Wall } else { Cell::Floor }).collect();
 }

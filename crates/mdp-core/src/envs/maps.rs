@@ -9,7 +9,7 @@ fn map(rows: &[&str]) -> GridLayout {
 }
 
 /// `defaults`, with the slip and the rewards that the user has set and `map` has a use for.
-fn rules(
+pub fn rules(
     settings: &mut Settings,
     map: &GridLayout,
     defaults: GridRules,

@@ -1,7 +1,7 @@
 //! The built-in models, and the grid builder that many of them use.
 //!
 //! ```
-//! let mdp = mdp_core::envs::build(&"gridworld:rows=4,cols=5,slip=0.1".parse()?)?;
+//! let mdp = mdp_core::formats::ModelSource::new("gridworld:rows=4,cols=5,slip=0.1").load()?;
 //! assert_eq!(mdp.states(), 20);
 //! # Ok::<(), mdp_core::LoadError>(())
 //! ```
@@ -54,8 +54,9 @@ impl Builtin {
     }
 }
 
+/// Every built-in model.
 #[rustfmt::skip]
-const BUILTINS: &[Builtin] = &[
+pub const BUILTINS: &[Builtin] = &[
     Builtin::new("gridworld", 0.9, gridworld::build, "A grid to be crossed from one corner to the other"),
     Builtin::new("slippery-grid", 0.95, maps::slippery_grid, "A slippery 10×10 grid with walls and pits"),
     Builtin::new("grid-5x5", 0.9, maps::jumps, "Sutton and Barto's endless grid with two jumps (Example 3.5)"),
@@ -80,18 +81,8 @@ const BUILTINS: &[Builtin] = &[
     Builtin::new("garnet", 0.95, garnet::build, "A seeded random model of any size"),
 ];
 
-/// Every built-in model.
-pub fn list() -> &'static [Builtin] {
-    BUILTINS
-}
-
-/// Builds the model that `spec` names.
-pub fn build(spec: &Spec) -> Result<Mdp, LoadError> {
-    resolve(spec).map(|(mdp, _)| mdp)
-}
-
-/// Builds the model, and also returns `spec` with every default filled in.
-pub fn resolve(spec: &Spec) -> Result<(Mdp, Spec), LoadError> {
+/// Builds the model that `spec` names, and also returns `spec` with every default filled in.
+pub(crate) fn resolve(spec: &Spec) -> Result<(Mdp, Spec), LoadError> {
     let builtin = find(&spec.name)?;
     spec.resolve(|settings| {
         let gamma = settings.number("gamma", builtin.gamma, 0.0..=1.0)?;

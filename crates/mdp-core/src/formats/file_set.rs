@@ -130,16 +130,6 @@ impl Draft {
     }
 }
 
-/// Writes a [`FileSet`] of one file.
-pub fn write_atomically(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), FileError> {
-    let mut files = FileSet::default();
-    files.add(path, write)?;
-    files.commit()
-}
-
 /// The file that writing to `path` would change. A link is followed, even to a file yet to be made.
 fn target_of(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;

@@ -29,15 +29,14 @@ mod transitions;
 pub use arrays::{Array, Arrays, Element, Layout, Operand, Sparse, SparseIndex};
 pub use endings::TerminalStates;
 pub use export::{OutcomeRecords, write_csv};
-pub use file_set::{FileSet, copy_access, write_atomically};
+pub use file_set::{FileSet, copy_access};
 pub use gymnasium::{GymnasiumTable, write_json};
-pub use log::{LoggedEpisodes, LoggedStep, read_episodes, read_episodes_with_time_format};
+pub use log::{LoggedEpisodes, LoggedStep, read_episodes};
 pub use notice::Notice;
 pub use numbering::END;
 pub use output::{CsvWriter, guard_label, unguard_label};
 pub use policy::{
-    ANY, PolicyTable, policy_from_actions, policy_from_array, read_policy,
-    read_policy_with_notices, write_policy,
+    ANY, PolicyTable, policy_from_actions, policy_from_array, read_policy, write_policy,
 };
 pub use records::{Field, Records};
 pub use renames::Renames;

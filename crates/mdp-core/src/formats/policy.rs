@@ -35,15 +35,8 @@ const COLUMNS: &[Column] = &[
 ///
 /// A state may be left out if the choice there cannot matter, or if there is a row for [`ANY`].
 /// On an unrolled model, a row with no `steps_left` covers every stage that has no row of its own.
-pub fn read_policy(path: &Path, mdp: &Mdp) -> Result<Policy, FileError> {
-    read_policy_with_notices(path, mdp).map(|(policy, _)| policy)
-}
-
-/// Like [`read_policy`], and also returns what the user should be told.
-pub fn read_policy_with_notices(
-    path: &Path,
-    mdp: &Mdp,
-) -> Result<(Policy, Vec<Notice>), FileError> {
+/// It also returns what the user should be told.
+pub fn read_policy(path: &Path, mdp: &Mdp) -> Result<(Policy, Vec<Notice>), FileError> {
     let name = path.to_string_lossy();
     let (file, array) = name.rsplit_once(':').unwrap_or((&name, "policy"));
     if file.ends_with(".npz") {

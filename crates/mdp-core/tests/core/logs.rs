@@ -1,10 +1,7 @@
 //! Logs as they are really kept.
 
 use mdp_core::Ending;
-use mdp_core::formats::{
-    Frame, FrameColumn, LoggedEpisodes, LoggedStep, Renames, read_episodes,
-    read_episodes_with_time_format,
-};
+use mdp_core::formats::{Frame, FrameColumn, LoggedEpisodes, LoggedStep, Renames, read_episodes};
 use mdp_core::random::{Role, Seed};
 use rand::seq::SliceRandom;
 
@@ -18,7 +15,7 @@ fn read_timed(text: &str, columns: &str, format: Option<&str>) -> Result<LoggedE
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     let renames = if columns.is_empty() { Renames::default() } else { columns.parse().unwrap() };
-    read_episodes_with_time_format(file.path(), &renames, format).map_err(|error| error.to_string())
+    read_episodes(file.path(), &renames, format).map_err(|error| error.to_string())
 }
 
 fn read(text: &str) -> Result<LoggedEpisodes, String> {
@@ -260,7 +257,7 @@ fn a_log_in_columns_reads_alike_from_a_file_and_a_frame() {
         .push("reward", FrameColumn::Floats(&[2.0, 1.0]));
     frame.push("terminated", FrameColumn::Flags(&[false, false]));
     let timed = LoggedEpisodes { times: vec![0.0, 14.0], ..log };
-    let mut from_frame = read_episodes(&frame, &columns.parse().unwrap()).unwrap();
+    let mut from_frame = read_episodes(&frame, &columns.parse().unwrap(), None).unwrap();
     // Unlike steps that count by one, these times do not confirm the order that they give.
     assert!(from_frame.notices.remove(0).message.contains("`timestamp` goes back"));
     assert_eq!(from_frame, timed);

@@ -12,10 +12,10 @@ mod validation;
 mod writing;
 
 use mdp_core::formats::{Loaded, ModelSource};
-use mdp_core::{Mdp, Outcome, envs};
+use mdp_core::{Mdp, Outcome};
 
 fn builtin(spec: &str) -> Mdp {
-    envs::build(&spec.parse().unwrap()).unwrap()
+    ModelSource::new(spec).load().unwrap()
 }
 
 /// Loads `bytes` from a file called `name`, with γ = 0.9 and whatever else `adjust` sets.

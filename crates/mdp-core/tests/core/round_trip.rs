@@ -85,7 +85,7 @@ fn a_policy_reads_back() {
         let ranks = PairTable::from_fn(mdp.shape(), |state, action| ((state + action) % 2) as f64);
         let policy = Policy::epsilon_greedy(&ranks, 0.3);
         write_policy(std::fs::File::create(&file).unwrap(), &mdp, &policy).unwrap();
-        assert_eq!(read_policy(file.path(), &mdp).unwrap(), policy);
+        assert_eq!(read_policy(file.path(), &mdp).unwrap().0, policy);
     }
 }
 

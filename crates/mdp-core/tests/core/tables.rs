@@ -31,7 +31,7 @@ fn with_columns(text: &str, columns: &str) -> Result<Mdp, String> {
 fn read_policy(text: &str, mdp: &Mdp) -> Result<Policy, mdp_core::FileError> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    mdp_core::formats::read_policy(file.path(), mdp)
+    mdp_core::formats::read_policy(file.path(), mdp).map(|(policy, _)| policy)
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What a model refuses, and what it merely points out.
 
 use mdp_core::formats::ModelSource;
-use mdp_core::{Concern, Mdp, MdpBuilder, Model, ModelError, Outcome, envs};
+use mdp_core::{Concern, Mdp, MdpBuilder, Model, ModelError, Outcome};
 
 use crate::{assert_refused, builtin, load};
 
@@ -41,7 +41,7 @@ fn the_discount_lies_from_zero_to_one() {
 
 #[test]
 fn a_mistyped_name_gets_the_nearest_valid_one() {
-    let build = |spec: &str| envs::build(&spec.parse().unwrap());
+    let build = |spec: &str| ModelSource::new(spec).load();
     assert_refused(build("gridwrld"), &["did you mean `gridworld`"]);
     assert_refused(build("gridworld:slipp=0.1"), &["did you mean `slip`"]);
     assert_refused(build("gridworld:slip=NaN"), &["slip=NaN", "0.0 to 1.0"]);
@@ -49,7 +49,7 @@ fn a_mistyped_name_gets_the_nearest_valid_one() {
 
 #[test]
 fn a_model_past_the_limits_is_refused_before_it_is_built() {
-    let build = |spec: &str| envs::build(&spec.parse().unwrap());
+    let build = |spec: &str| ModelSource::new(spec).load();
     assert_refused(build("gridworld:rows=100000,cols=100000"), &["limit"]);
     assert_refused(build("garnet:states=100000000,actions=1000"), &["limit"]);
     assert_refused(

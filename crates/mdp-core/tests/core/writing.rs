@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use mdp_core::formats::{FileSet, write_atomically};
+use mdp_core::formats::FileSet;
 
 fn text(text: &str) -> impl FnOnce(&mut dyn Write) -> io::Result<()> {
     move |out| out.write_all(text.as_bytes())
@@ -47,19 +47,23 @@ fn links_modes_and_inputs_are_respected() {
     let folder = tempfile::tempdir().unwrap();
     let [file, link, plain] = ["file", "link", "plain"].map(|name| folder.path().join(name));
     let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    let save = |path: &Path, contents| {
+        let mut files = FileSet::default();
+        files.add(path, text(contents)).and_then(|()| files.commit())
+    };
     symlink("file", &link).unwrap();
-    write_atomically(&link, text("first")).unwrap();
+    save(&link, "first").unwrap();
     fs::write(&plain, "").unwrap();
     assert_eq!(mode(&file), mode(&plain));
 
     fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
-    write_atomically(&link, text("second")).unwrap();
+    save(&link, "second").unwrap();
     assert!(link.is_symlink() && mode(&file) == 0o600);
 
     assert!(FileSet::sparing([&file]).add(&link, text("third")).is_err());
     assert!(FileSet::sparing([&link]).add(&folder.path().join("./file"), text("third")).is_err());
     fs::set_permissions(&file, fs::Permissions::from_mode(0o400)).unwrap();
-    assert!(write_atomically(&file, text("third")).is_err());
+    assert!(save(&file, "third").is_err());
     assert_eq!(fs::read_to_string(&file).unwrap(), "second");
 }
 

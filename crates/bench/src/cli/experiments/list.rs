@@ -9,14 +9,14 @@ use mdp_core::envs;
 use mdp_core::settings::Spec;
 
 pub fn print() -> Result<()> {
-    let models = envs::list().iter().map(|model| (model.name, model.summary, model.defaults()));
+    let models = envs::BUILTINS.iter().map(|model| (model.name, model.summary, model.defaults()));
     section(
         "Models, with their default settings. Change one as in gridworld:step_reward=-2",
         models,
     )?;
     let learners = catalog::list().iter().map(|l| (l.name, l.description, l.defaults()));
     section("\nLearners. Change a setting as in --learners sarsa-lambda:lambda=0.9", learners)?;
-    let experiments = gallery::list().iter().map(|e| (e.name, e.title(), Spec::default()));
+    let experiments = gallery::ENTRIES.iter().map(|e| (e.name, e.title(), Spec::default()));
     section("\nExperiments. Run one with tabrl compare NAME", experiments)
 }
 

@@ -132,13 +132,13 @@ fn finish(results: &Results, json: bool) -> Result<()> {
 }
 
 fn reproduce(names: &[String], out: &std::path::Path) -> Result<()> {
-    let known = || gallery::list().iter().map(|entry| entry.name);
+    let known = || gallery::ENTRIES.iter().map(|entry| entry.name);
     if let Some(name) = names.iter().find(|name| gallery::find(name).is_none()) {
         return Err(SettingError::unknown("experiment", name, known()).into());
     }
     let wanted =
         |entry: &&gallery::GalleryEntry| names.is_empty() || names.iter().any(|n| n == entry.name);
-    for entry in gallery::list().iter().filter(wanted) {
+    for entry in gallery::ENTRIES.iter().filter(wanted) {
         gallery::reproduce(entry, &out.join(entry.name))?;
         writeln!(io::stdout(), "{}", out.join(entry.name).display())?;
     }

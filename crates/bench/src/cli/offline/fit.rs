@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use learners::PolicySource;
 use learners::offline::{self, FitReport, ReportOptions};
 use mdp_core::Mdp;
-use mdp_core::formats::{FileSet, ModelSource, Renames, read_episodes_with_time_format};
+use mdp_core::formats::{FileSet, ModelSource, Renames, read_episodes};
 
 use super::text;
 use crate::cli::inputs::load;
@@ -85,7 +85,7 @@ impl FitArgs {
         let options = ReportOptions { model: model.as_ref(), policy, ..options };
         options.check().with_context(name)?;
         let (columns, time_format) = (&self.source.columns, self.request.time_format.as_deref());
-        let episodes = read_episodes_with_time_format(&self.log, columns, time_format)?;
+        let episodes = read_episodes(&self.log, columns, time_format)?;
         episodes.notices.iter().for_each(note);
         let report = offline::report(episodes, &options).with_context(name)?;
         report.notices.iter().for_each(note);

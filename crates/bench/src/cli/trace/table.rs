@@ -2,7 +2,7 @@
 
 use mdp_core::{ActionValues, GridLayout, Mdp};
 
-use crate::cli::columns::aligned;
+use crate::cli::columns::{aligned, by_states};
 use crate::cli::json::Number;
 use crate::cli::text::{number, printable};
 use crate::report::grid;
@@ -34,15 +34,13 @@ pub fn show(mdp: &Mdp, values: &[f64], q: Option<&ActionValues>) -> String {
         }
         return aligned(&rows, 0..layout.width);
     }
-    let header = ["state", mdp.sense().noun(), if q.is_some() { "greedy actions" } else { "" }];
-    let mut rows = vec![header.map(String::from).to_vec()];
-    for state in 0..mdp.states().min(MAX_ROWS) {
-        let label = printable(&mdp.state_label(state));
-        rows.push(vec![label, number(value(state), f64::MIN_POSITIVE), actions(state).join(", ")]);
-    }
+    let headings = [mdp.sense().noun(), if q.is_some() { "greedy actions" } else { "" }];
+    let cells = |state| vec![number(value(state), f64::MIN_POSITIVE), actions(state).join(", ")];
+    let rows = (0..mdp.states().min(MAX_ROWS)).map(|state| (state, cells(state)));
+    let table = by_states(mdp.state_labels(), &headings, 0..1, rows.collect());
     match mdp.states().saturating_sub(MAX_ROWS) {
-        0 => aligned(&rows, 1..2),
-        rest => format!("{}and {rest} more states, which --json gives\n", aligned(&rows, 1..2)),
+        0 => table,
+        rest => format!("{table}and {rest} more states, which --json gives\n"),
     }
 }
 

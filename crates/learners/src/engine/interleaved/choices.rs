@@ -33,13 +33,13 @@ impl ActionChoices {
         let (explorers, runs) = (&*agents.explorers, agents.explorers.len());
         Self {
             streams: Streams::new(runs, |run| explorers[run].stream),
-            exploring: per_run(runs, |run| explorers[run].exploring().unwrap_or(0)),
+            exploring: per_run(runs, |run| explorers[run].exploring.unwrap_or(0)),
             lotteries: PerRun::default(),
             tables: per_run(runs, |run| (run * agents.stride) as u32),
             firsts: PerRun::default(),
-            is_epsilon_greedy: explorers[0].exploring().is_some(),
-            is_uniform: explorers[0].is_uniform(),
-            counts: explorers[0].counts(),
+            is_epsilon_greedy: explorers[0].exploring.is_some(),
+            is_uniform: explorers[0].is_uniform,
+            counts: explorers[0].counts,
         }
     }
 
@@ -49,7 +49,7 @@ impl ActionChoices {
         let mut previous = None;
         for (run, explorer) in (0..self.exploring.len()).zip(&mut *agents.explorers) {
             explorer.observe_after(&steps.transition(run), previous);
-            self.exploring[run] = explorer.exploring().unwrap_or(0);
+            self.exploring[run] = explorer.exploring.unwrap_or(0);
             previous = Some(&*explorer);
         }
     }

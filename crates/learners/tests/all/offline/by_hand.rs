@@ -8,13 +8,15 @@ use mdp_core::Policy;
 use super::logs::{HEADER, at, by, limits, report, try_report};
 use crate::{assert_near, builtin, end, go, model};
 
+const METHODS: [FitMethod; 3] = [FitMethod::Pessimistic, FitMethod::Empirical, FitMethod::QReplay];
+
 #[test]
 fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
     let mdp = builtin("gridworld");
     let uniform = Policy::uniform(mdp.shape());
     let rollout =
         Rollout { time_limit: Some(4), ..Rollout::new(&mdp, &uniform, Length::Steps(5000)) };
-    for method in FitMethod::ALL {
+    for method in METHODS {
         let fit = offline::report(rollout.episodes().unwrap(), &by(method, 0.9)).unwrap();
         assert_near(&fit.values, &[-1.9, -1.0, 0.0, -1.0, 0.0, 0.0], 1e-9, method.name());
     }
@@ -23,7 +25,7 @@ fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
 #[test]
 fn every_method_chooses_one_of_two_actions_that_tie() {
     let rows = "s,tea,1,x,true\ns,coffee,1,x,true\ns,water,0,x,true\n".repeat(20);
-    for method in FitMethod::ALL {
+    for method in METHODS {
         let fit = report(&format!("{HEADER}{rows}"), by(method, 0.9));
         assert!(matches!(fit.action(0).as_deref(), Some("tea" | "coffee")), "{}", method.name());
     }
@@ -32,7 +34,7 @@ fn every_method_chooses_one_of_two_actions_that_tie() {
 #[test]
 fn neither_an_untried_action_nor_a_state_without_data_is_worth_zero() {
     let rows = "a,pay,-2,x,true\na,leap,-1,unknown,false\nb,other,3,x,true\n".repeat(20);
-    for method in FitMethod::ALL {
+    for method in METHODS {
         let fit = report(&format!("{HEADER}{rows}"), by(method, 0.9));
         assert_eq!(fit.action(0).unwrap(), "pay");
         // The lowest return is −2 for ever.
@@ -232,7 +234,7 @@ fn the_truth_is_from_the_logs_start() {
 #[test]
 fn every_step_is_evidence_at_every_stage_of_a_horizon() {
     let text = format!("{HEADER}{}", "s,stay,2,s,false\ns,sell,3,x,true\n".repeat(20));
-    for method in FitMethod::ALL {
+    for method in METHODS {
         let found = report(&text, ReportOptions { horizon: Some(2), ..by(method, 0.5) });
         // Stay and then sell. The logger earns 2.5, and half the time 2.5 again.
         let values = [found.start_value, found.held_out.value, found.behavior.value];

@@ -10,7 +10,7 @@ pub fn try_report(text: &str, options: ReportOptions) -> Result<FitReport, FitEr
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("log.csv");
     std::fs::write(&path, text).unwrap();
-    let episodes = read_episodes(path.as_path(), &Default::default()).unwrap();
+    let episodes = read_episodes(path.as_path(), &Default::default(), None).unwrap();
     offline::report(episodes, &ReportOptions { gamma: options.gamma.or(Some(0.5)), ..options })
 }
 

@@ -52,32 +52,17 @@ pub enum SparseIndex<'a> {
 }
 
 /// One of the named arrays of a model.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, derive_more::From)]
 pub enum Operand<'a> {
     /// Every entry.
+    #[from]
     Dense(Array<'a>),
     /// A matrix with a row for each pair.
+    #[from(Sparse<'a>)]
     Sparse(Box<Sparse<'a>>),
     /// A square matrix for each action.
+    #[from]
     ByAction(Vec<Operand<'a>>),
-}
-
-impl<'a> From<Array<'a>> for Operand<'a> {
-    fn from(array: Array<'a>) -> Self {
-        Self::Dense(array)
-    }
-}
-
-impl<'a> From<Sparse<'a>> for Operand<'a> {
-    fn from(matrix: Sparse<'a>) -> Self {
-        Self::Sparse(Box::new(matrix))
-    }
-}
-
-impl<'a> From<Vec<Operand<'a>>> for Operand<'a> {
-    fn from(matrices: Vec<Operand<'a>>) -> Self {
-        Self::ByAction(matrices)
-    }
 }
 
 /// The sizes of a `P`, and the order in which its rows are numbered.

@@ -22,16 +22,9 @@ const MAX_COUNT: f64 = 1e10;
 /// Reads a log from a path or a [`Frame`](super::Frame), and puts its steps in order.
 ///
 /// The columns are `state,action,reward`, and any of `next_state`, `terminated`, `truncated`,
-/// `episode`, `step` or `timestamp`, `count` and `behavior_probability`.
+/// `episode`, `step` or `timestamp`, `count` and `behavior_probability`. A `time_format` gives the
+/// spelling of the times in strftime's notation, such as `%d/%m/%y`.
 pub fn read_episodes<'a>(
-    input: impl Into<TableInput<'a>>,
-    renames: &Renames,
-) -> Result<LoggedEpisodes, FileError> {
-    read_episodes_with_time_format(input, renames, None)
-}
-
-/// Like [`read_episodes`], with the spelling of the times in strftime's notation, such as `%d/%m/%y`.
-pub fn read_episodes_with_time_format<'a>(
     input: impl Into<TableInput<'a>>,
     renames: &Renames,
     time_format: Option<&str>,

@@ -31,23 +31,18 @@ use super::renames::key;
 use crate::{FileError, MAX_OUTCOMES, ModelError};
 
 /// Where a table is.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, derive_more::From)]
 pub enum TableInput<'a> {
     /// In a text file, which may be gzipped.
     File(&'a Path),
     /// In memory.
+    #[from]
     Frame(&'a Frame<'a>),
 }
 
 impl<'a, P: AsRef<Path> + ?Sized> From<&'a P> for TableInput<'a> {
     fn from(path: &'a P) -> Self {
         Self::File(path.as_ref())
-    }
-}
-
-impl<'a> From<&'a Frame<'a>> for TableInput<'a> {
-    fn from(frame: &'a Frame<'a>) -> Self {
-        Self::Frame(frame)
     }
 }
 
