@@ -99,7 +99,6 @@ impl Mdp {
     }
 
     /// The actions and the outcomes with so many steps left, from 1.
-    #[inline]
     pub fn stage(&self, steps_left: usize) -> &Self {
         self.later_stages.as_ref().and_then(|later| later.get(steps_left - 1)).unwrap_or(self)
     }

@@ -30,7 +30,6 @@ impl<S> Outcome<S> {
     }
 
     /// The same outcome, with its next state put in other terms.
-    #[inline]
     pub fn map<T>(self, convert: impl FnOnce(S) -> T) -> Outcome<T> {
         let Self { probability, next, reward, terminated } = self;
         Outcome { probability, next: convert(next), reward, terminated }
@@ -96,7 +95,6 @@ pub(crate) struct OutcomeRows {
 impl OutcomeRows {
     pub const LONG: usize = 8;
 
-    #[inline]
     pub fn span(&self, pair: usize) -> Range<usize> {
         self.begin[pair] as usize..self.begin[pair + 1] as usize
     }
@@ -116,13 +114,11 @@ impl OutcomeRows {
 
 impl Mdp {
     /// The number of actions in each state, and the numbering of pairs.
-    #[inline]
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
     /// The number of states.
-    #[inline]
     pub fn states(&self) -> usize {
         self.shape.states()
     }
@@ -133,7 +129,6 @@ impl Mdp {
     }
 
     /// The most outcomes of any pair.
-    #[inline]
     pub fn max_outcomes(&self) -> usize {
         self.rows.longest
     }
@@ -159,7 +154,6 @@ impl Mdp {
     }
 
     /// The discount γ. It is 1 for the total and the average reward.
-    #[inline]
     pub fn gamma(&self) -> f64 {
         self.gamma
     }
@@ -201,7 +195,6 @@ impl Mdp {
     }
 
     /// Everything that can happen after `pair`, continuing outcomes first.
-    #[inline]
     pub fn outcomes(&self, pair: usize) -> impl ExactSizeIterator<Item = Outcome> + Clone + '_ {
         let rows = &self.rows;
         rows.span(pair).map(move |i| Outcome {
@@ -220,31 +213,26 @@ impl Mdp {
     }
 
     /// Whether some outcome of `pair` terminates.
-    #[inline]
     pub fn can_terminate(&self, pair: usize) -> bool {
         self.rows.continuing_end[pair] < self.rows.begin[pair + 1]
     }
 
     /// Whether any outcome terminates.
-    #[inline]
     pub fn is_episodic(&self) -> bool {
         self.rows.episodic
     }
 
     /// The expected reward of `pair`. It is rounded only if the pair's outcomes pay differently.
-    #[inline]
     pub fn mean_reward(&self, pair: usize) -> f64 {
         self.rows.mean_reward[pair]
     }
 
     /// The expected reward of every pair.
-    #[inline]
     pub fn mean_rewards(&self) -> &[f64] {
         &self.rows.mean_reward
     }
 
     /// Whether some pair's outcomes pay different rewards.
-    #[inline]
     pub fn has_random_rewards(&self) -> bool {
         !self.rows.reward.is_empty()
     }

@@ -128,7 +128,6 @@ impl Sense {
     }
 
     /// A reward or a value with the user's sign, and never −0. This is its own inverse.
-    #[inline]
     pub fn report(self, value: f64) -> f64 {
         if self.is_cost() { 0.0 - value } else { 0.0 + value }
     }

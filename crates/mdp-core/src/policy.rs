@@ -139,7 +139,6 @@ impl Policy {
     }
 
     /// The actions that can be taken in `state`, with their probabilities.
-    #[inline]
     pub fn choices(&self, state: usize) -> impl Iterator<Item = (usize, f64)> + Clone + '_ {
         let (first, probabilities): (usize, &[f64]) = match &self.0 {
             Representation::Deterministic { shape, .. } if shape.actions(state) == 0 => (0, &[]),

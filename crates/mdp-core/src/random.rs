@@ -122,13 +122,11 @@ pub struct Word(pub u64);
 
 impl Word {
     /// The bits for the first decision.
-    #[inline(always)]
     pub fn first(self) -> Draw {
         Draw(self.0 as u32)
     }
 
     /// The bits for the second decision.
-    #[inline(always)]
     pub fn second(self) -> Draw {
         Draw((self.0 >> 32) as u32)
     }
@@ -143,20 +141,17 @@ impl Draw {
     pub const RANGE: f64 = (1u64 << 32) as f64;
 
     /// A uniform number in [0, 1).
-    #[inline(always)]
     pub fn unit(self) -> f64 {
         f64::from(self.0) / Self::RANGE
     }
 
     /// The number of draws whose [`unit`](Self::unit) is below `probability`.
-    #[inline(always)]
     pub fn count_below(probability: f64) -> i64 {
         let scaled = probability * Self::RANGE;
         scaled as i64 + i64::from((scaled as i64 as f64) < scaled)
     }
 
     /// A uniform index below `count`.
-    #[inline(always)]
     pub fn below(self, count: usize) -> usize {
         ((u64::from(self.0) * u64::from(count as u32)) >> 32) as usize
     }

@@ -32,13 +32,11 @@ impl Shape {
     }
 
     /// The number of states.
-    #[inline]
     pub fn states(&self) -> usize {
         self.first_pair.len() - 1
     }
 
     /// The number of state-action pairs.
-    #[inline]
     pub fn pairs(&self) -> usize {
         self.first_pair[self.states()] as usize
     }
@@ -55,19 +53,16 @@ impl Shape {
     }
 
     /// The numbers of the pairs of `state`, one for each of its actions.
-    #[inline]
     pub fn pairs_of(&self, state: usize) -> Range<usize> {
         self.first_pair[state] as usize..self.first_pair[state + 1] as usize
     }
 
     /// The numbers of the pairs of consecutive `states`.
-    #[inline]
     pub fn pairs_of_all(&self, states: Range<usize>) -> Range<usize> {
         self.first_pair[states.start] as usize..self.first_pair[states.end] as usize
     }
 
     /// The number of the pair (`state`, `action`).
-    #[inline]
     pub fn pair(&self, state: usize, action: usize) -> usize {
         debug_assert!(action < self.actions(state), "state {state} has no action {action}");
         self.first_pair[state] as usize + action

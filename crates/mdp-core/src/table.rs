@@ -51,13 +51,11 @@ impl<T> PairTable<T> {
     }
 
     /// The number of actions in each state.
-    #[inline]
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
     /// The entries of the legal actions of `state`.
-    #[inline]
     pub fn row(&self, state: usize) -> &[T] {
         &self.entries[self.shape.pairs_of(state)]
     }
@@ -69,13 +67,11 @@ impl<T> PairTable<T> {
     }
 
     /// Every entry, in the order of the pairs.
-    #[inline]
     pub fn entries(&self) -> &[T] {
         &self.entries
     }
 
     /// Every entry, in the order of the pairs, to change.
-    #[inline]
     pub fn entries_mut(&mut self) -> &mut [T] {
         &mut self.entries
     }
@@ -105,14 +101,12 @@ impl ActionValues {
 impl<T> Index<(usize, usize)> for PairTable<T> {
     type Output = T;
 
-    #[inline]
     fn index(&self, (state, action): (usize, usize)) -> &T {
         &self.entries[self.shape.pair(state, action)]
     }
 }
 
 impl<T> IndexMut<(usize, usize)> for PairTable<T> {
-    #[inline]
     fn index_mut(&mut self, (state, action): (usize, usize)) -> &mut T {
         &mut self.entries[self.shape.pair(state, action)]
     }

@@ -15,7 +15,6 @@ pub enum Ending {
 
 impl Ending {
     /// A step that terminates and times out at once has terminated.
-    #[inline]
     pub fn new(terminated: bool, timed_out: bool) -> Self {
         match (terminated, timed_out) {
             (true, _) => Self::Terminated,
@@ -42,19 +41,16 @@ pub struct Transition {
 
 impl Transition {
     /// d: whether the task truly ended, as opposed to going on or being cut.
-    #[inline]
     pub fn terminated(&self) -> bool {
         self.ending == Ending::Terminated
     }
 
     /// Whether this is the last step of its episode, for either reason.
-    #[inline]
     pub fn is_last(&self) -> bool {
         self.ending != Ending::Continuing
     }
 
     /// r + γ (1 − d) `value_of(s′)`. The value is not asked for if the step terminated.
-    #[inline]
     pub fn target(&self, gamma: f64, value_of: impl FnOnce(usize) -> f64) -> f64 {
         let next_value = if self.terminated() { 0.0 } else { value_of(self.next) };
         target(self.reward, gamma, next_value)

@@ -38,7 +38,6 @@ impl ActionList {
         }
     }
 
-    #[inline]
     fn get(&self, index: usize) -> usize {
         match self {
             Self::Narrow(list) => list[index].into(),
@@ -64,7 +63,6 @@ impl Stages {
     }
 
     /// The greedy action, or the one that a given policy always takes, if there is one.
-    #[inline]
     pub fn action(&self, steps_left: usize, state: usize) -> Option<usize> {
         match &self.decisions {
             Decisions::Greedy { actions, .. } => (self.actions(steps_left, state) > 0)
@@ -106,7 +104,6 @@ impl Stages {
         self.shapes[0].states()
     }
 
-    #[inline]
     fn actions(&self, steps_left: usize, state: usize) -> usize {
         self.shapes.get(steps_left - 1).unwrap_or(&self.shapes[0]).actions(state)
     }

@@ -16,7 +16,6 @@ pub(super) trait Player {
 
     fn observe(&mut self, step: &Transition);
 
-    #[inline(always)]
     fn has_failed(&self) -> bool {
         false
     }

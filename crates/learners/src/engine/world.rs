@@ -33,7 +33,6 @@ impl<'a> World<'a> {
     }
 
     /// Whether its outcomes are worth fetching ahead.
-    #[inline(always)]
     pub fn is_far(&self) -> bool {
         size_of_val(self.outcomes.branches) > NEAR_BYTES
     }

@@ -52,7 +52,6 @@ pub struct Agent<'a> {
 
 impl Agent<'_> {
     /// A state after the model's last, which stands for termination. Its values are 0.
-    #[inline(always)]
     pub fn end(&self) -> usize {
         self.rows.end
     }
@@ -141,7 +140,6 @@ impl Agent<'_> {
     }
 
     /// Returns `next_value`, and tells any recorder that a target is made from it.
-    #[inline(always)]
     pub(crate) fn bootstrapping(
         &self,
         reward: f64,
@@ -156,7 +154,6 @@ impl Agent<'_> {
         next_value
     }
 
-    #[inline(always)]
     pub(crate) fn snapshot(&self, entry: usize) -> Snapshot {
         let visits = if self.visits.is_empty() { 0.0 } else { self.visits[entry] };
         Snapshot { value: self.values[entry], visits }
@@ -175,7 +172,6 @@ impl Agent<'_> {
     }
 
     /// The same agent, whose rows are full, in a form that lets the compiler see their `width`.
-    #[inline(always)]
     pub(crate) fn with_width(&mut self, width: usize) -> Agent<'_> {
         let Self { values, visits, explorer, .. } = self;
         Agent { values, visits, explorer, rows: self.rows.as_full(width), recorder: None, ..*self }
@@ -222,7 +218,6 @@ struct NextState<'a> {
 }
 
 impl NextState<'_> {
-    #[inline(always)]
     fn valued(&self, valuation: Valuation, value: f64) -> f64 {
         self.agent.bootstrapping(self.step.reward, self.step.successor, valuation, value)
     }

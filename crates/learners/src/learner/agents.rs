@@ -116,7 +116,6 @@ pub struct AgentSlice<'a> {
 
 impl<'a> AgentSlice<'a> {
     /// The same agents for a while, in a copy whose fields a loop can keep in registers.
-    #[inline(always)]
     pub fn reborrow(&mut self) -> AgentSlice<'_> {
         let Self { numbers, alphas, explorers, .. } = self;
         AgentSlice { numbers, alphas, explorers, ..*self }

@@ -72,7 +72,6 @@ impl Explorer {
     }
 
     /// Chooses an action in `state`, whose values are `row`.
-    #[inline(always)]
     pub fn choose(&mut self, state: usize, row: &[f64]) -> usize {
         let word = self.stream.word();
         self.choose_with(word, state, row, row.len())
@@ -129,7 +128,6 @@ impl Explorer {
     }
 
     /// The same, for an explorer that counts. That of a `previous` run may have the new ε already.
-    #[inline]
     pub(crate) fn observe_after(&mut self, step: &Transition, previous: Option<&Self>) {
         match &mut self.epsilon {
             Some(epsilon) if self.visits.is_empty() => {
@@ -209,7 +207,6 @@ fn score(bonus: f64, visits: &[f64], row: &[f64], scores: &mut Vec<f64>) {
 }
 
 /// The mean of something under ε-greedy, from its means under the greedy and the uniform policy.
-#[inline(always)]
 fn mix(epsilon: f64, greedy: f64, uniform: f64) -> f64 {
     (1.0 - epsilon) * greedy + epsilon * uniform
 }

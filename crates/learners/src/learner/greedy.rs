@@ -35,7 +35,6 @@ pub fn max_one_by_one(row: &[f64]) -> f64 {
 
 /// The larger of the two. It is one instruction, where `f64::max` takes several. It drops a `best`
 /// that is NaN, so reading a row backward ignores its padding.
-#[inline(always)]
 fn higher(best: f64, &value: &f64) -> f64 {
     if best > value { best } else { value }
 }
@@ -69,7 +68,6 @@ pub fn winner(lottery: u16) -> usize {
 }
 
 /// The position of the set bit that has `rank` others below it, or 0 if there is none.
-#[inline(always)]
 const fn nth_bit(mut bits: u64, mut rank: usize) -> usize {
     while rank > 0 {
         (bits, rank) = (bits & (bits - 1), rank - 1);

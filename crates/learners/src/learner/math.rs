@@ -67,7 +67,6 @@ pub(crate) fn raise(base: f64, power: f64) -> f64 {
 }
 
 /// Σ cₙ xⁿ by Estrin's scheme, whose products do not wait for one another.
-#[inline(always)]
 fn polynomial(c: [f64; 12], x: f64) -> f64 {
     let (square, fourth) = (x * x, (x * x) * (x * x));
     let low = (c[0] + c[1] * x) + square * (c[2] + c[3] * x);

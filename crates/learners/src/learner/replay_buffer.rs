@@ -36,7 +36,6 @@ impl<T> ReplayBuffer<T> {
     }
 
     /// Remembers `step`, in place of the oldest if the buffer is full. Returns its slot.
-    #[inline]
     pub fn push(&mut self, step: T) -> usize {
         let slot = self.next_slot;
         match self.steps.get_mut(slot) {
@@ -48,7 +47,6 @@ impl<T> ReplayBuffer<T> {
     }
 
     /// A uniformly chosen step, unless the buffer is empty.
-    #[inline]
     pub fn sample(&self, draw: Draw) -> Option<&T> {
         self.steps.get(draw.below(self.steps.len()))
     }

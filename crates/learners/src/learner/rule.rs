@@ -5,7 +5,6 @@ use mdp_core::bellman;
 use super::{Aim, Criteria};
 
 /// Q + α \[y − Q\]
-#[inline(always)]
 pub fn move_toward(value: f64, alpha: f64, target: f64) -> f64 {
     value + alpha * (target - value)
 }
@@ -81,7 +80,6 @@ pub struct Step<N> {
 
 impl<N> Step<N> {
     /// r + γ (1 − d) `next_value`
-    #[inline(always)]
     pub fn bootstrap(&self, next_value: f64) -> f64 {
         bellman::target(self.reward, self.discount, next_value)
     }

@@ -16,7 +16,6 @@ pub struct Sample {
 }
 
 impl Sample {
-    #[inline(always)]
     pub fn of(step: &Experience) -> Self {
         Self { entry: step.entry as u32, successor: step.successor as u32, reward: step.reward }
     }
@@ -28,7 +27,6 @@ impl Sample {
         Self { entry: entry as u32, successor, reward: outcome.mean_reward }
     }
 
-    #[inline(always)]
     pub fn entry(self) -> usize {
         self.entry as usize
     }

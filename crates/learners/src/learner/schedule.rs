@@ -123,7 +123,6 @@ impl Schedule {
     }
 
     /// What it counts, unless it is constant.
-    #[inline(always)]
     pub fn clock(&self) -> Option<Clock> {
         self.clock
     }
@@ -221,7 +220,6 @@ impl Rate {
     }
 
     /// Whether [`tick`](Self::tick) does anything.
-    #[inline(always)]
     pub fn is_timed(&self) -> bool {
         matches!(self.schedule.clock, Some(Clock::Steps | Clock::Episodes))
     }

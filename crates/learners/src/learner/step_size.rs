@@ -136,7 +136,6 @@ impl StepSizes {
     }
 
     /// Counts an update of `entry`, and returns its step size α.
-    #[inline(always)]
     pub fn visit(&mut self, entry: usize) -> f64 {
         self.alpha.visit(&mut self.visits, entry)
     }

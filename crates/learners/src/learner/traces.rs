@@ -36,7 +36,6 @@ struct Trace {
 }
 
 impl Trace {
-    #[inline(always)]
     fn value(self, errors: f64) -> f64 {
         self.base + errors * self.weight
     }
@@ -65,7 +64,6 @@ impl Traces {
     }
 
     /// V and z of `entry`.
-    #[inline(always)]
     pub fn read(&self, entry: usize) -> (f64, f64) {
         let trace = self.traces[entry];
         (trace.value(self.errors), trace.weight * self.scale)

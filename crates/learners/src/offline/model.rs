@@ -124,14 +124,12 @@ impl<'a> Model<'a> {
     }
 
     /// γ V(s′) for a move that shows its successor.
-    #[inline]
     fn next_value(&self, at: &Place, made: usize, values: &Values) -> f64 {
         let next = at.next_stage * self.log.logged.states + self.log.moves.next[made] as usize;
         self.log.discount * values.by_state[next]
     }
 
     /// The mean of γ V(s′), given that the episode goes on.
-    #[inline]
     pub fn onward(&self, at: &Place, pair: usize, values: &Values) -> f64 {
         let moves = self.log.moves.shown(pair).filter(|&made| self.counts[made] > 0.0);
         let total: f64 =
@@ -143,13 +141,11 @@ impl<'a> Model<'a> {
     }
 
     /// Q(s,a) = r + γ E[(1 − d) V(s′)]
-    #[inline]
     pub fn q(&self, at: &Place, pair: usize, values: &Values) -> f64 {
         self.pairs[pair].reward + self.pairs[pair].survival * self.onward(at, pair, values)
     }
 
     /// γ (1 − d) V(s′) for one move. A hidden successor counts as the mean, which is `onward`.
-    #[inline]
     pub fn sequel_value(&self, at: &Place, made: usize, onward: f64, values: &Values) -> f64 {
         match self.log.moves.sequel[made] {
             Sequel::Shown => self.next_value(at, made, values),
@@ -190,7 +186,6 @@ impl<'a> Model<'a> {
     }
 
     /// Calls `visit` with each successor, and the discounted chance of going there.
-    #[inline]
     fn successors(&self, at: &Place, row: &[f64], mut visit: impl FnMut(usize, f64)) {
         let (log, first) = (self.log, at.next_stage * self.log.logged.states);
         for (pair, chance) in at.with(row).filter(|(_, chance)| **chance > 0.0) {

@@ -20,7 +20,6 @@ use crate::{ActionValues, Mdp, Policy};
 /// r + γ V′, the right-hand side of every Bellman equation. V′ is 0 after termination.
 ///
 /// Dynamic programming takes its expectation, TD samples it, and replay resamples it.
-#[inline(always)]
 pub fn target(reward: f64, gamma: f64, next_value: f64) -> f64 {
     reward + gamma * next_value
 }
@@ -126,7 +125,6 @@ pub fn exit_chance(mdp: &Mdp, pair: usize) -> f64 {
 }
 
 /// The first best action of `state` and its backup. A terminal state gives (0, 0).
-#[inline]
 pub fn best(mdp: &Mdp, state: usize, values: &[f64]) -> (usize, f64) {
     let (pairs, mut best) = (mdp.shape().pairs_of(state), (0, 0.0));
     for_each_backup(mdp, pairs.clone(), values, |pair, q| {

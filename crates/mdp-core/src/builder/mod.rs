@@ -92,7 +92,6 @@ impl MdpBuilder {
     ///
     /// # Panics
     /// If no state has been begun.
-    #[inline]
     pub fn action(&mut self, id: usize, outcomes: impl IntoIterator<Item = Outcome>) -> &mut Self {
         *self.action_counts.last_mut().expect("call `state` before `action`") += 1;
         let RawRows { rows, terminated } = &mut self.raw;
@@ -334,7 +333,6 @@ fn sum_to_show(probabilities: &[f64]) -> f64 {
 }
 
 /// An index too large for 32 bits becomes one that validation refuses.
-#[inline]
 fn saturate(index: usize) -> u32 {
     u32::try_from(index).unwrap_or(u32::MAX)
 }

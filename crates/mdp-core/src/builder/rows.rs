@@ -167,7 +167,6 @@ fn all<T: Copy>(items: &[T], test: impl Fn(T) -> bool) -> bool {
 }
 
 /// Whether [`rescale`](super::rescale) would surely leave `probabilities` as they are.
-#[inline]
 fn sums_to_one(probabilities: &[f64]) -> bool {
     let rounding = probabilities.len() as f64 * f64::EPSILON;
     if probabilities.len() < 32 {

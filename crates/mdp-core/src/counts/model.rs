@@ -118,13 +118,11 @@ impl Counts {
     }
 
     /// N(s,a)
-    #[inline(always)]
     pub fn visits(&self, pair: usize) -> f64 {
         self.rows[pair].visits
     }
 
     /// The pairs that have been tried, in the order of their first tries.
-    #[inline(always)]
     pub fn tried(&self) -> &[u32] {
         &self.tried
     }

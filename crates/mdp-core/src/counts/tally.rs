@@ -19,19 +19,16 @@ pub struct OutcomeTally {
 
 impl OutcomeTally {
     /// `count` steps that each paid `reward`.
-    #[inline(always)]
     pub fn new(next: usize, terminated: bool, reward: f64, count: f64) -> Self {
         Self { next: next as u32, terminated, count, mean_reward: reward, scatter: 0.0 }
     }
 
     /// The outcome of a model that gives these steps this `probability`.
-    #[inline]
     pub fn outcome(&self, probability: f64) -> Outcome {
         let Self { next, mean_reward, terminated, .. } = *self;
         Outcome { probability, next: next as usize, reward: mean_reward, terminated }
     }
 
-    #[inline(always)]
     pub(super) fn key(&self) -> u64 {
         u64::from(self.next) << 1 | u64::from(self.terminated)
     }

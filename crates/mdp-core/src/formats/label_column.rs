@@ -49,7 +49,6 @@ impl LabelColumn {
         2 * known.unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u32 + 1
     }
 
-    #[inline]
     pub fn label(&self, code: u32) -> Label<'_> {
         match code % 2 {
             0 => Label::Whole((code / 2).into()),

@@ -27,7 +27,6 @@ impl<'a> Graph<'a> {
     }
 
     /// The state that `pair` belongs to.
-    #[inline]
     pub fn state_of(&self, pair: usize) -> usize {
         self.state_of_pair[pair] as usize
     }

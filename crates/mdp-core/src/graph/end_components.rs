@@ -61,7 +61,6 @@ impl EndComponents {
     }
 
     /// Whether `state` is in an end component.
-    #[inline]
     pub fn contains(&self, state: usize) -> bool {
         self.leader[state] != NONE
     }

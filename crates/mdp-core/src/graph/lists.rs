@@ -25,7 +25,6 @@ impl<T: Copy + Default> Lists<T> {
     }
 
     /// The items of `key`.
-    #[inline]
     pub fn of(&self, key: usize) -> &[T] {
         &self.items[self.begin[key] as usize..self.begin[key + 1] as usize]
     }

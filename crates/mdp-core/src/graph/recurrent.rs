@@ -58,7 +58,6 @@ impl RecurrentClasses {
     }
 
     /// Whether `state` is in any class.
-    #[inline]
     pub fn contains(&self, state: usize) -> bool {
         self.class[state] != NONE
     }

@@ -48,7 +48,6 @@ pub(super) fn last_draw(probability: f64) -> u32 {
 
 /// The share that `draw` selects among `count`, and the draw within it. They are the high and the low
 /// half of the product of the two.
-#[inline(always)]
 pub(super) fn share_of(draw: Draw, count: usize) -> (usize, Draw) {
     (draw.below(count), Draw(draw.0.wrapping_mul(count as u32)))
 }

@@ -34,13 +34,11 @@ impl Branch {
     }
 
     /// The next state.
-    #[inline(always)]
     pub fn next(&self) -> usize {
         (self.link & !Self::TERMINATED) as usize
     }
 
     /// Whether the step terminates.
-    #[inline(always)]
     pub fn terminated(&self) -> bool {
         self.link >= Self::TERMINATED
     }
@@ -115,7 +113,6 @@ pub struct Outcomes<'a> {
 
 impl<'a> Outcomes<'a> {
     /// The same outcomes, whose [`per_entry`](Self::per_entry) the compiler can then see.
-    #[inline(always)]
     pub fn padded_to(self, per_entry: usize) -> Self {
         Self { per_entry, ..self }
     }

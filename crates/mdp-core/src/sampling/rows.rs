@@ -43,7 +43,6 @@ impl RowIndex {
     }
 
     /// A copy for a loop to keep in registers.
-    #[inline(always)]
     pub fn rows(&self) -> Rows<'_> {
         Rows { firsts: &self.firsts, width: self.width, end: self.states }
     }
@@ -62,13 +61,11 @@ pub struct Rows<'a> {
 
 impl Rows<'_> {
     /// Whether every state that has actions has [`width`](Self::width) of them.
-    #[inline(always)]
     pub fn are_full(&self) -> bool {
         self.firsts.is_empty()
     }
 
     /// The same rows, which are full and of this `width`, in a form that lets the compiler see so.
-    #[inline(always)]
     pub fn as_full(self, width: usize) -> Self {
         Self { firsts: &[], width, ..self }
     }
@@ -100,7 +97,6 @@ impl Rows<'_> {
         }
     }
 
-    #[inline(always)]
     fn unpadded(&self, state: usize) -> Range<usize> {
         self.firsts[state] as usize..self.firsts[state + 1] as usize
     }

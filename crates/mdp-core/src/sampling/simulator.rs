@@ -111,7 +111,6 @@ impl Simulator {
     }
 
     /// The entry of each pair in [`outcomes`](Self::outcomes).
-    #[inline(always)]
     pub fn rows(&self) -> Rows<'_> {
         self.index.rows()
     }

@@ -33,26 +33,22 @@ impl<'a> Equation<'a> {
     }
 
     /// Each next state, with its discounted weight.
-    #[inline(always)]
     pub fn terms(self) -> impl DoubleEndedIterator<Item = (usize, f64)> + Clone {
         let terms = self.next.iter().zip(self.weight);
         terms.map(move |(&next, weight)| (next as usize, self.discount * weight))
     }
 
     /// The terms that lead away from `state`, whose equation this is.
-    #[inline(always)]
     pub fn moves(self, state: usize) -> impl DoubleEndedIterator<Item = (usize, f64)> + Clone {
         self.terms().filter(move |&(next, _)| next != state)
     }
 
     /// 1 − γ P(s | s), found without subtraction. Dividing by it solves the self-loop.
-    #[inline(always)]
     pub fn leaving(self, state: usize) -> f64 {
         self.moves(state).fold(self.exit_chance, |sum, (_, weight)| sum + weight)
     }
 
     /// Adds to `arrivals` where one step takes this much `mass`.
-    #[inline]
     pub fn send(self, mass: f64, arrivals: &mut [f64]) {
         self.terms().for_each(|(next, weight)| arrivals[next] += mass * weight);
     }
@@ -127,7 +123,6 @@ impl Chain {
     }
 
     /// The number of terms in the rows that have been ended.
-    #[inline]
     fn written(&self) -> u32 {
         self.rows.last().map_or(0, |row| row.end)
     }

@@ -143,7 +143,6 @@ pub struct RunRows {
 }
 
 impl RunRows {
-    #[inline]
     fn push(&mut self, column: usize, weight: f64) {
         self.weights.push(weight);
         match self.runs[self.first_run..].last_mut() {
@@ -160,7 +159,6 @@ impl RunRows {
     }
 
     /// Each run of columns in `row`, with its weights.
-    #[inline]
     fn runs(&self, row: usize) -> impl Iterator<Item = (Range<usize>, &[f64])> {
         let [first_run, mut at, last_run] = self.rows[row];
         self.runs[first_run..last_run].iter().map(move |run| {
@@ -191,7 +189,6 @@ impl StateSet {
         Self { words: vec![0; states.div_ceil(64)], in_use: BinaryHeap::new() }
     }
 
-    #[inline]
     fn insert(&mut self, mut states: Range<usize>) {
         while !states.is_empty() {
             let (word, bit) = (states.start / 64, states.start % 64);
@@ -204,7 +201,6 @@ impl StateSet {
         }
     }
 
-    #[inline]
     fn pop_first(&mut self) -> Option<usize> {
         let &Reverse(word) = self.in_use.peek()?;
         let bits = self.words[word];

@@ -127,7 +127,6 @@ fn bicgstab(
 }
 
 /// `sum` += `factor` `term`
-#[inline(always)]
 pub fn add(sum: &mut [f64], factor: f64, term: &[f64]) {
     sum.iter_mut().zip(term).for_each(|(sum, term)| *sum += factor * term);
 }

@@ -90,7 +90,6 @@ pub fn evaluate(mdp: &Mdp, guess: &mut Guess, residual: f64, progress: &Progress
 }
 
 /// Finds the value of one state from those of the others.
-#[inline]
 fn solve_alone(equation: Equation, state: usize, values: &mut [f64]) -> Solved {
     let terms = equation.moves(state).map(|(next, weight)| weight * values[next]);
     let (total, leaving) = (equation.reward + terms.sum::<f64>(), equation.leaving(state));
@@ -100,7 +99,6 @@ fn solve_alone(equation: Equation, state: usize, values: &mut [f64]) -> Solved {
 
 /// Adds the equation of `state` to its `component`, renumbered by `place`, with its self-loop solved.
 /// A step out of the component finishes, and pays the value of the state that it leads to.
-#[inline]
 fn add_member(
     component: &mut Chain,
     mut own: Equation,

@@ -45,7 +45,6 @@ impl<'a> Splitting<'a> {
 }
 
 /// Adds each term to its state's entry of `x`, in place.
-#[inline(always)]
 fn sweep<'a>(terms: impl Iterator<Item = &'a TwoTerms>, x: &mut [f64]) {
     for TwoTerms { state, next, weight } in terms {
         x[*state as usize] += weight[0] * x[next[0] as usize] + weight[1] * x[next[1] as usize];

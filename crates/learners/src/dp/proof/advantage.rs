@@ -50,7 +50,6 @@ pub fn precise_advantage(
 }
 
 /// V(s′) after an outcome, which is 0 if it terminates.
-#[inline]
 pub fn value_after<T: Copy + Default>(outcome: Outcome, values: &[T]) -> T {
     if outcome.terminated { T::default() } else { values[outcome.next] }
 }

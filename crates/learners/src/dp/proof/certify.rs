@@ -93,7 +93,6 @@ impl<'a> Claim<'a> {
 
     /// A pair of `state` has A ≤ −`gap` if its plain backup is at most this. The errors are
     /// doubled, to cover the rounding here and their own part in the size of the backup.
-    #[inline]
     fn bar(&self, state: usize, gap: f64) -> f64 {
         let highest = self.guess.values[state] - gap - 2.0 * self.reward_error;
         highest - 2.0 * self.backup_error.at_most(highest, self.size)
@@ -133,7 +132,6 @@ impl<'a> Claim<'a> {
 }
 
 /// Whether `advantage` ≤ `upper` D for every D in `drop`, all of which are positive.
-#[inline(always)]
 fn is_covered(advantage: f64, [least, most]: [f64; 2], upper: f64) -> bool {
     (least > 0.0) & (advantage <= upper * least) & (advantage <= upper * most)
 }
@@ -191,7 +189,6 @@ impl Constraints {
     }
 
     /// Asks that `advantage` ≤ u `drop`.
-    #[inline]
     fn cover(&mut self, advantage: f64, drop: f64) {
         let ratio = advantage / drop;
         if ratio.is_nan() || (drop == 0.0 && advantage > 0.0) {

@@ -69,7 +69,6 @@ pub struct Sum {
 }
 
 impl Sum {
-    #[inline]
     pub fn of(value: f64) -> Self {
         Self { value, size: value.abs() }
     }
@@ -79,18 +78,15 @@ impl Sum {
         Self { value: mdp.mean_reward(pair), size: reward_size(mdp, pair) }
     }
 
-    #[inline]
     pub fn plus(self, other: Self) -> Self {
         Self { value: self.value + other.value, size: self.size + other.size }
     }
 
-    #[inline]
     pub fn times(self, factor: f64) -> Self {
         Self { value: factor * self.value, size: factor.abs() * self.size }
     }
 
     /// An interval that holds the exact sum. The smallest normal number covers underflow.
-    #[inline]
     pub fn interval(self, relative_error: f64, absolute_error: f64) -> [f64; 2] {
         let error =
             relative_error * (self.size + absolute_error) + absolute_error + f64::MIN_POSITIVE;

@@ -25,24 +25,20 @@ pub struct Group<S> {
 }
 
 impl<S: Simd> Group<S> {
-    #[inline(always)]
     pub fn get<V: SimdBase<S>>(self, numbers: &PerRun<V::Element>) -> V {
         V::from_slice(self.simd, &numbers[self.first..self.first + GROUP])
     }
 
-    #[inline(always)]
     pub fn set<V: SimdBase<S>>(self, numbers: &mut PerRun<V::Element>, vector: V) {
         vector.store_slice(&mut numbers[self.first..self.first + GROUP]);
     }
 }
 
 /// The groups that cover so many `runs`.
-#[inline(always)]
 pub fn groups<S: Simd>(simd: S, runs: usize) -> impl Iterator<Item = Group<S>> {
     firsts(runs).map(move |first| Group { simd, first })
 }
 
-#[inline(always)]
 fn firsts(runs: usize) -> impl Iterator<Item = usize> {
     // The remainder changes nothing, but shows the compiler that every run is in range.
     (0..runs.wrapping_sub(1) % MAX_RUNS / GROUP + 1).map(|group| group * GROUP)
@@ -60,7 +56,6 @@ pub fn for_each_run(runs: usize, mut work: impl FnMut(usize)) {
 }
 
 /// The runs whose bits are set.
-#[inline(always)]
 pub fn runs_in(mut set: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize);

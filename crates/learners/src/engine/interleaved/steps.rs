@@ -103,7 +103,6 @@ impl<'a> Steps<'a> {
     }
 
     /// The number of runs.
-    #[inline(always)]
     pub fn count(&self) -> usize {
         self.runs.len()
     }
@@ -242,13 +241,11 @@ impl<'a> Steps<'a> {
     }
 
     /// Whether the latest step of `run` ended an episode.
-    #[inline(always)]
     pub fn is_last(&self, run: usize) -> bool {
         self.ended >> run & 1 == 1
     }
 
     /// Whether it was the last that the time limit allows. Ask before the restart.
-    #[inline(always)]
     pub fn is_cut(&self, run: usize) -> bool {
         self.steps_left[run] == 0
     }

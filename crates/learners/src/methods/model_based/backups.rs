@@ -58,13 +58,11 @@ impl PairBuilder<'_> {
     }
 
     /// Adds to the expected reward. Any probability that is not given away ends the episode.
-    #[inline(always)]
     pub fn pay(&mut self, reward: f64) {
         self.reward += reward;
     }
 
     /// Adds a chance of going on in `next`.
-    #[inline(always)]
     pub fn lead_to(&mut self, next: usize, probability: f64) {
         if next == self.state {
             self.stay += self.gamma * probability;
@@ -74,7 +72,6 @@ impl PairBuilder<'_> {
     }
 
     /// Adds an outcome, with its reward.
-    #[inline(always)]
     pub fn add(&mut self, outcome: Outcome) {
         self.pay(outcome.probability * outcome.reward);
         if !outcome.terminated {
@@ -176,7 +173,6 @@ impl Backups {
 }
 
 impl Backup {
-    #[inline(always)]
     fn apply(&self, terms: &[(u32, f64)], values: &[f64]) -> f64 {
         let mut sum = self.constant;
         for &(next, weight) in &terms[self.begin as usize..self.end as usize] {
@@ -201,7 +197,6 @@ impl PlanLimits {
     }
 
     /// Returns whether `value` has moved.
-    #[inline(always)]
     fn set(self, value: &mut f64, new: f64) -> bool {
         let new = if new < self.highest { new } else { self.highest };
         (new - std::mem::replace(value, new)).abs() > self.tolerance * (new.abs() + self.min_size)

@@ -136,7 +136,6 @@ impl Knowledge {
     }
 
     /// The states that can follow `state`: those of the next stage, or without a horizon all.
-    #[inline]
     pub fn successors(&self, state: usize) -> Range<usize> {
         let Some(unrolling) = self.unrolling() else { return 0..self.shape.states() };
         let first = unrolling.join(0, unrolling.split(state).1 - 1);
@@ -178,7 +177,6 @@ impl Knowledge {
     }
 
     /// (1 − d) V(s′)
-    #[inline]
     pub fn value_after(&self, outcome: &OutcomeTally) -> f64 {
         if outcome.terminated { 0.0 } else { self.values[outcome.next as usize] }
     }

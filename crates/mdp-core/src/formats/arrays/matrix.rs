@@ -209,7 +209,6 @@ fn has_whole_rows(array: &Array, grid: Dimensions) -> bool {
 }
 
 impl Csr<'_> {
-    #[inline]
     fn span(&self, row: usize) -> Range<usize> {
         self.begin[row] as usize..self.begin[row + 1] as usize
     }

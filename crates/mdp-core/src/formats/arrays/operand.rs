@@ -74,7 +74,6 @@ pub(super) struct Dimensions {
 }
 
 impl Dimensions {
-    #[inline]
     pub fn row(&self, state: usize, action: usize) -> usize {
         match self.layout {
             Layout::Ass => action * self.states + state,

@@ -95,7 +95,6 @@ impl PairReader {
     }
 
     /// The worst reward that there is marks an action as illegal.
-    #[inline]
     fn is_illegal(self, reward: f64) -> bool {
         reward == f64::NEG_INFINITY || (self.minimize && reward == f64::INFINITY)
     }

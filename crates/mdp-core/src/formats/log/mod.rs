@@ -115,7 +115,6 @@ fn follow(rows: &LogRows) -> Result<LoggedEpisodes, Fault> {
     Ok(log)
 }
 
-#[inline]
 fn push_step(log: &mut LoggedEpisodes, rows: &LogRows, row: usize, next: u32) -> Result<(), Fault> {
     let (table, action, reward) = (rows.table, rows.action[row], rows.reward[row]);
     if action == MISSING {

@@ -76,7 +76,6 @@ impl RowOrder {
         Ok(order)
     }
 
-    #[inline]
     pub fn episode(&self, row: usize) -> u32 {
         self.episodes.get(row).copied().unwrap_or(0)
     }

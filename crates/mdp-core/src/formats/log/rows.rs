@@ -61,19 +61,16 @@ impl<'a> LogRows<'a> {
     }
 
     /// Whether a flag ends the episode at `row`.
-    #[inline]
     pub fn is_flagged(&self, row: usize) -> bool {
         self.ending[row].is_some_and(|ending| ending != Ending::Continuing)
     }
 
     /// Whether the log itself shows that the episode goes on from `row` in the state of `later`.
-    #[inline]
     fn leads_to(&self, row: usize, later: usize) -> bool {
         !self.is_flagged(row) && self.next.get(row) == Some(&self.state[later])
     }
 
     /// Whether the row `later` belongs with `row`, and yet does not go on from it.
-    #[inline]
     fn breaks(&self, row: usize, later: usize) -> bool {
         let is_same_episode = match self.order.episodes.is_empty() {
             true => !self.is_flagged(row),

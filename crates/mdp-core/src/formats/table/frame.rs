@@ -46,7 +46,6 @@ impl<'a> FrameColumn<'a> {
         }
     }
 
-    #[inline]
     fn cell(&self, row: usize) -> TableCell<'a> {
         match *self {
             Self::Integers(cells) | Self::Times { ticks: cells, .. } if cells[row] == i64::MIN => {

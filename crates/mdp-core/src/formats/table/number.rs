@@ -33,7 +33,6 @@ pub struct DecimalMarks {
 }
 
 impl DecimalMarks {
-    #[inline]
     pub fn parse(&mut self, text: &str, row: usize) -> Option<f64> {
         let bytes = text.as_bytes();
         if let [digit @ b'0'..=b'9'] = bytes {
@@ -106,7 +105,6 @@ impl DecimalMarks {
 }
 
 impl Evidence {
-    #[inline]
     fn note(&mut self, text: &str, mark: u8, row: usize) {
         let Some(at) = text.bytes().position(|byte| byte == mark) else { return };
         let (whole, fraction) = (&text[..at], &text[at + 1..]);

@@ -37,7 +37,6 @@ pub struct Origin {
 
 impl Origin {
     /// Notes the line of a row that comes after all those noted so far.
-    #[inline]
     pub fn note_line(&mut self, row: usize, line: u64) {
         if self.lines.last().is_none_or(|&(first, known)| known + (row - first) as u64 != line) {
             self.lines.push((row, line));

@@ -138,7 +138,6 @@ impl Block {
         }
     }
 
-    #[inline]
     fn push(&mut self, record: &Record, separator: u8) -> Result<(), Fault> {
         let Table { header, origin, rows, marks, values } = &mut self.table;
         if record.is_filler(&header.names) {
@@ -206,7 +205,6 @@ impl Record<'_> {
     }
 
     /// Whether it is empty, a comment, or the header of a further file that was joined on.
-    #[inline]
     fn is_filler(&self, header: &[String]) -> bool {
         let first = self.cell(0);
         ((first.is_empty() || first.starts_with('#')) && self.is_blank(1..self.ends.len()))

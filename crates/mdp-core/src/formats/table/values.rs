@@ -28,7 +28,6 @@ pub enum TableCell<'a> {
 }
 
 impl<'a> From<&'a str> for TableCell<'a> {
-    #[inline(always)]
     fn from(text: &'a str) -> Self {
         if text.is_empty() { Self::Empty } else { Self::Text(text) }
     }
@@ -66,7 +65,6 @@ pub enum TruthValue {
 }
 
 impl TruthValue {
-    #[inline]
     pub fn known(self) -> Option<bool> {
         (self != Self::Unknown).then_some(self == Self::True)
     }

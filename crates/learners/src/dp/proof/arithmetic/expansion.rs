@@ -15,7 +15,6 @@ impl Expansion {
     /// Far more than the relative error of an addition.
     pub const RESOLUTION: f64 = 1e-115;
 
-    #[inline]
     pub fn rounded(&self) -> f64 {
         self.0[0]
     }
@@ -45,7 +44,6 @@ impl Expansion {
     }
 
     /// `self` − `other`, rounded.
-    #[inline]
     pub fn minus(&self, other: &Self) -> f64 {
         self.0.iter().zip(&other.0).map(|(a, b)| a - b).sum()
     }

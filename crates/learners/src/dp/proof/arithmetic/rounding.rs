@@ -10,7 +10,6 @@ pub const NOISE: f64 = 8.0 * f64::EPSILON;
 /// With ε = 2⁻⁵², the sum itself errs by at most nε/2. A row's stored probabilities add up to within
 /// 3nε/2 of 1, and those of a mixed policy's row are within 7nε/2 of the exact products. The
 /// constant covers the few operations on each term, and those that turn the sum into a bound.
-#[inline]
 pub fn rounding(outcomes: usize) -> f64 {
     (4 * outcomes + 16) as f64 * f64::EPSILON
 }
@@ -41,13 +40,11 @@ impl BackupError {
     }
 
     /// With Σ p |r| at most `reward_size`, and values of at most `size`.
-    #[inline]
     pub fn given(&self, reward_size: f64, size: f64) -> f64 {
         self.rounding * reward_size + self.rounding * size + f64::MIN_POSITIVE
     }
 
     /// For a backup that came to `q`, whose mean reward is therefore within |q| + `size`.
-    #[inline]
     pub fn at_most(&self, q: f64, size: f64) -> f64 {
         self.given(1.02 * (q.abs() + size) + self.cancelled, size)
     }

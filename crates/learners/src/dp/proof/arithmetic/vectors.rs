@@ -6,7 +6,6 @@ use mdp_core::Mdp;
 use rayon::prelude::*;
 
 /// max |x|, or NaN if any is.
-#[inline]
 pub fn largest_of(numbers: impl Iterator<Item = f64>) -> f64 {
     // Sizes are ordered as their bits are, with NaN on top.
     f64::from_bits(numbers.map(|number| number.abs().to_bits()).fold(0, u64::max))
@@ -36,7 +35,6 @@ pub fn largest_gap(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The maximum as one instruction: `a`, if either is NaN.
-#[inline(always)]
 pub fn higher(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
 }
@@ -60,12 +58,10 @@ pub struct BestTwo {
 }
 
 impl BestTwo {
-    #[inline(always)]
     pub fn starting_at(pair: usize) -> Self {
         Self { pair, best: f64::NEG_INFINITY, second: f64::MIN }
     }
 
-    #[inline(always)]
     pub fn meet(&mut self, pair: usize, q: f64) {
         self.pair = std::hint::select_unpredictable(q > self.best, pair, self.pair);
         self.second = higher(self.second, if q < self.best { q } else { self.best });
@@ -96,7 +92,6 @@ pub struct Extremes {
 }
 
 impl Extremes {
-    #[inline]
     pub fn of(numbers: impl Iterator<Item = f64>) -> Self {
         let widen = |Self { low, high }, number: f64| Self {
             low: if number < low || number.is_nan() { number } else { low },

@@ -38,7 +38,6 @@ impl Bounded {
 
     /// The number after `outcome` less that of `state`, and the size that its rounding error is
     /// relative to. At the end of an episode the number is 0.
-    #[inline]
     pub fn rise(&self, state: usize, outcome: Outcome) -> (Double, f64) {
         let own = self.numbers[state];
         match value_after(outcome, &self.numbers) {

@@ -90,7 +90,6 @@ impl<'a> Poisson<'a> {
     }
 
     /// The reference whose gain `state` is sure to have.
-    #[inline]
     pub fn reference(&self, state: usize) -> Option<usize> {
         let class = if self.is_unichain { Some(0) } else { self.classes?.class(state) };
         class.map(|class| self.references[class])

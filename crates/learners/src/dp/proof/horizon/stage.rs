@@ -66,7 +66,6 @@ struct StageInputs<'a> {
 
 impl StageInputs<'_> {
     /// A bound on the rounding error of a backup that came to `q`.
-    #[inline]
     fn error_of(&self, q: f64) -> f64 {
         self.error.at_most(q, self.size).min(self.max_error)
     }

@@ -132,7 +132,6 @@ impl<'a> InexactMdp<'a> {
         Ok(InexactMdp::derived(mdp, self.probability_error))
     }
 
-    #[inline]
     pub fn reward_error(&self, pair: usize) -> f64 {
         self.reward_errors.get(pair).copied().unwrap_or(0.0)
     }

@@ -8,7 +8,6 @@ use mdp_core::Mdp;
 use crate::dp::proof::arithmetic::{Double, Expansion, reward_size, rounding};
 
 /// The relative error that `number` may have come with. Whole numbers and 1024ths have none.
-#[inline]
 pub fn input_error(number: f64) -> f64 {
     if (1024.0 * number.fract()).fract() == 0.0 { 0.0 } else { f64::EPSILON }
 }
@@ -17,7 +16,6 @@ pub fn input_error(number: f64) -> f64 {
 /// Each probability may have a further relative error.
 ///
 /// Also returns whether a mean that is not quite 0 was taken as 0.
-#[inline]
 pub fn net_reward(mdp: &Mdp, pair: usize, probability_error: f64) -> (f64, bool) {
     let mean = mdp.mean_reward(pair);
     if !mdp.has_random_rewards() {

@@ -26,7 +26,6 @@ impl OwnGains {
     }
 
     /// How the expected gain after `pair` compares with that of its `state`.
-    #[inline]
     pub fn change(&self, mdp: &Mdp, state: usize, pair: usize) -> Ordering {
         if self.is_common && (self.gains[0] == 0.0 || !mdp.is_episodic()) {
             return Ordering::Equal;

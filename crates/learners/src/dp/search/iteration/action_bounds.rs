@@ -82,7 +82,6 @@ struct Listed {
 
 /// The pairs of `states` for which `keep(state, action, pair)` holds, found without branches.
 /// A state that keeps only one has no choice to make, and is left out.
-#[inline]
 fn shortlist(
     mdp: &Mdp,
     states: Range<usize>,

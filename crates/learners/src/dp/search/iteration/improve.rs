@@ -77,13 +77,11 @@ impl<'a> Greedy<'a> {
     }
 
     /// Q if `pair` led straight to the best state.
-    #[inline]
     pub fn at_most(&self, pair: usize) -> f64 {
         bellman::target(self.mdp.mean_reward(pair), self.mdp.gamma(), self.top)
     }
 
     /// What a rival must beat, if the present action is worth `own`.
-    #[inline]
     pub fn to_beat(self, own: f64) -> f64 {
         own + self.margin + NOISE * own.abs()
     }
