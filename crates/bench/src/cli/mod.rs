@@ -1,11 +1,8 @@
 //! The command line. Each group of commands turns its flags into validated values, and prints.
 
-mod columns;
 mod exact;
 pub(crate) mod experiments;
 mod inputs;
-mod interrupt;
-mod json;
 pub(crate) mod models;
 pub(crate) mod offline;
 mod plot;
@@ -17,10 +14,13 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use mdp_core::formats::FileSet;
+use signal_hook::consts::SIGINT;
+use signal_hook::low_level::emulate_default_handler;
 
 /// Runs the command that `words` spell, of which the first is its name. Returns its exit status.
 pub fn main(words: Vec<OsString>) -> u8 {
-    interrupt::wait_for_commits();
+    wait_for_commits();
     let command = Cli::command().mut_subcommands(|command| command.allow_negative_numbers(true));
     let cli = Cli::from_arg_matches(&command.get_matches_from(words));
     match cli.unwrap_or_else(|error| error.exit()).run() {
@@ -92,4 +92,12 @@ impl Cli {
             }
         }
     }
+}
+
+/// Ctrl-C ends the program at once, unless files are just taking their places. Then it waits for them.
+fn wait_for_commits() {
+    // A shell's loop stops only if the program is ended by the signal, and not if it exits.
+    let end = || _ = FileSet::between_commits(|| emulate_default_handler(SIGINT));
+    // It fails if the caller has chosen to ignore Ctrl-C, and that choice stands.
+    _ = ctrlc::try_set_handler(end);
 }

@@ -1,4 +1,4 @@
-//! An answer as files in a folder.
+//! An answer as files in a folder: its tables, and a picture.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,8 +8,9 @@ use mdp_core::formats::{CsvWriter, FileSet, write_policy};
 
 use super::answer::Answer;
 use crate::chunks::write_in_chunks;
-use crate::figure::ImageFormat;
+use crate::figure::{Figure, ImageFormat};
 use crate::store::FolderContents;
+use crate::words::estimate_from;
 use crate::{Result, plot};
 
 type ChunkWriter<'a> = CsvWriter<&'a mut Vec<u8>>;
@@ -139,5 +140,16 @@ impl Answer {
             indices.try_for_each(|index| rows(&mut table, index))?;
             table.finish()
         })
+    }
+
+    /// Its values and actions, if the states are a grid, or one number or two.
+    pub fn figure(&self) -> Option<Figure> {
+        let figure = plot::solution("", &self.mdp, &self.values, |s| self.shown_actions(s, false))?;
+        let caption = [
+            self.mdp.criterion().horizon().map(|steps| format!("With all {steps} steps left.")),
+            self.solution.gains().map(|_| "The values are relative.".to_owned()),
+            self.mdp.estimated_from().map(|n| format!("The model is {}.", estimate_from(n))),
+        ];
+        Some(figure.caption(Vec::from_iter(caption.into_iter().flatten()).join(" ")))
     }
 }

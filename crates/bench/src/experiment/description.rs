@@ -1,4 +1,5 @@
-//! An experiment, as flags, files and code describe it.
+//! An experiment, as flags, files and code describe it, and what is filled in where they are silent.
+//! Its numbers, and the size of the whole, are checked before anything is loaded.
 
 use mdp_core::settings::Whole;
 use mdp_core::{Criterion, Objective, Starts};
@@ -8,7 +9,7 @@ use super::budget::{Over, Spacing, Unit};
 use super::figure::FigureEntry;
 use super::learner::{Choices, LearnerEntry};
 use super::model::ModelEntry;
-use crate::Metric;
+use crate::{Catalog, Error, Metric, Result};
 
 /// Learners to compare on models. Flags, TOML files and Python all fill in this one struct.
 ///
@@ -181,4 +182,116 @@ impl Experiment {
             ..self
         }
     }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let tuning_seeds = self.tuning.as_ref().map_or(1, |tuning| tuning.seeds.0);
+        let counts = [
+            ("models", self.models.len() as u64, MAX_POINTS),
+            ("seeds", self.seeds(), MAX_RUNS),
+            ("steps", self.steps.map_or(1, |steps| steps.0), MAX_STEPS),
+            ("episodes", self.episodes.map_or(1, |episodes| episodes.0), MAX_STEPS),
+            ("checkpoints", self.checkpoints(), MAX_CHECKPOINTS),
+        ];
+        if let Some((key, count, most)) = counts.iter().find(|c| !(1..=c.2).contains(&c.1)) {
+            return Err(Error::invalid(key, format!("give from 1 to {most}, not {count}")));
+        }
+        if self.steps.is_some() && self.episodes.is_some() {
+            return Err(Error::invalid("episodes", "give `steps=` or `episodes=`, not both"));
+        }
+        if tuning_seeds == 0 {
+            return Err(Error::invalid("tuning", "give at least 1 seed"));
+        }
+        if self.target_error.is_some_and(|error| !(0.0..f64::INFINITY).contains(&error)) {
+            return Err(Error::invalid("target_error", "give a finite number, 0 or more"));
+        }
+        let metrics = [("metric", self.metric), ("tuning", Some(self.tuning_metric()))];
+        for (key, metric) in metrics {
+            if let Some(metric) = metric.filter(|metric| !metric.ranks()) {
+                let fit: Vec<_> = Metric::all().filter(|m| m.ranks()).map(Metric::name).collect();
+                let problem =
+                    format!("{metric} cannot rank learners; choose from {}", fit.join(", "));
+                return Err(Error::invalid(key, problem));
+            }
+        }
+        FigureEntry::check_all(&self.figures)?;
+        self.check_size(tuning_seeds)
+    }
+
+    fn check_size(&self, tuning_seeds: u64) -> Result<()> {
+        let size = |learner: &LearnerEntry| {
+            let models = if learner.only.is_some() { 1 } else { self.models.len() };
+            models as f64 * learner.candidate_count(&self.shared_settings())
+        };
+        let learners = self.learners_or_default();
+        let curves: f64 = learners.iter().map(size).sum();
+        let runs = match self.tuning {
+            Some(_) => {
+                let chosen = (self.models.len() * learners.len()) as f64;
+                (curves * tuning_seeds as f64).max(chosen * self.seeds() as f64)
+            }
+            None => curves * self.seeds() as f64,
+        };
+        let checkpoints = self.checkpoints().min(self.budget().unwrap_or(MAX_STEPS)) as f64;
+        let sizes = [
+            ("learners", "models × settings × checkpoints", curves * checkpoints, MAX_POINTS),
+            ("seeds", "models × settings × seeds", runs, MAX_RUNS),
+            ("checkpoints", "runs × checkpoints", runs * checkpoints, MAX_ROWS),
+        ];
+        match sizes.into_iter().find(|&(.., size, most)| size > most as f64) {
+            None => Ok(()),
+            Some((key, what, size, most)) => {
+                let problem = format!("{what} is {size}, past the limit of {most}; ask for fewer");
+                Err(Error::invalid(key, problem))
+            }
+        }
+    }
+
+    /// Tunes each learner over a built-in list for each setting that the experiment leaves open.
+    /// The learner's own default is always among them.
+    pub(crate) fn with_built_in_tuning(mut self, catalog: &Catalog) -> Result<Self> {
+        let (mut lists, metric) = (LISTS.to_vec(), self.tuning_metric());
+        // ε moves an on-policy learner's target, so it could lower an error by choosing an easy one.
+        let tunes_epsilon = metric.judges_behaviour() || metric == Metric::PolicyLoss;
+        lists.retain(|&(key, _)| key != "epsilon" || tunes_epsilon);
+        lists.retain(|(key, _)| self.shared_settings().iter().all(|(shared, _)| shared != key));
+        for entry in &mut self.learners {
+            let resolved = entry.resolve(&[], catalog)?;
+            for &(key, values) in &lists {
+                if let Some(Choices(default)) = resolved.settings.get(key) {
+                    let others = values.iter().map(|&v| v.to_owned()).filter(|v| *v != default[0]);
+                    let all = || Choices(default.iter().cloned().chain(others).collect());
+                    entry.settings.entry(key.to_owned()).or_insert_with(all);
+                }
+            }
+        }
+        self.tuning.get_or_insert(Tuning { seeds: Whole(SEEDS), metric: None });
+        Ok(Self { tune: false, ..self })
+    }
 }
+
+/// The most checkpoints in a run.
+const MAX_CHECKPOINTS: u64 = 10_000;
+/// The most steps or episodes in a run. Counts are exact in an `f64` up to here.
+const MAX_STEPS: u64 = 1_000_000_000_000_000;
+/// The most runs: models × learners × swept settings × seeds.
+const MAX_RUNS: u64 = 10_000_000;
+/// The most runs × checkpoints.
+const MAX_ROWS: u64 = 250_000_000;
+/// The most points on all curves: models × learners × swept settings × checkpoints.
+const MAX_POINTS: u64 = 250_000;
+
+/// Enough to pass over a poor setting, and the reported seeds are fresh in any case.
+const SEEDS: u64 = 8;
+
+/// The values to try for each setting.
+const LISTS: [(&str, &[&str]); 8] = [
+    // Decays from the plain average to a slow one, and constants.
+    ("alpha", &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"]),
+    ("lambda", &["0.4", "0.8", "0.95"]),
+    ("n", &["2", "4", "16"]),
+    ("tries", &["1", "5", "30", "200"]),
+    ("prior", &["0.1", "1", "10"]),
+    ("scale", &["0.001", "0.003", "0.01", "0.03", "0.1"]),
+    ("beta", &["0.01", "0.1", "1", "10"]),
+    ("epsilon", &["0.02", "0.1", "0.3"]),
+];

@@ -1,12 +1,10 @@
 //! What to run: models, learners and budgets, as plain data.
 
 mod budget;
-mod candidates;
 mod description;
 mod figure;
 mod file;
 mod learner;
-mod limits;
 mod model;
 
 pub use budget::{Over, Spacing, Unit};

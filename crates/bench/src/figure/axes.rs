@@ -3,11 +3,9 @@
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Axis, AxisData};
-use super::canvas::{Canvas, FAINT, GREY, MARGIN, Place};
-use super::pen::Pen;
-use super::scale::{STRIP, Scale, Tick};
-use super::text::Font;
+use super::axis::{Axis, AxisData, STRIP, Scale, Tick};
+use super::canvas::{Canvas, FAINT, Font, GREY, MARGIN, Place};
+use super::series::Pen;
 
 /// The room above the axes, and under them for the ticks and the label.
 pub const ABOVE: f64 = 7.0;

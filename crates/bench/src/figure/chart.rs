@@ -1,13 +1,13 @@
-//! Lines, points and bars on two axes.
+//! Lines, points and bars on two axes, with their legend.
 
 use plotters::style::Color;
+use plotters::style::text_anchor::HPos;
 
 use super::axes::Axes;
 use super::axis::{Axis, AxisData};
-use super::canvas::{Canvas, GREY, Place};
-use super::pen::Pen;
-use super::series::{Mark, Point, Series};
-use super::{clip, legend};
+use super::canvas::{Canvas, Font, GREY, MARGIN, Place};
+use super::clip;
+use super::series::{Mark, PENS, Pen, Point, Series};
 
 /// The size of a chart on a screen, without its heading and its legend.
 pub const USUAL_SIZE: (f64, f64) = (420.0, 270.0);
@@ -90,7 +90,7 @@ impl Chart {
             axes.draw_series(series, (index as f64 + 0.5) / self.series.len() as f64);
         }
         let entries = self.series.iter().chain(&self.levels);
-        height + legend::draw(canvas.at((0.0, height)), entries, width)
+        height + draw_legend(canvas.at((0.0, height)), entries, width)
     }
 }
 
@@ -149,4 +149,47 @@ impl Axes<'_, '_> {
         }
         shares.into_iter().for_each(|share| series.pen.mark(self.canvas.at(self.place(share))));
     }
+}
+
+/// The length of a sample of a line, and of the sample with the space after it.
+const SAMPLE: f64 = 20.0;
+const INDENT: f64 = 25.0;
+/// The space between two entries in a row.
+const GAP: f64 = 12.0;
+
+/// The legend of a chart, in rows under its axes.
+///
+/// Names those `series` that have a label, in a panel of this `width`. Returns the height it took.
+pub fn draw_legend<'a>(
+    canvas: Canvas,
+    series: impl Iterator<Item = &'a Series>,
+    width: f64,
+) -> f64 {
+    let mut labelled = series.filter(|series| !series.label.is_empty());
+    let named = labelled.by_ref().take(PENS);
+    let mut entries: Vec<_> = named.map(|series| (series.label.clone(), Some(series))).collect();
+    if let more @ 1.. = labelled.count() {
+        entries.push((format!("and {more} more"), None));
+    }
+    let (font, mut x, mut height) = (Font::LABEL, f64::INFINITY, 3.0);
+    for (label, mut sample) in entries {
+        // A label that is wider than the panel takes several rows.
+        for line in font.wrap(&label, width - 2.0 * MARGIN - INDENT, 3) {
+            if x + INDENT + font.width(&line) > width - MARGIN {
+                (x, height) = (MARGIN, height + font.line_height());
+            }
+            let entry = canvas.at((x, height - font.line_height() / 2.0));
+            if let Some(series) = sample.take() {
+                if series.has_line() {
+                    entry.line(&[(0.0, 0.0), (SAMPLE, 0.0)], series.pen);
+                }
+                if series.mark != Mark::Line {
+                    series.pen.mark(entry.at((SAMPLE / 2.0, 0.0)));
+                }
+            }
+            entry.text(&line, (INDENT, 0.0), font, HPos::Left);
+            x += INDENT + font.width(&line) + GAP;
+        }
+    }
+    height
 }

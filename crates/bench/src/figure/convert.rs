@@ -8,8 +8,8 @@ use resvg::tiny_skia::{Color, Pixmap, Transform};
 use resvg::usvg::fontdb::{Database, Source};
 use resvg::usvg::{Options, Tree};
 
+use super::canvas::{Font, embedded_fonts};
 use super::grid::value_colours;
-use super::text::{Font, embedded_fonts};
 
 /// The pixels in an inch of an SVG.
 const SVG_DPI: f64 = 96.0;

@@ -1,10 +1,9 @@
 //! Lays panels out in rows, under a title and above a caption.
 
-use super::canvas::{Canvas, Drawing};
+use super::canvas::{Canvas, Drawing, Font};
 use super::chart::{Chart, USUAL_SIZE};
 use super::convert::{self, ImageFormat};
 use super::grid::GridMap;
-use super::text::Font;
 
 /// The least size at which a chart can be read.
 const SMALLEST_CHART: (f64, f64) = (150.0, 110.0);

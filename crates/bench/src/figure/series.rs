@@ -1,6 +1,8 @@
-//! The data of a chart.
+//! The data of a chart, and how each series is drawn.
 
-use super::pen::{Marker, Pen};
+use plotters::style::{RGBColor, WHITE};
+
+use super::canvas::Canvas;
 
 /// One value of a series.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -96,5 +98,94 @@ impl Series {
 
     pub(super) fn has_line(&self) -> bool {
         !matches!(self.mark, Mark::Points | Mark::Bars)
+    }
+}
+
+/// Okabe and Ito's colours, which stay apart under colour blindness, with a wine in place of their
+/// yellow, which is too pale on white.
+const STYLES: [(RGBColor, Marker); 8] = [
+    (RGBColor(0, 114, 178), Marker::Dot),
+    (RGBColor(230, 159, 0), Marker::Square),
+    (RGBColor(0, 158, 115), Marker::Box),
+    (RGBColor(213, 94, 0), Marker::Ring),
+    (RGBColor(204, 121, 167), Marker::Diamond),
+    (RGBColor(86, 180, 233), Marker::Cross),
+    (RGBColor(40, 40, 40), Marker::Plus),
+    (RGBColor(136, 34, 85), Marker::Star),
+];
+/// Indigo, brown, violet, olive and black, each with its place among the dashes.
+const SECOND_STYLES: [(RGBColor, usize); 5] = [
+    (RGBColor(68, 51, 187), 0),
+    (RGBColor(140, 81, 10), 1),
+    (RGBColor(190, 70, 225), 0),
+    (RGBColor(150, 160, 30), 1),
+    (RGBColor(20, 20, 20), 2),
+];
+const DASHES: [Option<(f64, f64)>; 3] = [None, Some((6.0, 3.0)), Some((2.0, 2.0))];
+
+/// The number of pens that differ.
+pub const PENS: usize = STYLES.len() * DASHES.len();
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Marker {
+    Dot,
+    Square,
+    Ring,
+    Diamond,
+    Plus,
+    Box,
+    Cross,
+    Star,
+}
+
+/// The look of a series: its colour, its dashes, and the marker that tells it apart in grey.
+#[derive(Debug, Clone, Copy)]
+pub struct Pen {
+    pub colour: RGBColor,
+    pub width: f64,
+    /// The lengths of a dash and of a gap.
+    pub dash: Option<(f64, f64)>,
+    pub marker: Marker,
+}
+
+impl Pen {
+    pub fn solid(colour: RGBColor, width: f64) -> Self {
+        Self { colour, width, dash: None, marker: Marker::Dot }
+    }
+
+    /// The pen of style number `style`. When the colours run out, they come again with dashes.
+    pub fn numbered(style: usize) -> Self {
+        let (colour, marker) = STYLES[style % STYLES.len()];
+        Self { colour, width: 1.8, dash: DASHES[style / STYLES.len() % DASHES.len()], marker }
+    }
+
+    /// Some are dashed, so that a curve shows through a later one where the two coincide.
+    pub fn in_second_colour(self, style: usize) -> Self {
+        let (colour, dash) = SECOND_STYLES[style % SECOND_STYLES.len()];
+        Self { colour, dash: DASHES[dash], ..self }
+    }
+
+    /// Draws its marker at the origin of `canvas`.
+    pub fn mark(self, canvas: Canvas) {
+        let colour = self.colour;
+        let square = |half: f64, fill| canvas.rectangle((-half, -half), (half, half), fill);
+        let bar = |(x, y): (f64, f64)| canvas.line(&[(-x, -y), (x, y)], Self::solid(colour, 1.3));
+        let diamond = [(0.0, -3.9), (3.3, 0.0), (0.0, 3.9), (-3.3, 0.0)];
+        match self.marker {
+            Marker::Dot => canvas.disc(2.7, colour),
+            Marker::Square => square(2.6, colour),
+            Marker::Diamond => canvas.polygon(&diamond, colour),
+            Marker::Ring => {
+                canvas.disc(3.3, colour);
+                canvas.disc(2.0, WHITE);
+            }
+            Marker::Box => {
+                square(3.2, colour);
+                square(1.9, WHITE);
+            }
+            Marker::Plus => [(3.8, 0.0), (0.0, 3.8)].into_iter().for_each(bar),
+            Marker::Cross => [(3.0, 3.0), (3.0, -3.0)].into_iter().for_each(bar),
+            Marker::Star => [(0.0, 3.8), (3.3, 1.9), (3.3, -1.9)].into_iter().for_each(bar),
+        }
     }
 }

@@ -4,14 +4,9 @@
 
 mod confusions;
 mod custom;
-mod deep_sea;
 mod lesson;
-mod offline;
 mod publish;
 mod textbook;
-
-pub use custom::catalog;
-pub(crate) use publish::{reproduce, write_index};
 
 use crate::figure::Figure;
 use crate::plot::{self, Picture};
@@ -19,6 +14,9 @@ use crate::report::{self, Report};
 use crate::store::file;
 use crate::{Experiment, Manifest, Plan, Result, Results, Stage};
 use lesson::Lesson;
+
+pub use custom::catalog;
+pub(crate) use publish::{reproduce, write_index};
 
 /// One named experiment.
 #[derive(Debug, Clone, Copy)]
@@ -66,10 +64,10 @@ pub const ENTRIES: &[GalleryEntry] = &[
     entry!("admission-queue", Some(textbook::access_control)),
     entry!("short-corridor", Some(textbook::short_corridor)),
     entry!("river-swim-regret", None),
-    entry!("deep-sea-by-size", Some(deep_sea::episodes_by_size)),
+    entry!("deep-sea-by-size", Some(textbook::episodes_by_size)),
     entry!("use-of-data", None),
     entry!("online-and-offline", None),
-    entry!("claimed-and-true", Some(offline::claimed_and_true)),
+    entry!("claimed-and-true", Some(textbook::claimed_and_true)),
 ];
 
 /// The entry called `name`.

@@ -5,8 +5,10 @@ use learners::dp;
 use mdp_core::{ActionValues, Mdp, PairTable, Policy, bellman};
 
 use super::lesson::{Lesson, chart, evaluate, indexed, map, solve};
-use crate::figure::{Figure, GridMap, Panel, Point, Series, Shading};
-use crate::{Result, plot};
+use crate::figure::{Axis, Chart, Figure, GridMap, Panel, Point, Series, Shading};
+use crate::stats::Statistic;
+use crate::words::capitalised;
+use crate::{LearnerConfig, Metric, Result, plot};
 
 pub fn two_kinds_of_start(lesson: &Lesson) -> Result<Figure> {
     let (maps, _) = plot::error_and_visits(lesson.results, |it| it.learner == "q-learning")?;
@@ -129,4 +131,51 @@ pub fn gambler(lesson: &Lesson) -> Result<Figure> {
     let stakes = chart("Every optimal stake", "Capital", "Stake")
         .with(Series::line("", 0, stakes).scattered());
     Ok(lesson.figure(3, [solving, stakes, learning]))
+}
+
+/// Missing the treasure loses about 1, and finding it loses nothing.
+const SOLVED: f64 = 0.5;
+
+/// How the episodes that DeepSea takes grow with its size.
+pub fn episodes_by_size(lesson: &Lesson) -> Result<Figure> {
+    let results = lesson.results;
+    let point = |config: &LearnerConfig| {
+        let from_end = results.curve(config, Metric::PolicyLoss).iter().rev();
+        let solved = from_end.take_while(|(_, loss)| loss.median < SOLVED).last()?;
+        Some(Point::new(config.model.strip_prefix("size ")?.parse().ok()?, solved.0 as f64))
+    };
+    let first_model = results.by_model().take(1).flat_map(|on| on.configs());
+    let curves = first_model.enumerate().map(|(style, LearnerConfig { learner, .. })| {
+        let points =
+            lesson.configs.iter().filter(|config| config.learner == *learner).filter_map(point);
+        Series::line(learner, style, points).marked()
+    });
+    let chart =
+        Chart::new("Episodes to find the treasure", Axis::linear("Size"), Axis::log("Episodes"));
+    let caption = format!(
+        "The checkpoint from which the greedy policy finds it in most of {} seeds, from the model's own start.",
+        results.manifest.experiment.seeds()
+    );
+    Ok(lesson.figure(1, [chart.with_all(curves)]).caption(caption))
+}
+
+/// The figure on learning from a log.
+pub fn claimed_and_true(lesson: &Lesson) -> Result<Figure> {
+    let means = |config: &_, metric| plot::points(lesson.results, config, metric, Statistic::Mean);
+    let chart = |(config, held_out): (&LearnerConfig, _)| {
+        let earned = |loss: f64| config.exact_start - loss;
+        let truth = means(config, Metric::PolicyLoss).into_iter().map(|Point { x, y, band }| {
+            Point { x, y: earned(y), band: band.map(|(low, high)| (earned(high), earned(low))) }
+        });
+        let y = Axis::linear("Value of the start").between(-0.5, 1.9);
+        Chart::new(format!("The {} fit", config.learner), Axis::log("Steps in the log"), y)
+            .with(Series::line("claimed", 3, means(config, Metric::StartEstimate)))
+            .with(Series::line("held out", 2, means(held_out, Metric::StartEstimate)))
+            .with(Series::line("true", 0, truth))
+            .level("V*", config.exact_start)
+    };
+    let ((claimed, held_out), manifest) = (lesson.configs.split_at(2), &lesson.results.manifest);
+    let curves = plot::statistic_phrase(Statistic::Mean, manifest.experiment.seeds(), true);
+    let caption = format!("{}, from {}.", capitalised(&curves), manifest.starts_phrase());
+    Ok(lesson.figure(2, claimed.iter().zip(held_out).map(chart)).caption(caption))
 }

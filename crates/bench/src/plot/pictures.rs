@@ -1,18 +1,20 @@
-//! Every picture of some results, under the names of its files.
+//! Every picture of some results, under the names of its files. Each of the standard charts is a
+//! `[[figure]]` table that is written here.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use mdp_core::formats::FileSet;
 
 use super::animation::Animation;
-use super::curves::distinct;
-use super::lines::Requested;
+use super::curves::{MAX_MODELS, arrange, distinct};
+use super::lines::{Requested, SWEEPS};
 use super::maps::{coverage, values};
-use super::presets::{convergence, sensitivity};
-use super::requested;
-use crate::figure::{Figure, ImageFormat, gif, missing_glyphs};
-use crate::store::file;
-use crate::{Error, FigureEntry, Result, Results, Stage};
+use super::requested::{self, caption, drawable};
+use crate::figure::{Figure, ImageFormat, gif, missing_glyphs, number};
+use crate::store::{ModelResults, TARGET_SHARE, file};
+use crate::words::{capitalised, listed};
+use crate::{Error, FigureEntry, LearnerConfig, Metric, Reference, Result, Results, Stage};
 
 /// A figure that is saved beside results.
 #[derive(Debug, Clone)]
@@ -108,4 +110,143 @@ pub(crate) fn save(
     files.commit()?;
     let warning = if ending == "svg" { None } else { font_warning(&figure.svg()) };
     Ok((figure, warning))
+}
+
+/// The most learners in a panel. Of more, the best are drawn.
+const MAX_CURVES: usize = 16;
+
+type Tables = Vec<FigureEntry>;
+
+/// The errors of prediction and of control, the policy loss, and the error of dynamic programming.
+/// The metric that was asked for comes first. Tuning alone has no such figure.
+pub fn convergence(results: &Results) -> Option<Figure> {
+    let manifest = Some(&results.manifest).filter(|manifest| manifest.stage == Stage::Compare)?;
+    let diverged = manifest.configs.iter().filter(|config| results.failed(config) > 0);
+    let diverged: Vec<String> = diverged.map(|config| config.learner.clone()).collect();
+    let mut remark = String::new();
+    if !diverged.is_empty() {
+        remark += &format!(" Some runs of {} diverged.", listed(diverged));
+    }
+    if manifest.configs.len() > MAX_CURVES * manifest.models.len() {
+        remark += &format!(" A panel shows at most the best {MAX_CURVES} learners.");
+    }
+    draw(results, convergence_tables, &remark)
+}
+
+/// The tuning score along each setting, with the other settings as chosen.
+pub fn sensitivity(results: &Results) -> Option<Figure> {
+    let remark = " These are the tuning seeds, on which the best mean was chosen. Each curve varies \
+                  one setting, and keeps the others at their chosen values.";
+    results.trials.first().and_then(|_| draw(results, sensitivity_tables, remark))
+}
+
+/// The `tables` of each model, without those that have nothing to show.
+fn draw(results: &Results, tables: fn(ModelResults) -> Tables, remark: &str) -> Option<Figure> {
+    let tables: Vec<Tables> = results.by_model().take(MAX_MODELS).map(tables).collect();
+    let (mut groups, mut all) = (Vec::new(), Vec::new());
+    for tables in &tables {
+        let (mut panels, mut is_first) = (drawable(results, tables), true);
+        panels.retain(|panel| std::mem::take(&mut is_first) || !panel.is_all_zero());
+        groups.push(panels.iter().map(|panel| panel.chart().into()).collect());
+        all.extend(panels);
+    }
+    arrange(results, groups, &(caption(&all) + remark))
+}
+
+fn convergence_tables(on: ModelResults) -> Tables {
+    let [controllers, predictors] = [false, true].map(|predicts| on.best(predicts, MAX_CURVES));
+    let asked = on.manifest.experiment.verdict_metric();
+    let of_control =
+        |y, heading: &str, question| curves(table(on, heading, question), y, &controllers);
+    let question = match asked {
+        Metric::Regret => "What have its actions lost so far, against the best ones?",
+        Metric::EpisodeLength => "How long are its episodes while it learns?",
+        Metric::OptimalActions => "How often does it take an optimal action?",
+        _ if on.sense().is_cost() => "What does it pay while it learns, exploration included?",
+        _ => "What does it earn while it learns, exploration included?",
+    };
+    let behaviour = of_control(asked, &capitalised(asked.phrase(on.sense())), question);
+    let behaviour = behaviour.filter(|_| asked.judges_behaviour());
+    let question = "How much worse is its policy than the optimal one?";
+    let loss = of_control(Metric::PolicyLoss, "Policy loss", question);
+    let [prediction, control] = [&predictors, &controllers].map(|configs| errors(on, configs));
+    let mut tables = match asked == Metric::PolicyLoss || behaviour.is_some() {
+        true => vec![behaviour, loss, control, prediction],
+        false => vec![prediction, control, loss],
+    };
+    tables.push(if on.model.objective.criterion.has_gain() {
+        let question = "How near is its estimate to the best long-run average?";
+        let y_label = Some("Estimate of the average per step".to_owned());
+        of_control(Metric::StartEstimate, "Gain", question).map(|t| FigureEntry { y_label, ..t })
+    } else {
+        let y = Some(error(on)).filter(|&y| on.dp_curves().all(|curve| curve.errors(y).is_some()));
+        let question = "How far is V from the exact values, as the work goes on?";
+        let table = table(on, "Dynamic programming", question);
+        Some(with_target_error(on, FigureEntry { x: Some(SWEEPS.to_owned()), y, ..table }))
+    });
+    tables.into_iter().flatten().collect()
+}
+
+fn sensitivity_tables(on: ModelResults) -> Tables {
+    let mut tables = BTreeMap::new();
+    for config in [false, true].map(|predicts| on.best(predicts, MAX_CURVES)).concat() {
+        for key in config.swept.keys() {
+            let table = table(on, &format!("Sensitivity to {key}"), "");
+            let table = FigureEntry { x: Some(key.clone()), ..table };
+            let table = tables.entry((key, config.predicts())).or_insert(table);
+            table.learners.push(config.learner.clone());
+        }
+    }
+    tables.into_values().collect()
+}
+
+/// A panel on one model, under a heading and the question that it answers.
+fn table(on: ModelResults, heading: &str, question: &str) -> FigureEntry {
+    let (title, subtitle) = (Some(on.heading(heading)), Some(question.to_owned()));
+    FigureEntry { title, subtitle, models: vec![on.model.label.clone()], ..FigureEntry::default() }
+}
+
+/// That `table` with a curve of `y` for each of `configs`, if there are any.
+fn curves(table: FigureEntry, y: Metric, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
+    let labels: Vec<String> = configs.iter().map(|config| config.learner.clone()).collect();
+    let table = FigureEntry { y: Some(y), learners: labels.clone(), labels, ..table };
+    (!configs.is_empty()).then_some(table)
+}
+
+fn errors(on: ModelResults, configs: &[&LearnerConfig]) -> Option<FigureEntry> {
+    let (first, asked) = (configs.first()?, on.manifest.experiment.verdict_metric());
+    let (y, exact) = if asked == Metric::OptimalRmsError && !first.predicts() {
+        (asked, Reference::Optimal.to_string())
+    } else if configs.iter().all(|config| config.reference == first.reference) {
+        (error(on), on.manifest.reference_phrase(first))
+    } else {
+        (error(on), "the exact values that it should reach".to_owned())
+    };
+    let has_critic = configs.iter().any(|config| config.reference == Reference::OptimalValues);
+    let (heading, learned) = match first.predicts() {
+        true => ("Prediction", "V"),
+        false => ("Control", if has_critic { "table" } else { "Q" }),
+    };
+    let question = format!("How far is each learner's {learned} from {exact}?");
+    Some(with_target_error(on, curves(table(on, heading, &question), y, configs)?))
+}
+
+/// The error that was asked for, or else the one that decides who has converged.
+fn error(on: ModelResults) -> Metric {
+    match on.manifest.experiment.verdict_metric() {
+        asked @ (Metric::RmsError | Metric::MaxError) => asked,
+        _ => on.error_metric(),
+    }
+}
+
+/// Shows a relative error in per cent, and adds the line below which a curve has converged.
+fn with_target_error(on: ModelResults, mut table: FigureEntry) -> FigureEntry {
+    let given = on.manifest.experiment.target_error.filter(|_| table.y == Some(Metric::RmsError));
+    if table.y == Some(Metric::RelativeError) {
+        (table.y_factor, table.y_label) = (Some(100.0), Some("Relative error (%)".to_owned()));
+        table.levels.insert("converged below 5%".to_owned(), 100.0 * TARGET_SHARE);
+    } else if let Some(error) = given {
+        table.levels.insert(format!("converged below {}", number(error, 3)), error);
+    }
+    table
 }

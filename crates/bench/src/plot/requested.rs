@@ -113,7 +113,7 @@ impl Requested<'_> {
                 let is_total = matches!(self.y, Metric::Regret | Metric::Reward) && !entry.per_step;
                 let spacing = (manifest.experiment.spacing, manifest.unit());
                 let is_log = matches!(spacing, (Some(Spacing::Log), _) | (None, Unit::Steps));
-                (label(*clock, Sense::Maximize), is_log && !is_total)
+                (axis_label(*clock, Sense::Maximize), is_log && !is_total)
             }
             Horizontal::Sweeps => (self.results.sweep_unit.to_owned(), !suits_linear_axis(xs)),
             Horizontal::Setting(values) if !values.by_number => {
@@ -132,7 +132,7 @@ impl Requested<'_> {
 
     fn y_axis(&self) -> Axis {
         let (entry, y) = (self.entry, self.y);
-        let mut text = label(y, self.sense());
+        let mut text = axis_label(y, self.sense());
         if entry.per_step {
             text = capitalised(text.trim_start_matches("Total ")) + " per step";
         }
@@ -162,7 +162,7 @@ fn suits_linear_axis(values: Vec<f64>) -> bool {
 }
 
 /// The label of an axis of `metric`.
-fn label(metric: Metric, sense: Sense) -> String {
+fn axis_label(metric: Metric, sense: Sense) -> String {
     capitalised(if metric == Metric::Steps { "environment steps" } else { metric.phrase(sense) })
 }
 

@@ -4,12 +4,10 @@ use learners::offline::{self, FitReport, ReportOptions};
 use mdp_core::formats::{FileSet, ModelSource, read_episodes};
 use pyo3::prelude::*;
 
-use super::arguments::Arguments;
-use super::error::{in_python, invalid, warn};
-use super::inputs::GivenTable;
+use super::inputs::{Arguments, GivenTable};
 use super::model::NativeModel;
-use super::outputs::{self, Object, array};
-use super::policy::GivenPolicy;
+use super::outputs::{self, Object, array, in_python, invalid, warn};
+use super::solution::GivenPolicy;
 use super::work::Worker;
 use crate::cli::offline::text;
 use crate::exact::{FitRequest, save_fit};

@@ -10,8 +10,7 @@ use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PySequence, PyTuple};
 
-use super::error::invalid;
-use super::outputs::Object;
+use super::outputs::{Object, invalid};
 use super::work::POLL;
 
 /// A state or an action, with its hash.

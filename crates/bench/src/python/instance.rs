@@ -1,15 +1,16 @@
 //! One object of a Python learner's class, which makes one run, or all runs in lockstep.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use learners::{Estimate, Estimates, Learner, Lockstep};
 use mdp_core::{Ending, PairTable, Shape, Transition};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::error::invalid;
-use super::supervisor::Supervisor;
+use super::outputs::invalid;
+use super::work::locked;
 
 /// After any exception it does nothing, and reports that it has failed.
 pub struct Instance {
@@ -155,4 +156,40 @@ impl Estimates for Instance {
 /// An array that numpy owns, which is quicker to make and to free than one that Rust lends it.
 fn column<T: Element>(py: Python<'_>, cells: impl Iterator<Item = T>) -> Bound<'_, PyArray1<T>> {
     PyArray1::from_slice(py, &Vec::from_iter(cells))
+}
+
+/// What the Python learners of one comparison share: the first exception, and their turns.
+#[derive(Default)]
+pub struct Supervisor {
+    /// Set by Ctrl-C, or by the first exception.
+    pub stop: Arc<AtomicBool>,
+    exception: Mutex<Option<PyErr>>,
+    /// Two threads that run Python at once spend their time handing over the interpreter's lock.
+    turn: Mutex<()>,
+}
+
+impl Supervisor {
+    /// The first exception of any learner.
+    pub fn check(&self) -> PyResult<()> {
+        locked(&self.exception).take().map_or(Ok(()), Err)
+    }
+
+    /// Runs some of a learner's code. After any exception, it runs none.
+    pub fn call<T>(&self, call: impl FnOnce(Python) -> PyResult<T>) -> Option<T> {
+        let keep = |exception| {
+            locked(&self.exception).get_or_insert(exception);
+            self.stop.store(true, Ordering::Relaxed);
+        };
+        (!self.is_stopped()).then(|| Python::attach(call).map_err(keep).ok())?
+    }
+
+    /// Waits for its turn, and then holds the interpreter's lock for all of `work`.
+    pub fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _turn = locked(&self.turn);
+        Python::attach(|_| work())
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
 }

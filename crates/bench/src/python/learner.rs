@@ -12,10 +12,8 @@ use mdp_core::{Mdp, PairTable, Policy, Shape, Simulator};
 use numpy::PyReadonlyArrayDyn;
 use pyo3::prelude::*;
 
-use super::error::invalid;
-use super::instance::Instance;
-use super::outputs::{Object, array};
-use super::supervisor::Supervisor;
+use super::instance::{Instance, Supervisor};
+use super::outputs::{Object, array, invalid};
 use crate::catalog::Context;
 use crate::{Catalog, LearnerEntry};
 

@@ -2,9 +2,8 @@
 //! functions as the command line. The other half, with the types and the docstrings, is in
 //! `crates/bench/python`.
 
-mod arguments;
 mod compare;
-mod error;
+mod environments;
 mod fit;
 mod functions;
 mod inputs;
@@ -12,13 +11,8 @@ mod instance;
 mod learner;
 mod model;
 mod outputs;
-mod policy;
 mod records;
-mod results;
-mod sampler;
 mod solution;
-mod supervisor;
-mod survey;
 mod work;
 
 /// As in the program. It serves only this extension's Rust code, and replaces nobody's `malloc`.
@@ -40,13 +34,13 @@ mod _native {
     #[pymodule_export]
     use super::{
         compare::compare,
+        environments::Sampler,
+        environments::Surveyor,
         fit::fit,
         model::{NativeModel, conformance_model},
         records::{outcomes, rollout},
         results::{NativeResults, merge},
-        sampler::Sampler,
         solution::{NativeSolution, solve},
-        survey::Surveyor,
     };
 
     #[pymodule_export]

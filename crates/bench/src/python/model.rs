@@ -10,14 +10,11 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use super::arguments::Arguments;
-use super::error::{invalid, warn};
 use super::functions::{Functions, NameList};
-use super::inputs::{GivenMatrix, GivenTable, gymnasium_table};
-use super::outputs::{self, Object};
+use super::inputs::{Arguments, GivenMatrix, GivenTable, gymnasium_table};
+use super::outputs::{self, Object, invalid, warn};
 use super::work::Worker;
-use crate::cli::models::check::check;
-use crate::cli::models::export::ExportFormat;
+use crate::cli::models::{ExportFormat, check};
 use crate::experiment::overridden;
 use crate::figure::{Figure, GridMap, Shading, Square};
 use crate::plot;

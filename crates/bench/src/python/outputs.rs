@@ -1,16 +1,17 @@
-//! Labels, tables and JSON values as Python objects.
+//! Labels, tables and JSON values as Python objects, errors as exceptions, and notices as warnings.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
+use mdp_core::settings::respell;
 use mdp_core::{Labels, Mdp, PairTable};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use serde::Serialize;
 use serde_json::Value;
-
-use super::error::invalid;
 
 pub type Object<'py> = Bound<'py, PyAny>;
 
@@ -126,4 +127,21 @@ fn from_json<'py>(py: Python<'py>, value: &Value) -> PyResult<Object<'py>> {
             Ok(entries.collect::<PyResult<Vec<_>>>()?.into_py_dict(py)?.into_any())
         }
     }
+}
+
+/// The exception for bad input.
+pub fn invalid(problem: impl Display) -> PyErr {
+    PyValueError::new_err(in_python(&problem))
+}
+
+pub fn warn(py: Python, notices: impl IntoIterator<Item = impl Display>) -> PyResult<()> {
+    for notice in notices {
+        py.import("tabrl._notices")?.call_method1("warn", (in_python(&notice),))?;
+    }
+    Ok(())
+}
+
+/// Spells each setting that `message` names as a keyword argument.
+pub fn in_python(message: &impl Display) -> String {
+    respell(&message.to_string(), |name, value| (value == "true").then(|| format!("`{name}=True`")))
 }

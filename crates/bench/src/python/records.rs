@@ -3,17 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mdp_core::formats::{Field, FileSet, OutcomeRecords, Records};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::arguments::Arguments;
-use super::error::invalid;
+use super::inputs::Arguments;
 use super::model::NativeModel;
-use super::outputs::Object;
-use super::policy::GivenPolicy;
+use super::outputs::{Object, invalid};
+use super::solution::GivenPolicy;
 use super::work::Worker;
 use crate::exact::RolloutRequest;
 

@@ -12,8 +12,8 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::arguments::Arguments;
-use super::error::invalid;
+use super::inputs::Arguments;
+use super::outputs::invalid;
 
 /// A model with no more numbers than this gains nothing from other threads.
 pub const SMALL: usize = 1 << 16;

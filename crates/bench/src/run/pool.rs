@@ -9,9 +9,9 @@ use mdp_core::random::Seed;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::configs::PreparedConfig;
-use super::frames::FrameRecorder;
 use super::measure::Meter;
-use super::{Event, Plan, tables};
+use super::tables::{self, FrameRecorder};
+use super::{Event, Plan};
 use crate::metric::MetricRow;
 use crate::store::{Folder, Journal, Stage};
 use crate::{Error, Result, Unit};

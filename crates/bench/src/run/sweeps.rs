@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::Plan;
 use super::exact::{Distance, Exact};
-use super::frames::FrameRecorder;
 use super::model::SolvedModel;
+use super::tables::FrameRecorder;
 use crate::Result;
 use crate::store::{Folder, Frame, Reference, SweepRow, TARGET_SHARE, file, write_rows};
 

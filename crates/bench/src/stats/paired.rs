@@ -3,7 +3,7 @@
 use mdp_core::stats::{Interval, SIGNIFICANCE, quantile, rounded};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::median::{median_interval, two_tails};
+use super::summary::{median_interval, two_tails};
 
 /// The exact sign test. It asks only which of two learners ranks first on each seed, so one very bad
 /// run, or a failed one, is one more defeat and never a reason to doubt the others.

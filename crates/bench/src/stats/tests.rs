@@ -1,6 +1,6 @@
 use mdp_core::random::{Role, Seed, Stream};
 
-use super::median::median_interval;
+use super::summary::median_interval;
 use super::*;
 
 const INFINITY: f64 = f64::INFINITY;
@@ -117,10 +117,10 @@ fn equal_means_are_rarely_told_apart_though_the_runs_are_skewed() {
 #[test]
 fn binomial_tails_are_those_summed_exactly() {
     // 2 (1 + 20 + 190 + 1140 + 4845 + 15504) / 2²⁰
-    assert!((median::two_tails(5, 20) - 43_400.0 / 1_048_576.0).abs() < 1e-14);
-    assert_eq!((median::two_tails(0, 0), median::two_tails(16, 32)), (1.0, 1.0));
+    assert!((summary::two_tails(5, 20) - 43_400.0 / 1_048_576.0).abs() < 1e-14);
+    assert_eq!((summary::two_tails(0, 0), summary::two_tails(16, 32)), (1.0, 1.0));
     // Of a million tosses, 980 from the middle is 1.96 standard deviations.
-    assert!((median::two_tails(499_020, 1_000_000) - 0.05).abs() < 2e-4);
+    assert!((summary::two_tails(499_020, 1_000_000) - 0.05).abs() < 2e-4);
 }
 
 #[test]

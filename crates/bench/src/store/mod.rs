@@ -1,9 +1,7 @@
 //! What an experiment saves, and how it is read back.
 
-mod by_model;
 mod checksums;
 mod contents;
-mod dp_curve;
 mod extended;
 pub(crate) mod file;
 mod folder;
@@ -14,26 +12,23 @@ pub(crate) mod migrate;
 pub(crate) mod paths;
 mod results;
 mod rows;
-mod runs;
 mod shard;
 
-pub(crate) use by_model::ModelResults;
 pub(crate) use checksums::Checksums;
 pub(crate) use contents::FolderContents;
-pub use dp_curve::DpCurve;
-#[cfg(feature = "python")]
-pub(crate) use folder::PROGRAM;
 pub(crate) use folder::{Folder, remove as remove_work};
 pub(crate) use journal::{Journal, Runs};
 pub(crate) use lock::Lock;
 pub(crate) use manifest::{FORMAT, SMALL_GRID_SIDE, TARGET_SHARE};
 pub use manifest::{LearnerConfig, Manifest, ModelFacts, Reference, Shard, Stage};
-pub(crate) use results::MAX_SHOWN;
-pub use results::Results;
+pub use results::{DpCurve, Results};
+pub(crate) use results::{MAX_SHOWN, ModelResults};
 pub use rows::{Difference, OptimalState, Standing, SweepRow, TableEntry, Trial};
-pub(crate) use rows::{Frame, SummaryRow, read_rows, write_rows};
-pub(crate) use runs::write_runs;
+pub(crate) use rows::{Frame, SummaryRow, read_rows, write_rows, write_runs};
 pub(crate) use shard::SavedShard;
+
+#[cfg(feature = "python")]
+pub(crate) use folder::PROGRAM;
 
 /// `text` as part of a file's name, on any system.
 pub(crate) fn slug(text: &str) -> String {

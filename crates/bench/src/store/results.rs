@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use mdp_core::Sense;
 use serde::de::DeserializeOwned;
 
 use super::checksums::Checksums;
 use super::contents::FolderContents;
-use super::dp_curve::DpCurve;
-use super::migrate;
+use super::manifest::TARGET_SHARE;
 use super::rows::{Frame, SummaryRow, read_rows};
 use super::{
     Difference, LearnerConfig, Manifest, OptimalState, Stage, Standing, SweepRow, TableEntry,
-    Trial, file, paths,
+    Trial, file, migrate, paths,
 };
 use crate::stats::Summary;
 use crate::{Error, Metric, ModelFacts, Result, Unit};
@@ -210,6 +210,11 @@ impl Results {
     pub fn tables(&self, model: &str) -> Result<Vec<TableEntry>> {
         read_rows(&self.folder.join(file::TABLES), |entry: &TableEntry| entry.model == model)
     }
+
+    pub(crate) fn by_model(&self) -> impl Iterator<Item = ModelResults<'_>> + Clone {
+        let manifest = &self.manifest;
+        manifest.models.iter().map(move |model| ModelResults { results: self, manifest, model })
+    }
 }
 
 fn rows_if<T: DeserializeOwned>(expected: bool, path: &Path) -> Result<Vec<T>> {
@@ -231,4 +236,105 @@ fn curve_in<'a>(
     metric: Metric,
 ) -> &'a [(u64, Summary)] {
     curves.get(&(config.learner.clone(), config.model.clone(), metric)).map_or(&[], Vec::as_slice)
+}
+
+/// The results on one model.
+#[derive(Clone, Copy)]
+pub struct ModelResults<'a> {
+    pub results: &'a Results,
+    pub manifest: &'a Manifest,
+    pub model: &'a ModelFacts,
+}
+
+impl<'a> ModelResults<'a> {
+    /// The `heading` of a table or a panel, with the model's label if there are several.
+    pub fn heading(self, heading: &str) -> String {
+        let is_alone = self.manifest.models.len() == 1;
+        if is_alone { heading.to_owned() } else { format!("{heading} ({})", self.model.label) }
+    }
+
+    pub fn sense(self) -> Sense {
+        self.model.objective.sense
+    }
+
+    pub fn configs(self) -> impl Iterator<Item = &'a LearnerConfig> + Clone {
+        self.manifest.configs.iter().filter(move |config| config.model == self.model.label)
+    }
+
+    /// The `most` best learners of prediction, or else of control, in their own order.
+    pub fn best(self, predicts: bool, most: usize) -> Vec<&'a LearnerConfig> {
+        let rivals = self.configs().filter(|config| config.predicts() == predicts);
+        let ranking = self.results.ranking.iter().filter(|s| s.model == self.model.label);
+        let mut best = Vec::from_iter(rivals.clone().map(|config| &config.learner));
+        best.sort_by_cached_key(|label| {
+            ranking.clone().take_while(|s| s.learner != **label).count()
+        });
+        best.truncate(most);
+        rivals.filter(|config| best.contains(&&config.learner)).collect()
+    }
+
+    pub fn dp_curves(self) -> impl Iterator<Item = DpCurve<'a>> {
+        self.results.dp_curves().filter(move |curve| curve.model() == self.model.label)
+    }
+
+    /// The error in which the target error is given.
+    pub fn error_metric(self) -> Metric {
+        self.manifest.error_metric(self.model)
+    }
+}
+
+/// The saved curve of one method of dynamic programming, and what can be read from it.
+///
+/// The error of one method on one model, from V = 0 onward.
+#[derive(Debug, Clone, Copy)]
+pub struct DpCurve<'a> {
+    /// There is at least one.
+    pub(super) rows: &'a [SweepRow],
+    /// The experiment's, if it names one.
+    pub(super) target_error: Option<f64>,
+}
+
+impl<'a> DpCurve<'a> {
+    /// The method's name.
+    pub fn method(&self) -> &'a str {
+        &self.rows[0].method
+    }
+
+    /// The model's label.
+    pub fn model(&self) -> &'a str {
+        &self.rows[0].model
+    }
+
+    /// The sweeps and the error at each point, if `metric` is an error that was saved.
+    pub fn errors(&self, metric: Metric) -> Option<Vec<(usize, f64)>> {
+        let error = |row: &SweepRow| match metric {
+            Metric::MaxError => Some(row.max_error),
+            Metric::RmsError => row.rms_error,
+            Metric::RelativeError => Some(row.rms_error? / self.size().filter(|&size| size > 0.0)?),
+            _ => None,
+        };
+        self.rows.iter().map(|row| Some((row.sweep, error(row)?))).collect()
+    }
+
+    /// The RMS of the exact values, which is the error of V = 0.
+    pub fn size(&self) -> Option<f64> {
+        self.rows[0].rms_error
+    }
+
+    /// The sweeps from which the RMS error stays within the target error.
+    pub fn sweeps_to_target(&self) -> Option<usize> {
+        let target = self.target_error.unwrap_or(TARGET_SHARE * self.size()?);
+        let is_within = |row: &&SweepRow| row.solved || row.rms_error.is_some_and(|e| e <= target);
+        self.rows.iter().rev().take_while(is_within).last().map(|row| row.sweep)
+    }
+
+    /// The sweeps after which it had the exact values.
+    pub fn sweeps_to_answer(&self) -> Option<usize> {
+        self.rows.last().filter(|row| row.solved).map(|row| row.sweep)
+    }
+
+    /// The sweeps that were made in all.
+    pub fn sweeps(&self) -> usize {
+        self.rows[self.rows.len() - 1].sweep
+    }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use mdp_core::{Mdp, Policy};
 
-use super::error::SolveError;
+use super::error::Result;
 use super::options::{Progress, SolveMethod};
 use super::proof::{Guess, InexactMdp, Reduction};
 use super::search::{Textbook, reduce};
@@ -43,7 +43,7 @@ pub fn watch(
     mdp: &Mdp,
     iteration: Iteration<'_>,
     mut visit: impl FnMut(usize, &[f64]) -> ControlFlow<()>,
-) -> Result<(), SolveError> {
+) -> Result<()> {
     let (problem, method) = match iteration {
         Iteration::Control(method) => (InexactMdp::given(mdp), method),
         Iteration::Prediction(policy) => {

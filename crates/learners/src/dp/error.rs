@@ -2,6 +2,8 @@
 
 use mdp_core::ModelError;
 
+pub type Result<T, E = SolveError> = std::result::Result<T, E>;
+
 use super::options::SolveMethod;
 
 /// Why there is no solution. States are named by their labels.

@@ -2,21 +2,15 @@
 
 use mdp_core::{Mdp, ModelError, PairTable, Policy, Shape, Unrolling};
 
-use super::error::SolveError;
+use super::error::{Result, SolveError};
 use super::options::{Options, Question};
 use super::proof::{Induction, StageValues, largest};
-use super::solution::{Detail, Solution};
-use super::stages::{ActionList, Decisions, Stages};
+use super::solution::{ActionList, Decisions, Detail, Solution, Stages};
 
 /// The most states times steps. The actions and the values of so many take up to 1.2 GB.
 const MAX_STAGE_STATES: usize = 100_000_000;
 
-pub fn solve(
-    mdp: &Mdp,
-    horizon: usize,
-    question: Question,
-    options: &Options,
-) -> Result<Solution, SolveError> {
+pub fn solve(mdp: &Mdp, horizon: usize, question: Question, options: &Options) -> Result<Solution> {
     if options.first_policy.is_some() || options.first_values.is_some() {
         return Err(SolveError::UnusedFirstPolicy);
     }
@@ -63,7 +57,7 @@ fn empty_stages(
     horizon: usize,
     question: Question,
     keep_values: bool,
-) -> Result<Stages, SolveError> {
+) -> Result<Stages> {
     let size = mdp.states().saturating_mul(horizon);
     if size > MAX_STAGE_STATES {
         let (what, limit) = ("states times steps", MAX_STAGE_STATES);
@@ -87,7 +81,7 @@ fn empty_stages(
     Ok(Stages { shapes, horizon, decisions, values })
 }
 
-fn room_for<T>(entries: usize) -> Result<Vec<T>, SolveError> {
+fn room_for<T>(entries: usize) -> Result<Vec<T>> {
     let mut list = Vec::new();
     list.try_reserve_exact(entries).map_err(|_| SolveError::OutOfMemory { entries })?;
     Ok(list)

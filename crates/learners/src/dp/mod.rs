@@ -22,7 +22,6 @@ mod convergence;
 mod error;
 mod horizon;
 pub(crate) mod linear;
-mod occupancy;
 mod options;
 pub(crate) mod policy_source;
 mod proof;
@@ -30,25 +29,24 @@ mod scorer;
 mod search;
 mod soft;
 mod solution;
-mod stages;
 mod stationary;
+
+use mdp_core::{Mdp, Policy};
+
+use error::Result;
+use options::Question;
 
 pub use convergence::{Iteration, watch};
 pub use error::SolveError;
 pub use options::{Options, Progress, SolveMethod};
 pub use scorer::start_value;
-pub use solution::Solution;
-pub use stages::Stages;
-
-use mdp_core::{Mdp, Policy};
-
-use options::Question;
+pub use solution::{Solution, Stages};
 
 /// V\* and a deterministic policy that earns it, by the model's [`Criterion`](mdp_core::Criterion).
 ///
 /// # Errors
 /// If the tolerance cannot be met, or if γ = 1 and some state has no defined total reward.
-pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution, SolveError> {
+pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution> {
     answer(mdp, Question::Optimal, options)
 }
 
@@ -56,7 +54,7 @@ pub fn solve(mdp: &Mdp, options: &Options) -> Result<Solution, SolveError> {
 ///
 /// # Errors
 /// As for [`solve`].
-pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solution, SolveError> {
+pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solution> {
     answer(mdp, Question::Given(policy), options)
 }
 
@@ -70,11 +68,7 @@ pub fn evaluate(mdp: &Mdp, policy: &Policy, options: &Options) -> Result<Solutio
 ///
 /// # Errors
 /// As for [`solve`].
-pub fn solve_epsilon_greedy(
-    mdp: &Mdp,
-    epsilon: f64,
-    options: &Options,
-) -> Result<Solution, SolveError> {
+pub fn solve_epsilon_greedy(mdp: &Mdp, epsilon: f64, options: &Options) -> Result<Solution> {
     match epsilon {
         0.0 => solve(mdp, options),
         1.0 => evaluate(mdp, &Policy::uniform(mdp.shape()), options),
@@ -92,14 +86,14 @@ pub fn solve_epsilon_greedy(
 ///
 /// # Errors
 /// As for [`solve`], under the average reward, and at γ = 1 unless the values are proven to be finite.
-pub fn solve_soft(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution, SolveError> {
+pub fn solve_soft(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution> {
     if !(temperature > 0.0 && temperature.is_finite()) {
         return Err(SolveError::InvalidTemperature(temperature));
     }
     within_tolerance(options, || soft::solve(mdp, temperature, options))
 }
 
-fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
+fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution> {
     let solve = || match mdp.criterion().horizon() {
         Some(steps) => horizon::solve(mdp, steps, question, options),
         None => stationary::solve(mdp, question, options),
@@ -112,8 +106,8 @@ fn answer(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, 
 /// Refuses a solution whose bound is infinite, or above a tolerance that was asked for.
 fn within_tolerance(
     options: &Options,
-    solve: impl FnOnce() -> Result<Solution, SolveError>,
-) -> Result<Solution, SolveError> {
+    solve: impl FnOnce() -> Result<Solution>,
+) -> Result<Solution> {
     if let Some(invalid) = options.tolerance.filter(|&asked| asked <= 0.0 || !asked.is_finite()) {
         return Err(SolveError::InvalidTolerance(invalid));
     }

@@ -6,7 +6,7 @@
 
 use mdp_core::{Criterion, Mdp, Policy};
 
-use super::error::SolveError;
+use super::error::{Result, SolveError};
 use super::linear::{self, DenseChain, Equation, PolicyChain};
 use super::options::{Options, Progress, default_tolerance};
 use super::proof::{InexactMdp, Weights, error_per_weight, largest, largest_finite, largest_of};
@@ -28,7 +28,7 @@ const LOOSEST: f64 = 1e-6;
 /// # Errors
 /// As for [`evaluate`](super::evaluate), in the states that `policy` can reach, and
 /// [`SolveError::Unproven`] if so much cannot be proven.
-pub fn start_value(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64, SolveError> {
+pub fn start_value(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result<f64> {
     let progress = Progress::default();
     let name = |state| mdp.state_label(state).into();
     let request = |model: &Mdp| SearchRequest::within(default_tolerance(model), &progress, &name);

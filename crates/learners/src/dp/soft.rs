@@ -7,16 +7,15 @@
 
 use mdp_core::{Criterion, Mdp, PairTable, Policy, Unrolling, bellman};
 
-use super::error::SolveError;
+use super::error::{Result, SolveError};
 use super::options::{Options, SolveMethod};
 use super::proof::{StageValues, largest, soft_bound, soft_rounding};
-use super::solution::{Detail, Solution};
-use super::stages::{Decisions, Stages};
+use super::solution::{Decisions, Detail, Solution, Stages};
 
 /// It takes about ten iterations, unless the values are infinite.
 const MAX_ITERATIONS: usize = 200;
 
-pub fn solve(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution, SolveError> {
+pub fn solve(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution> {
     if options.method != SolveMethod::Auto || options.first_policy.is_some() {
         return Err(SolveError::NotForTemperature("`method=` or `first_policy=`"));
     }
@@ -36,7 +35,7 @@ pub fn solve(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution,
     }
 }
 
-fn iterate(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution, SolveError> {
+fn iterate(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution> {
     // The values only rise from those with no entropy.
     let Solution { mut values, mut backups, .. } = super::solve(mdp, options)?;
     (0..mdp.states()).filter(|&state| mdp.is_terminal(state)).for_each(|state| values[state] = 0.0);
@@ -65,7 +64,7 @@ fn iterate(mdp: &Mdp, temperature: f64, options: &Options) -> Result<Solution, S
 }
 
 /// The solution of `mdp`, from that of the same model `unrolled`.
-fn by_stage(mdp: &Mdp, unrolling: Unrolling, unrolled: Solution) -> Result<Solution, SolveError> {
+fn by_stage(mdp: &Mdp, unrolling: Unrolling, unrolled: Solution) -> Result<Solution> {
     let Unrolling { states, horizon } = unrolling;
     let stage = |steps_left| match mdp.terminal_values() {
         Some(values) if steps_left == 0 => values.to_vec(),

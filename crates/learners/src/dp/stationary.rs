@@ -2,7 +2,7 @@
 
 use mdp_core::{Criterion, Mdp, PairTable, Policy, bellman};
 
-use super::error::SolveError;
+use super::error::{Result, SolveError};
 use super::linear::DenseChain;
 use super::options::{Options, Progress, Question, SolveMethod, default_tolerance};
 use super::proof::{Guess, InexactMdp, before_the_toss};
@@ -12,7 +12,7 @@ use super::search::{
 };
 use super::solution::{Detail, Solution};
 
-pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution, SolveError> {
+pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solution> {
     let own_progress = Progress::default();
     let progress = options.progress.as_deref().unwrap_or(&own_progress);
     let earlier_backups = progress.backups();
@@ -38,11 +38,7 @@ pub fn solve(mdp: &Mdp, question: Question, options: &Options) -> Result<Solutio
 }
 
 /// Where `options` ask the search to start, in the states of the model that it will maximise.
-fn first_guess(
-    mdp: &Mdp,
-    question: Question,
-    options: &Options,
-) -> Result<Option<Guess>, SolveError> {
+fn first_guess(mdp: &Mdp, question: Question, options: &Options) -> Result<Option<Guess>> {
     let (policy, given) = (options.first_policy.as_ref(), options.first_values.as_deref());
     if policy.is_none() && given.is_none() {
         return Ok(None);
@@ -71,11 +67,7 @@ fn first_guess(
 }
 
 /// A first guess can be so far off that it leaves no digits. So if it has led to no good answer, it is dropped.
-fn maximize(
-    model: &InexactMdp,
-    criterion: Criterion,
-    request: SearchRequest,
-) -> Result<Solution, SolveError> {
+fn maximize(model: &InexactMdp, criterion: Criterion, request: SearchRequest) -> Result<Solution> {
     match maximize_once(model, criterion, request) {
         Ok(found) if found.error_bound <= request.tolerance => Ok(found),
         _ if request.first.is_some() => {
@@ -89,7 +81,7 @@ fn maximize_once(
     model: &InexactMdp,
     criterion: Criterion,
     request: SearchRequest,
-) -> Result<Solution, SolveError> {
+) -> Result<Solution> {
     let (Guess { values, actions }, error_bound, detail) = if !criterion.has_gain() {
         let Optimum { answer, taken_as_even } = optimize(model, request)?;
         let (mut guess, bound) = answer.into_parts();
@@ -113,7 +105,7 @@ fn maximize_once(
 }
 
 /// V^π: by one matrix if that suits the model and can be proven, and else as the V\* of a model with no choices.
-fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Solution, SolveError> {
+fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Solution> {
     if policy.shape() != mdp.shape() {
         return Err(SolveError::ForeignPolicy);
     }
@@ -137,7 +129,7 @@ fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Soluti
 }
 
 /// The best ε-greedy policy, from the optimum of the model in which its coin is tossed on arrival.
-fn explore(mdp: &Mdp, epsilon: f64, request: SearchRequest) -> Result<Solution, SolveError> {
+fn explore(mdp: &Mdp, epsilon: f64, request: SearchRequest) -> Result<Solution> {
     let mut found = maximize(&InexactMdp::exploring(mdp, epsilon)?, mdp.criterion(), request)?;
     let fold = |values: &mut Vec<f64>, bound: &mut f64| {
         (*values, *bound) = before_the_toss(values, *bound, epsilon)

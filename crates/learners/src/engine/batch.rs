@@ -1,13 +1,12 @@
-//! A batch of runs, as its user sees it.
+//! A batch of runs, as its user sees it. Each has a learner of its own, or all share one, which is
+//! called once for a step of them all.
 
 use mdp_core::random::Seed;
-use mdp_core::{PairTable, Simulator, Starts};
+use mdp_core::{PairTable, Simulator, Starts, Transition};
 
 use super::Algorithm;
-use super::episodes::Episodes;
-use super::tally::{Budget, Failure, Tally};
-use super::world::World;
-use crate::learner::{Estimate, Learner, Target, Task};
+use super::episodes::{Budget, Episodes, Failure, Tally, World};
+use crate::learner::{Estimate, Learner, Target, Task, Update};
 
 /// Runs that advance together, numbered in the order of their seeds.
 ///
@@ -148,5 +147,70 @@ impl Estimates for Vec<Box<dyn Learner>> {
 
     fn extra_updates(&self, run: usize) -> u64 {
         self[run].extra_updates()
+    }
+}
+
+/// Like a [`Learner`](crate::Learner), with an entry for each run. It suits code that is slow to call
+/// but quick on arrays, such as numpy's.
+pub trait Lockstep: Estimates + Sized + 'static {
+    /// A legal action for each of the `states`, or else `None` if the learner cannot go on.
+    fn act(&mut self, states: &[usize]) -> Option<Vec<usize>>;
+
+    /// Learns from a step of each run.
+    fn observe(&mut self, steps: &[Transition]);
+
+    /// One run on `world` for each seed. They all stop together, so only a budget of steps applies.
+    fn into_batch<'a>(self, world: &'a Simulator, target: &Target, seeds: &[Seed]) -> Batch<'a> {
+        Batch::new(self, target, world, seeds)
+    }
+}
+
+impl<L: Lockstep> Learners for L {
+    fn play(&mut self, world: World, runs: &mut [Episodes], budget: Budget) -> Result<(), Failure> {
+        let is_spent = |run: &Episodes| budget.is_spent(&run.tally);
+        let (mut states, mut steps) = (Vec::new(), Vec::new());
+        while !runs.iter().all(is_spent) {
+            if runs.iter().any(is_spent) {
+                return Err(Failure::Unequal);
+            }
+            states.clear();
+            states.extend(runs.iter().map(|run| run.state));
+            let actions = self.act(&states).ok_or(Failure::Abandoned)?;
+            steps.clear();
+            for (run, action) in runs.iter_mut().zip(actions) {
+                steps.push(run.step(world, action)?);
+            }
+            self.observe(&steps);
+        }
+        Ok(())
+    }
+}
+
+/// The steps of a learner from the starts of a simulator, each with the updates that it made.
+///
+/// They are the steps that a batch takes with the same seed, unless the batch has exploring starts.
+pub struct Trace<'a> {
+    world: World<'a>,
+    episodes: Episodes,
+    learner: Box<dyn Learner>,
+}
+
+impl<'a> Trace<'a> {
+    /// A trace that has taken no step yet.
+    pub fn new(learner: Box<dyn Learner>, simulator: &'a Simulator, seed: Seed) -> Self {
+        let world = World::new(simulator, false);
+        Self { world, episodes: Episodes::new(&world, seed), learner }
+    }
+
+    /// Takes one more step. See [`Learner::observe_traced`] for which updates are listed.
+    pub fn step(&mut self) -> Result<(Transition, Vec<Update>), Failure> {
+        let action = self.learner.act(self.episodes.state);
+        let step = self.episodes.step(self.world, action)?;
+        Ok((step, self.learner.observe_traced(&step)))
+    }
+
+    /// The learner, as it is after the latest step.
+    pub fn learner(&self) -> &dyn Learner {
+        &*self.learner
     }
 }

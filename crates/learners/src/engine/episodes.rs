@@ -1,12 +1,11 @@
-//! The steps, restarts and tallies of one run.
+//! The steps and restarts of one run, the tally of what it has done, and when it stops.
 
 use std::hint::cold_path;
 
 use mdp_core::random::{Draw, Role, Seed, Stream, Word};
-use mdp_core::{Ending, Transition};
+use mdp_core::sampling::{Outcomes, Rows};
+use mdp_core::{Ending, Simulator, Transition};
 
-use super::tally::{Budget, Failure, Tally};
-use super::world::World;
 use crate::learner::Learner;
 use crate::prefetch::prefetch;
 
@@ -145,5 +144,146 @@ impl Episodes {
         }
         (self.stream, self.state, self.tally) = (stream, state, tally);
         if learner.has_failed() { Err(Failure::Abandoned) } else { failure.map_or(Ok(()), Err) }
+    }
+}
+
+/// Running totals since the start of a run.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Tally {
+    /// Real steps.
+    pub steps: u64,
+    /// Transitions learned from: real, replayed and simulated.
+    pub updates: u64,
+    /// The undiscounted reward of every step.
+    pub reward: f64,
+    /// Episodes that terminated or were cut.
+    pub episodes: u64,
+    /// The steps of those episodes, without the one in progress.
+    pub episode_steps: u64,
+    /// The undiscounted reward of those episodes, without the one in progress.
+    pub episode_reward: f64,
+}
+
+impl Tally {
+    /// The mean undiscounted return of the episodes that ended since `before`, if any did.
+    pub fn mean_episode_reward(&self, before: &Self) -> Option<f64> {
+        self.per_episode(before, self.episode_reward - before.episode_reward)
+    }
+
+    /// The mean length of the episodes that ended since `before`, if any did.
+    pub fn mean_episode_length(&self, before: &Self) -> Option<f64> {
+        self.per_episode(before, (self.episode_steps - before.episode_steps) as f64)
+    }
+
+    fn per_episode(&self, before: &Self, total: f64) -> Option<f64> {
+        (self.episodes > before.episodes).then(|| total / (self.episodes - before.episodes) as f64)
+    }
+}
+
+/// The totals at which a run stops: whichever of the two it reaches first.
+///
+/// The time limit ends every episode, so a budget of episodes is always reached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Budget {
+    /// Real steps.
+    pub steps: u64,
+    /// Episodes that terminated or were cut.
+    pub episodes: u64,
+}
+
+impl Budget {
+    /// So many steps, whatever the episodes.
+    pub fn steps(steps: u64) -> Self {
+        Self { steps, episodes: u64::MAX }
+    }
+
+    /// So many episodes, whatever the steps.
+    pub fn episodes(episodes: u64) -> Self {
+        Self { steps: u64::MAX, episodes }
+    }
+
+    /// Whether a run with these totals has stopped.
+    pub(crate) fn is_spent(&self, tally: &Tally) -> bool {
+        tally.steps >= self.steps || tally.episodes >= self.episodes
+    }
+}
+
+/// Why a batch stopped before its budget was spent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Failure {
+    #[error("the learner chose action {action} in state {state}; choose a number below {legal}")]
+    IllegalAction { state: usize, action: usize, legal: usize },
+    #[error("the learner failed")]
+    Abandoned,
+    #[error(
+        "a batched learner's runs take each step together, so they cannot stop at a number of \
+         episodes; give `steps=`"
+    )]
+    Unequal,
+}
+
+/// A table with more bytes than this is beyond a core's own cache, and is worth fetching ahead.
+pub(super) const NEAR_BYTES: usize = 1 << 20;
+/// So many outcomes fill four cache lines.
+const FEW_OUTCOMES: usize = 16;
+/// 2³² / φ. Multiplying by it spreads any range of draws evenly.
+const GOLDEN: u32 = 0x9e37_79b9;
+
+/// It is a copy of what a step reads, which a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct World<'a> {
+    pub simulator: &'a Simulator,
+    pub gamma: f64,
+    pub rows: Rows<'a>,
+    pub outcomes: Outcomes<'a>,
+    /// Whether the first action of an episode is drawn for the learner.
+    pub draws_first_action: bool,
+    /// Whether a step needs a random word, for its outcome or for the start that may follow it.
+    pub is_random: bool,
+}
+
+impl<'a> World<'a> {
+    pub fn new(simulator: &'a Simulator, draws_first_action: bool) -> Self {
+        let (rows, outcomes) = (simulator.rows(), simulator.outcomes());
+        let is_random =
+            outcomes.per_entry != 1 || simulator.start_count() > 1 || draws_first_action;
+        Self { is_random, simulator, gamma: simulator.gamma(), rows, outcomes, draws_first_action }
+    }
+
+    /// Whether its outcomes are worth fetching ahead.
+    pub fn is_far(&self) -> bool {
+        size_of_val(self.outcomes.branches) > NEAR_BYTES
+    }
+
+    /// The number of outcomes of a state, if they are far, and so few that it pays to wait for all of
+    /// them together with the state's values, before the action is known.
+    #[inline(always)]
+    pub fn fetches_by_state(&self) -> Option<usize> {
+        let per_state = self.rows.width * self.outcomes.per_entry;
+        (self.is_far() && (1..=FEW_OUTCOMES).contains(&per_state)).then_some(per_state)
+    }
+
+    /// The length of a table with an entry for each pair.
+    #[inline(always)]
+    pub fn entries(&self) -> usize {
+        self.rows.padded(self.rows.end).end
+    }
+
+    /// Where a run's counts of forced first actions begin, after those of its own choices. It is 0
+    /// if no action is forced.
+    #[inline(always)]
+    pub fn forced_offset(&self) -> usize {
+        if self.draws_first_action { self.entries() } else { 0 }
+    }
+
+    /// The state in which an episode begins, and the draw for its first action.
+    ///
+    /// Both come from the word of the step before, whose first half has chosen that step's outcome.
+    /// That half leaves only a range of draws, which the product spreads over them all.
+    #[inline(always)]
+    pub fn start(&self, word: Word) -> (usize, Draw) {
+        let spread = word.first().0.wrapping_add(word.second().0).wrapping_mul(GOLDEN);
+        (self.simulator.start(word.second()), Draw(spread))
     }
 }

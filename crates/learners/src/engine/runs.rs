@@ -7,10 +7,8 @@ use mdp_core::random::Stream;
 use mdp_core::{PairTable, Transition};
 
 use super::batch::{Estimates, Learners};
-use super::episodes::{Episodes, Player};
+use super::episodes::{Budget, Episodes, Failure, NEAR_BYTES, Player, World};
 use super::interleaved::{self, MAX_RUNS, Team};
-use super::tally::{Budget, Failure};
-use super::world::{NEAR_BYTES, World};
 use crate::learner::greedy::epsilon_greedy;
 use crate::learner::{Agent, Agents, Estimate, Learner, Method, Recorder, Update};
 

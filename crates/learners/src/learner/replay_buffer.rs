@@ -1,9 +1,14 @@
-//! A memory of the most recent steps.
+//! A memory of the most recent steps, from which they are replayed uniformly.
 
+use std::hint::select_unpredictable;
+use std::mem::replace;
 use std::num::NonZeroU32;
 
-use mdp_core::Transition;
-use mdp_core::random::Draw;
+use mdp_core::counts::OutcomeTally;
+use mdp_core::random::{Draw, Role, Seed, Stream};
+use mdp_core::{Transition, bellman};
+
+use super::{Agent, Experience, Valuation, greedy};
 
 /// The latest transitions, up to a capacity. It dereferences to them, in the order of their slots.
 ///
@@ -49,5 +54,91 @@ impl<T> ReplayBuffer<T> {
     /// A uniformly chosen step, unless the buffer is empty.
     pub fn sample(&self, draw: Draw) -> Option<&T> {
         self.steps.get(draw.below(self.steps.len()))
+    }
+}
+
+/// How much is remembered and replayed.
+#[derive(Debug, Clone, Copy)]
+pub struct Replay {
+    pub capacity: NonZeroU32,
+    /// Replayed updates after each real one.
+    pub replays: usize,
+}
+
+/// The latest steps, of which each is as likely to be replayed as any other.
+pub struct UniformMemory {
+    buffer: ReplayBuffer<Sample>,
+    replays: usize,
+    /// What is replayed after the coming step. Drawing it a step early gives time to load it.
+    minibatch: Vec<Sample>,
+    random: Stream,
+    /// The number of steps that have been replayed.
+    pub replayed: u64,
+}
+
+impl UniformMemory {
+    pub fn new(Replay { capacity, replays }: Replay, seed: Seed) -> Self {
+        let (buffer, random) = (ReplayBuffer::new(capacity), seed.stream(Role::Planning));
+        Self { buffer, replays, minibatch: Vec::new(), random, replayed: 0 }
+    }
+
+    /// Remembers the `real` step, and calls `learn` on it and then on each that is replayed.
+    #[inline(always)]
+    pub fn replay_after(&mut self, real: Sample, mut learn: impl FnMut(Sample)) {
+        learn(real);
+        self.buffer.push(real);
+        if self.minibatch.is_empty() {
+            self.minibatch.resize(self.replays, real);
+        }
+        let (steps, mut random) = (&*self.buffer, self.random);
+        // A random word holds two draws.
+        let (twos, odd) = self.minibatch.as_chunks_mut();
+        for [first, second] in twos {
+            let word = random.word();
+            learn(replace(first, steps[word.first().below(steps.len())]));
+            learn(replace(second, steps[word.second().below(steps.len())]));
+        }
+        if let [last] = odd {
+            learn(replace(last, steps[random.word().first().below(steps.len())]));
+        }
+        (self.random, self.replayed) = (random, self.replayed + self.replays as u64);
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Sample {
+    pub entry: u32,
+    pub successor: u32,
+    pub reward: f64,
+}
+
+impl Sample {
+    pub fn of(step: &Experience) -> Self {
+        Self { entry: step.entry as u32, successor: step.successor as u32, reward: step.reward }
+    }
+
+    /// A step from `entry` to one of its counted outcomes. `end` is the agent's.
+    #[inline(always)]
+    pub fn counted(entry: usize, outcome: &OutcomeTally, end: usize) -> Self {
+        let successor = select_unpredictable(outcome.terminated, end as u32, outcome.next);
+        Self { entry: entry as u32, successor, reward: outcome.mean_reward }
+    }
+
+    pub fn entry(self) -> usize {
+        self.entry as usize
+    }
+
+    /// Q-learning's target, r + γ (1 − d) max Q(s′,·), with the values of s′ taken from `table`.
+    #[inline(always)]
+    pub fn target(self, agent: &Agent, table: &[f64]) -> f64 {
+        // The values at the end of an episode are 0, which is the mask.
+        let (reward, next) = (self.reward, self.successor as usize);
+        let best = greedy::max_one_by_one(&table[agent.rows.padded(next)]);
+        bellman::target(
+            reward,
+            agent.gamma,
+            agent.bootstrapping(reward, next, Valuation::Max, best),
+        )
     }
 }

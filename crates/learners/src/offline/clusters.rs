@@ -6,8 +6,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rand_distr::{Binomial, Distribution};
 
-use super::log::Log;
-use super::starts::StartSource;
+use super::log::{Log, StartSource};
 
 pub const FOLDS: usize = 5;
 /// No interval rests on fewer clusters than this. A log with fewer episodes is cut into about `BLOCKS`.

@@ -4,8 +4,8 @@ use mdp_core::{Mdp, PairTable};
 use serde::Serialize;
 
 use super::choice::Caution;
+use super::coverage::Doubts;
 use super::cross_fit::{Comparison, Fitter, Subject};
-use super::doubts::Doubts;
 use super::fitting::Fit;
 use super::importance::{self, ImportanceSampling, NoSampling};
 use super::log::{Choices, following};

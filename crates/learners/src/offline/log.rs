@@ -1,4 +1,5 @@
-//! A log, and the task that it is asked about.
+//! A log, and the task that it is asked about: where its episodes start, and the returns that its
+//! rewards allow.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,10 +7,9 @@ use std::ops::Range;
 use mdp_core::formats::{LoggedEpisodes, LoggedStep};
 use mdp_core::stats::Interval;
 use mdp_core::{Ending, Labels, ModelError, PairTable, Sense, Shape, Unrolling};
+use serde::Serialize;
 
 use super::moves::{Moves, Sequel};
-use super::returns::{cautious_return, possible_returns};
-use super::starts::{StartSource, count_starts};
 use super::{FitError, ReportOptions};
 
 /// The discount that stands in for γ = 1, so that a loop that never ends has a finite value.
@@ -236,4 +236,86 @@ fn end_where_the_data_does(logged: &mut LoggedEpisodes) {
             step.ending = Ending::Terminated;
         }
     }
+}
+
+/// How the start distribution of a log was found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StartSource {
+    /// It is that of the first steps of the episodes.
+    Episodes,
+    /// The rows are in no order, so a state starts as many episodes as it has more departures
+    /// than arrivals.
+    Flow,
+    /// The log names no episodes, so one starts wherever a row does not follow from the last.
+    Breaks,
+    /// The user chose it.
+    Chosen,
+}
+
+/// How many episodes start in each state.
+pub fn count_starts(logged: &LoggedEpisodes) -> (Vec<f64>, StartSource) {
+    let mut inner_ends = logged.episode_ends.iter().rev().skip(1);
+    let is_break =
+        |step: LoggedStep| step.ending == Ending::Continuing && step.next != LoggedStep::HIDDEN;
+    let has_breaks =
+        !logged.names_episodes && inner_ends.any(|&end| is_break(logged.steps[end as usize - 1]));
+    if (logged.aggregated || has_breaks)
+        && let Some(starts) = by_flow(logged)
+    {
+        return (starts, StartSource::Flow);
+    }
+    let mut starts = vec![0.0; logged.states];
+    for first in logged.episodes().map(|episode| episode.start) {
+        starts[logged.steps[first].state as usize] += logged.count(first);
+    }
+    let is_guess = logged.aggregated || has_breaks;
+    (starts, if is_guess { StartSource::Breaks } else { StartSource::Episodes })
+}
+
+/// Departures less arrivals, unless that leaves no start or shows that rows are missing.
+fn by_flow(logged: &LoggedEpisodes) -> Option<Vec<f64>> {
+    let mut surplus = vec![0.0; logged.states];
+    for (index, step) in logged.steps.iter().enumerate() {
+        surplus[step.state as usize] += logged.count(index);
+        if step.ending == Ending::Continuing && step.next != LoggedStep::HIDDEN {
+            surplus[step.next as usize] -= logged.count(index);
+        }
+    }
+    // The log's last step may lead nowhere.
+    let stranded: f64 = surplus.iter().map(|&surplus| f64::max(-surplus, 0.0)).sum();
+    let is_usable = (logged.aggregated || stranded <= 1.0) && surplus.iter().any(|&n| n > 0.0);
+    is_usable.then(|| surplus.into_iter().map(|surplus| f64::max(surplus, 0.0)).collect())
+}
+
+/// The lowest and the highest return of an episode that is made of such `steps`. Without a discount or
+/// a horizon, either may be infinite.
+pub fn possible_returns(steps: &[LoggedStep], gamma: f64, horizon: Option<usize>) -> Interval {
+    let horizon = horizon.map_or(f64::INFINITY, |steps| steps as f64);
+    let repeated = |reward: f64, times: f64| match gamma {
+        _ if reward == 0.0 => 0.0,
+        1.0 => reward * times,
+        _ => reward * (1.0 - libm::pow(gamma, times)) / (1.0 - gamma),
+    };
+    // The best episode repeats the best step that goes on. It ends at once, at its last step, or never.
+    let highest = |sign: f64| {
+        let best = |ends: bool| {
+            let alike = steps.iter().filter(|step| (step.ending == Ending::Terminated) == ends);
+            alike.map(|step| sign * step.reward).reduce(f64::max)
+        };
+        let (going_on, ending) = (best(false), best(true));
+        let ends_last = going_on.zip(ending).map(|(going_on, ending)| {
+            repeated(going_on, horizon - 1.0) + libm::pow(gamma, horizon - 1.0) * ending
+        });
+        let never_ends = going_on.map(|going_on| repeated(going_on, horizon));
+        [ending, ends_last, never_ends].into_iter().flatten().fold(f64::NEG_INFINITY, f64::max)
+    };
+    Interval { low: -highest(-1.0), high: highest(1.0) }
+}
+
+/// The return if the lowest reward of all may follow in any state: for ever if it is a loss, and otherwise once.
+pub fn cautious_return(steps: &[LoggedStep], gamma: f64) -> f64 {
+    let lowest = steps.iter().map(|step| step.reward).fold(f64::INFINITY, f64::min);
+    let can_end = steps.iter().any(|step| step.ending == Ending::Terminated);
+    if lowest < 0.0 || !can_end { lowest / (1.0 - gamma) } else { lowest }
 }

@@ -1,8 +1,61 @@
-//! The built-in grids that have a fixed map.
+//! The built-in grids: the GridWorld, and those that have a fixed map.
 
+use rand::RngExt;
+
+use super::grid::Direction::{Down, Left, Right, Up};
 use super::{Direction, GridRules, probability, reward};
+use crate::graph::{NONE, distances};
+use crate::random::{Role, Seed};
 use crate::settings::{SettingError, Settings};
-use crate::{Cell, GridLayout, LoadError, Mdp};
+use crate::{Cell, GridLayout, Labels, LoadError, MAX_STATES, Mdp, MdpBuilder, Outcome};
+
+/// The GridWorld: from the top left corner to the bottom right one, past random walls.
+pub fn gridworld(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
+    let rows: usize = settings.number("rows", 2, 1..=MAX_STATES)?;
+    let cols = settings.number("cols", 3, 1..=MAX_STATES)?;
+    let walls = probability(settings, "walls", 0.0)?;
+    let seed = settings.number("seed", 0, 0..=u64::MAX)?;
+    let squares = rows.saturating_mul(cols);
+    MdpBuilder::check_size(squares, 0)?;
+    if squares == 1 {
+        return Err(settings.refuse("cols", "a start and a goal need two squares").into());
+    }
+
+    let mut map = GridLayout { width: cols, cells: vec![Cell::Floor; squares] };
+    if walls > 0.0 {
+        scatter_walls(&mut map, walls, seed);
+        fill_pockets(&mut map);
+    }
+    (map.cells[0], map.cells[squares - 1]) = (Cell::Start, Cell::Goal);
+    Ok(rules(settings, &map, GridRules::GRIDWORLD)?.compile(map, gamma)?)
+}
+
+/// Walls each square with chance `share`, but keeps one random path from corner to corner open.
+fn scatter_walls(map: &mut GridLayout, share: f64, seed: u64) {
+    let mut generator = Seed::new(seed, 0).generator(Role::Model);
+    for cell in &mut map.cells[1..] {
+        if generator.random_bool(share) {
+            *cell = Cell::Wall;
+        }
+    }
+    let (mut square, mut downs, mut rights) = (0, map.height() as u32 - 1, map.width as u32 - 1);
+    while downs + rights > 0 {
+        if generator.random_ratio(downs, downs + rights) {
+            (square, downs) = (square + map.width, downs - 1);
+        } else {
+            (square, rights) = (square + 1, rights - 1);
+        }
+        map.cells[square] = Cell::Floor;
+    }
+}
+
+/// Walls up every square that is cut off from the corners, so that all states can reach the goal.
+fn fill_pockets(map: &mut GridLayout) {
+    let neighbours = |square| GridRules::GRIDWORLD.actions.map(|to| to.step(map, square));
+    let steps = distances(map.cells.len(), [0], neighbours);
+    map.cells =
+        steps.iter().map(|&steps| if steps == NONE { Cell::Wall } else { Cell::Floor }).collect();
+}
 
 fn map(rows: &[&str]) -> GridLayout {
     rows.join("\n").parse().expect("a built-in map is well formed")
@@ -144,4 +197,27 @@ pub fn frozen_lake(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError
     let (map, defaults) =
         (map(rows), GridRules { time_limit: Some(limit), ..GridRules::FROZEN_LAKE });
     Ok(rules(settings, &map, defaults)?.compile(map, gamma)?)
+}
+
+/// The noisy 3×3 grid of van Hasselt's *Double Q-learning* (2010).
+///
+/// A move pays −12 or +10 with equal chance. In the goal any action pays 5 and ends the episode, so
+/// the best episode takes five steps and earns 0.2 a step.
+pub fn noisy_grid(_: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
+    let map: GridLayout = "..G\n...\nS..".parse().expect("the map is well formed");
+    let (moves, mut builder) = ([Up, Right, Down, Left], MdpBuilder::new(gamma));
+    for (square, &cell) in map.cells.iter().enumerate() {
+        builder.state();
+        for (action, direction) in moves.into_iter().enumerate() {
+            let next = direction.step(&map, square);
+            match cell {
+                Cell::Goal => builder.action(action, [Outcome::ending_in(square, 1.0, 5.0)]),
+                _ => builder.action(action, [-12.0, 10.0].map(|pay| Outcome::to(next, 0.5, pay))),
+            };
+        }
+    }
+    builder.start(map.cells.iter().map(|&cell| f64::from(cell == Cell::Start)).collect());
+    builder.labels(Labels::default(), Labels::named(["up", "right", "down", "left"]));
+    builder.layout(map);
+    Ok(builder.build()?)
 }

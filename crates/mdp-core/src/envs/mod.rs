@@ -8,25 +8,20 @@
 //!
 //! "Sutton and Barto" is *Reinforcement Learning: An Introduction*, second edition.
 
-mod access_control;
 mod blackjack;
 mod car_rental;
 mod chains;
-mod deep_sea;
-mod gambler;
+mod exploration;
 mod garnet;
 mod grid;
-mod gridworld;
 mod maps;
-mod max_bias;
-mod noisy_grid;
-mod six_arms;
 mod taxi;
-
-pub use grid::{Direction, GridRules};
+mod textbook;
 
 use crate::settings::{SettingError, Settings, Spec};
 use crate::{LoadError, Mdp};
+
+pub use grid::{Direction, GridRules};
 
 /// A model that can be built by name.
 #[derive(Debug, Clone, Copy)]
@@ -57,7 +52,7 @@ impl Builtin {
 /// Every built-in model.
 #[rustfmt::skip]
 pub const BUILTINS: &[Builtin] = &[
-    Builtin::new("gridworld", 0.9, gridworld::build, "A grid to be crossed from one corner to the other"),
+    Builtin::new("gridworld", 0.9, maps::gridworld, "A grid to be crossed from one corner to the other"),
     Builtin::new("slippery-grid", 0.95, maps::slippery_grid, "A slippery 10×10 grid with walls and pits"),
     Builtin::new("grid-5x5", 0.9, maps::jumps, "Sutton and Barto's endless grid with two jumps (Example 3.5)"),
     Builtin::new("grid-4x4", 1.0, maps::corners, "Sutton and Barto's grid with two exits (Example 4.1)"),
@@ -69,15 +64,15 @@ pub const BUILTINS: &[Builtin] = &[
     Builtin::new("taxi", 0.99, taxi::build, "Gymnasium's Taxi: fetch a passenger and drop them off"),
     Builtin::new("random-walk", 1.0, chains::random_walk, "A walk along a line with no choices, for prediction"),
     Builtin::new("river-swim", 0.95, chains::river_swim, "A large reward upstream and a small one at hand: hard to explore"),
-    Builtin::new("six-arms", 0.95, six_arms::build, "Six rooms, of which the hardest to enter pays most: hard to explore"),
-    Builtin::new("deep-sea", 1.0, deep_sea::build, "One costly path in 2^size leads to a treasure: hard to explore"),
-    Builtin::new("access-control", 0.99, access_control::build, "Accept or reject customers for a few servers, without end"),
+    Builtin::new("six-arms", 0.95, exploration::six_arms, "Six rooms, of which the hardest to enter pays most: hard to explore"),
+    Builtin::new("deep-sea", 1.0, exploration::deep_sea, "One costly path in 2^size leads to a treasure: hard to explore"),
+    Builtin::new("access-control", 0.99, textbook::access_control, "Accept or reject customers for a few servers, without end"),
     Builtin::new("forest", 0.9, chains::forest, "Cut a forest now, or let it grow and risk a fire"),
-    Builtin::new("gambler", 1.0, gambler::build, "Stake money on a biased coin, to reach a goal before ruin"),
+    Builtin::new("gambler", 1.0, textbook::gambler, "Stake money on a biased coin, to reach a goal before ruin"),
     Builtin::new("car-rental", 0.9, car_rental::build, "Jack's car rental: move cars overnight between two sites"),
     Builtin::new("blackjack", 1.0, blackjack::build, "Blackjack with an infinite deck: hit or stick"),
-    Builtin::new("max-bias", 1.0, max_bias::build, "Noisy losing actions that Q-learning overrates"),
-    Builtin::new("noisy-grid", 0.95, noisy_grid::build, "Van Hasselt's 3×3 grid, whose noisy rewards mislead Q-learning"),
+    Builtin::new("max-bias", 1.0, textbook::max_bias, "Noisy losing actions that Q-learning overrates"),
+    Builtin::new("noisy-grid", 0.95, maps::noisy_grid, "Van Hasselt's 3×3 grid, whose noisy rewards mislead Q-learning"),
     Builtin::new("garnet", 0.95, garnet::build, "A seeded random model of any size"),
 ];
 

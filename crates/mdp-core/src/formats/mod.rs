@@ -6,14 +6,11 @@
 
 mod arrays;
 mod endings;
-mod export;
 mod file_set;
 mod gymnasium;
 mod input;
-mod label_column;
 mod log;
 mod map;
-mod notice;
 mod numbering;
 mod outcomes;
 mod output;
@@ -28,17 +25,16 @@ mod transitions;
 
 pub use arrays::{Array, Arrays, Element, Layout, Operand, Sparse, SparseIndex};
 pub use endings::TerminalStates;
-pub use export::{OutcomeRecords, write_csv};
 pub use file_set::{FileSet, copy_access};
 pub use gymnasium::{GymnasiumTable, write_json};
 pub use log::{LoggedEpisodes, LoggedStep, read_episodes};
-pub use notice::Notice;
 pub use numbering::END;
 pub use output::{CsvWriter, guard_label, unguard_label};
 pub use policy::{
     ANY, PolicyTable, policy_from_actions, policy_from_array, read_policy, write_policy,
 };
-pub use records::{Field, Records};
+pub use reading::Notice;
+pub use records::{Field, OutcomeRecords, Records, write_csv};
 pub use renames::Renames;
 pub use source::{Loaded, ModelSource, Rules};
 pub use table::{Frame, FrameColumn, TableInput};

@@ -1,7 +1,6 @@
 //! Takes labelled outcomes in any order, and hands them to the builder state by state.
 
-use super::label_column::{LabelColumn, MISSING};
-use super::numbering::{Numbering, number_steps};
+use super::numbering::{LabelColumn, MISSING, Numbering, number_steps};
 use super::table::Fault;
 use crate::graph::Lists;
 use crate::{Mdp, MdpBuilder, ModelError, Outcome, PairProblem};

@@ -7,13 +7,11 @@ use foldhash::HashMap;
 
 use super::arrays::{Array, read_npz_array};
 use super::input::excerpt;
-use super::label_column::MISSING;
-use super::numbering::Numbering;
+use super::numbering::{MISSING, Numbering};
 use super::table::{Column, ColumnKind, Fault, Origin, Table, TableInput};
 use super::{CsvWriter, Notice, Renames};
 use crate::builder::rescale;
-use crate::label::normal_form;
-use crate::labels::with_stage;
+use crate::labels::{normal_form, with_stage};
 use crate::{FileError, FileProblem, Labels, Mdp, ModelError, PairTable, Policy};
 
 /// In a policy file, the state that stands for all those not listed, and the action that stands for

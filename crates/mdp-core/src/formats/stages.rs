@@ -7,7 +7,7 @@
 use foldhash::HashSet;
 
 use super::END;
-use super::label_column::MISSING;
+use super::numbering::MISSING;
 use super::outcomes::OutcomeList;
 use super::table::Fault;
 use crate::{Mdp, ModelError, Unrolling};

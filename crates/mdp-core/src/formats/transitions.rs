@@ -1,6 +1,6 @@
 //! Reads a model from a table with one outcome in each row.
 
-use super::label_column::{LabelColumn, MISSING};
+use super::numbering::{LabelColumn, MISSING};
 use super::outcomes::OutcomeList;
 use super::reading::{ReadModel, ReadOptions};
 use super::renames::key;
@@ -8,7 +8,7 @@ use super::stages::rows_by_stage;
 use super::table::ColumnKind::{Flag, Label, Number};
 use super::table::{Column, Fault, Table, TableInput, TruthValue};
 use super::{ANY, Renames, TerminalStates};
-use crate::label::means_missing;
+use crate::labels::means_missing;
 use crate::{FileError, Labels, Mdp, MdpBuilder};
 
 const STATE: usize = 0;

@@ -1,7 +1,6 @@
 //! Searching backwards: which states can get to a goal, and by which actions.
 
-use super::lists::Lists;
-use super::search::{NONE, distances};
+use super::{Lists, NONE, distances};
 use crate::{Mdp, bellman};
 
 /// A model, with the pairs that lead into each state from another.

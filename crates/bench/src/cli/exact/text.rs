@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use mdp_core::{Criterion, GridLayout, effective_horizon};
 use rayon::prelude::*;
 
-use crate::cli::columns::{aligned, by_states};
-use crate::cli::text::{bound, number, printable, with_flags};
+use crate::cli::text::{aligned, bound, by_states, number, printable, with_flags};
 use crate::exact::{Answer, Extras};
 use crate::report::grid;
 

@@ -1,20 +1,18 @@
 //! Commands that run and combine experiments.
 
-mod list;
-mod print;
-pub mod progress;
+pub mod print;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anyhow::Result;
+use mdp_core::settings::SettingError;
+
+use super::text::{note, warning};
 use crate::figure::ImageFormat;
 use crate::report::Report;
 use crate::request::Request;
 use crate::{Catalog, FigureEntry, Plan, Results, Shard, Stage, gallery, plot};
-use anyhow::Result;
-use mdp_core::settings::SettingError;
-
-use crate::cli::text::{note, warning};
 
 #[derive(clap::Subcommand)]
 pub enum ExperimentCommand {
@@ -95,7 +93,7 @@ impl ExperimentCommand {
                 finish(&results, json)
             }
             Self::Reproduce { names, out } => reproduce(&names, &out),
-            Self::List => list::print(),
+            Self::List => print::list(),
         }
     }
 }
@@ -105,7 +103,7 @@ fn run(flags: &RunFlags, stage: Stage) -> Result<()> {
     plan.notices().for_each(note);
     plan.manifest().notes.iter().for_each(|text| warning(text));
     let folder = flags.out.clone().unwrap_or_else(|| plan.default_folder(stage, flags.shard));
-    let plan: Plan = plan.observed_by(progress::observer(&folder));
+    let plan: Plan = plan.observed_by(print::observer(&folder));
     match (flags.shard, stage) {
         (Some(shard), _) => {
             plan.shard(stage, shard, &folder)?;

@@ -1,17 +1,19 @@
 //! `tabrl rollout` and `tabrl fit`, which write logs and learn from them.
 
-mod fit;
 pub mod text;
 
-use std::io;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use learners::PolicySource;
-use mdp_core::formats::{FileSet, Records};
+use learners::offline::{self, FitReport, ReportOptions};
+use mdp_core::Mdp;
+use mdp_core::formats::{FileSet, ModelSource, Records, Renames, read_episodes};
 
-use crate::cli::inputs::{ModelArgs, read_policy};
-use crate::exact::RolloutRequest;
+use super::inputs::{ModelArgs, load, read_policy};
+use super::text::{note, print_json, with_flags};
+use crate::exact::{FIT_TABLES, FitRequest, RolloutRequest, check_room, save_fit};
 
 #[derive(clap::Subcommand)]
 pub enum OfflineCommand {
@@ -32,7 +34,7 @@ pub enum OfflineCommand {
         model: Box<ModelArgs>,
     },
     /// Learn a policy from a log, or estimate the value of a given one, and say where data is lacking
-    Fit(Box<fit::FitArgs>),
+    Fit(Box<FitArgs>),
 }
 
 impl OfflineCommand {
@@ -50,5 +52,83 @@ impl OfflineCommand {
             files.add(path, |out| rollout.write(out))?;
             Ok(files.commit()?)
         })?
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  tabrl fit log.csv --gamma 0.95 --out fitted\n  \
+    tabrl fit log.csv --model gridworld                      the estimates beside the exact values\n  \
+    tabrl fit log.csv --gamma 0.95 --policy proposal.csv     off-policy evaluation")]
+// A log is never fitted for the average reward. The flag is kept only to be refused with a reason.
+#[command(mut_arg("average", |flag| flag.hide(true)))]
+pub struct FitArgs {
+    /// A table of state,action,reward, with next_state or else episode and step or timestamp
+    log: PathBuf,
+    /// The true model, to show each estimate beside the exact value
+    #[arg(long, value_name = "MODEL")]
+    model: Option<String>,
+    /// Also estimate the value of a policy: a CSV file, uniform, behavior, or optimal in --model
+    #[arg(long, value_name = "P")]
+    policy: Option<String>,
+    #[command(flatten)]
+    request: FitRequest,
+    /// Also print the action and the value of every state
+    #[arg(long)]
+    all: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: ModelSource,
+}
+
+impl FitArgs {
+    pub fn run(self) -> Result<()> {
+        let names = self.model.iter().chain(&self.policy).map(Path::new);
+        let files = || FileSet::sparing(names.clone().chain([self.log.as_path()]));
+        if let Some(folder) = &self.request.out {
+            check_room(folder, FIT_TABLES, files())?;
+        }
+        let report = self.report()?;
+        if let Some(folder) = &self.request.out {
+            save_fit(&report, folder, files())?;
+        }
+        if self.json {
+            return print_json(&report);
+        }
+        let hint = "--all prints the action and the value of every state, and --out saves them.\n";
+        let states = if self.all { text::by_state(&report) } else { hint.to_owned() };
+        Ok(write!(io::stdout(), "{}\n{states}", text::answer(&report, with_flags))?)
+    }
+
+    /// `--columns` is about the log, and the other flags that a log has no use for need a model.
+    fn load_model(&self) -> Result<Option<Mdp>> {
+        let source = ModelSource { columns: Renames::default(), ..self.source.clone() };
+        let Some(name) = &self.model else {
+            ensure!(
+                source == source.task(),
+                "of the flags for reading a model, a log takes only --gamma, --start, --horizon, \
+                 --minimize and --columns; leave out the others, or give a --model"
+            );
+            return Ok(None);
+        };
+        // The model's states may stand in the same columns as the log's.
+        let alike = ModelSource { columns: self.source.columns.only("state"), ..source.clone() };
+        let mdp = load(name, &source).or_else(|error| load(name, &alike).map_err(|_| error))?;
+        Ok(Some(mdp.unrolled()?))
+    }
+
+    fn report(&self) -> Result<FitReport> {
+        let name = || self.log.display().to_string();
+        let options = self.request.report_options().for_task(&self.source).with_context(name)?;
+        let (model, policy) = (self.load_model()?, self.policy.as_deref().map(PolicySource::named));
+        let options = ReportOptions { model: model.as_ref(), policy, ..options };
+        options.check().with_context(name)?;
+        let (columns, time_format) = (&self.source.columns, self.request.time_format.as_deref());
+        let episodes = read_episodes(&self.log, columns, time_format)?;
+        episodes.notices.iter().for_each(note);
+        let report = offline::report(episodes, &options).with_context(name)?;
+        report.notices.iter().for_each(note);
+        Ok(report)
     }
 }

@@ -6,8 +6,7 @@ use learners::offline::{
 };
 use mdp_core::stats::Interval;
 
-use crate::cli::columns::{by_states, facts};
-use crate::cli::text::{bound, number, printable};
+use crate::cli::text::{bound, by_states, facts, number, printable};
 use crate::figure::count;
 use crate::words::counted;
 

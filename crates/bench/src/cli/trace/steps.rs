@@ -8,9 +8,7 @@ use mdp_core::{Ending, Mdp, Transition};
 use serde_json::json;
 
 use super::table;
-use crate::cli::columns::{aligned, facts};
-use crate::cli::json::{self, Number};
-use crate::cli::text::{number, printable};
+use crate::cli::text::{self, Number, aligned, facts, number, printable};
 use crate::report::grid;
 use crate::words::listed;
 
@@ -42,7 +40,9 @@ pub fn print_json(mdp: &Mdp, mut trace: Trace, count: usize) -> Result<()> {
         steps.push(object);
     }
     let values = table::reported(mdp, &estimate.state_values());
-    json::print(&json!({ "steps": steps, "states": table::state_labels(mdp), "values": values }))
+    text::print_json(
+        &json!({ "steps": steps, "states": table::state_labels(mdp), "values": values }),
+    )
 }
 
 pub fn write(

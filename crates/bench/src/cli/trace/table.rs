@@ -2,9 +2,7 @@
 
 use mdp_core::{ActionValues, GridLayout, Mdp};
 
-use crate::cli::columns::{aligned, by_states};
-use crate::cli::json::Number;
-use crate::cli::text::{number, printable};
+use crate::cli::text::{Number, aligned, by_states, number, printable};
 use crate::report::grid;
 
 /// A larger model is shown only in part.

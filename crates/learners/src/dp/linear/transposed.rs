@@ -11,9 +11,8 @@ use mdp_core::graph::RecurrentClasses;
 
 use super::chain::Chain;
 use super::factors::Factors;
-use super::krylov;
-use super::krylov::System;
-use crate::dp::error::SolveError;
+use super::krylov::{self, System};
+use crate::dp::error::{Result, SolveError};
 use crate::dp::options::Progress;
 use crate::dp::proof::largest;
 
@@ -23,7 +22,7 @@ const FEW_STATES: usize = 200;
 const PRODUCTS: [usize; 2] = [200, 40_000];
 
 /// The expected visits to each state of a chain that finishes.
-pub fn expected_visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>, SolveError> {
+pub fn expected_visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>> {
     let system = Transposed { chain, inflow: start, classes: None };
     // All that starts must exit in the end. A small residual does not show that, if episodes are long.
     let is_conserved = |visits: &[f64]| {
@@ -36,10 +35,7 @@ pub fn expected_visits(chain: &Chain, start: &[f64]) -> Result<Vec<f64>, SolveEr
 }
 
 /// Each state's long-run share of the time in its class.
-pub fn stationary_distribution(
-    chain: &Chain,
-    classes: &RecurrentClasses,
-) -> Result<Vec<f64>, SolveError> {
+pub fn stationary_distribution(chain: &Chain, classes: &RecurrentClasses) -> Result<Vec<f64>> {
     let states = chain.states();
     let uniform = normalized(classes, &vec![1.0; states]);
     let system = Transposed { chain, inflow: &uniform, classes: Some(classes) };
@@ -78,7 +74,7 @@ impl Transposed<'_> {
         &self,
         is_sound: impl Fn(&[f64]) -> bool,
         eliminate: impl FnOnce() -> Option<Vec<f64>>,
-    ) -> Result<Vec<f64>, SolveError> {
+    ) -> Result<Vec<f64>> {
         let (mut x, progress) = (self.inflow.to_vec(), Progress::default());
         let residual = 1e-15 / x.len() as f64;
         let iterate = |x: &mut Vec<f64>, mut products| {

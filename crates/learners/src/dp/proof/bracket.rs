@@ -11,10 +11,10 @@
 use mdp_core::bellman;
 use mdp_core::graph::{RecurrentClasses, make_finish};
 
-use super::advantage::precise_advantage;
 use super::arithmetic::{Expansion, largest, largest_gap, largest_of, reward_size, rounding};
-use super::certified::{Certified, Guess};
 use super::models::InexactMdp;
+use super::residuals::precise_advantage;
+use super::{Certified, Guess};
 
 /// Values below those of a policy, and values above V\*. Each is rounded outwards.
 pub struct Bracket {

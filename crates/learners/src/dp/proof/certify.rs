@@ -14,13 +14,15 @@
 //! A and D are computed as intervals that hold the exact numbers, and the worse end is always used.
 //! Most pairs lose by so much that a plain backup shows it, or their reward alone, and need no more.
 
+use std::ops::Range;
+
+use mdp_core::{Mdp, bellman};
 use rayon::prelude::*;
 
-use super::arithmetic::{BackupError, largest, rounding, state_chunks};
-use super::certified::{Certified, Guess};
+use super::arithmetic::{BackupError, highest, largest, rounding, state_chunks};
 use super::models::InexactMdp;
 use super::residuals::{Weights, advantage_and_drop};
-use super::screening::{for_each_above, highest_successor};
+use super::{Certified, Guess};
 use crate::prefetch::prefetch_policy;
 
 /// A loss of this share of the values is far more than any useful bound.
@@ -198,5 +200,47 @@ impl Constraints {
         } else if drop < 0.0 {
             self.upper_at_most = self.upper_at_most.min(ratio);
         }
+    }
+}
+
+/// The highest value that a step can lead to. The end of an episode is one more state, worth 0.
+pub fn highest_successor(mdp: &Mdp, values: &[f64]) -> f64 {
+    highest(values, |value| value).max(if mdp.is_episodic() { 0.0 } else { f64::NEG_INFINITY })
+}
+
+/// Calls `visit(pair, q)` for each of `pairs` whose Q is above `bar`, and takes a new bar from it.
+///
+/// `top` is the [`highest_successor`]. The row of a pair is not read if r + γ `top` is at most `bar`.
+#[inline(always)]
+pub fn for_each_above(
+    mdp: &Mdp,
+    pairs: Range<usize>,
+    values: &[f64],
+    top: f64,
+    mut bar: f64,
+    mut visit: impl FnMut(usize, f64) -> f64,
+) {
+    let best_future = mdp.gamma() * top;
+    let rewards = &mdp.mean_rewards()[pairs.clone()];
+    let mut first = 0;
+    // Each stretch of pairs that may pass the bar is read in one stream.
+    while let Some(skipped) = rewards[first..].iter().position(|reward| reward + best_future > bar)
+    {
+        first += skipped;
+        let length =
+            rewards[first..].iter().take_while(|&reward| reward + best_future > bar).count();
+        let stretch = pairs.start + first..pairs.start + first + length;
+        bellman::for_each_backup(
+            mdp,
+            stretch,
+            values,
+            #[inline(always)]
+            |pair, q| {
+                if q > bar {
+                    bar = visit(pair, q);
+                }
+            },
+        );
+        first += length;
     }
 }

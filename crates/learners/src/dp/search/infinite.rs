@@ -1,20 +1,16 @@
 //! What to do in a state whose total reward is infinite, whatever one does.
 
+use super::SearchRequest;
 use super::average::best_gains_and_bias;
 use super::pipeline::reduce;
-use super::request::SearchRequest;
-use crate::dp::error::SolveError;
+use crate::dp::error::{Result, SolveError};
 use crate::dp::options::default_tolerance;
 use crate::dp::proof::{Guess, InexactMdp};
 
 /// Gives each such state an action with the best gain, among those that keep its value.
 ///
 /// The actions stay as they are unless the new policy is proven to earn the same infinities.
-pub fn choose_by_gain(
-    model: &InexactMdp,
-    guess: &mut Guess,
-    request: SearchRequest,
-) -> Result<(), SolveError> {
+pub fn choose_by_gain(model: &InexactMdp, guess: &mut Guess, request: SearchRequest) -> Result<()> {
     let (mdp, Guess { values, actions }) = (&*model.mdp, guess);
     let infinite = || (0..mdp.states()).filter(|&state| values[state].is_infinite());
     if infinite().all(|state| mdp.shape().actions(state) == 1) {

@@ -10,24 +10,44 @@
 //! | [`infinite`] | chooses the actions of states whose total is infinite |
 //! | [`given`] | evaluates a given policy as one matrix |
 
-mod acyclic;
 mod auto;
 mod average;
-mod given;
 mod infinite;
 mod iteration;
 mod outwards;
 mod pipeline;
 mod precise;
 mod refine;
-mod request;
 mod textbook;
-mod weights;
+
+use super::options::{Progress, SolveMethod};
+use super::proof::Guess;
 
 pub use auto::residual_for;
 pub use average::{Earnings, OwnGains, best_gains, best_gains_and_bias};
-pub use given::evaluate_by_matrix;
 pub use infinite::choose_by_gain;
-pub use pipeline::{Optimum, optimize, reduce};
-pub use request::SearchRequest;
+pub use pipeline::{Optimum, evaluate_by_matrix, optimize, reduce};
 pub use textbook::Textbook;
+
+/// Gives the label of a state, for an error.
+type Namer<'a> = &'a (dyn Fn(usize) -> String + Sync);
+
+#[derive(Clone, Copy)]
+pub struct SearchRequest<'a> {
+    pub method: SolveMethod,
+    /// Where to start. If its values are all 0, only its policy is known.
+    pub first: Option<&'a Guess>,
+    /// The error bound to aim for.
+    pub tolerance: f64,
+    /// Whether the user chose `tolerance`.
+    pub is_strict: bool,
+    pub progress: &'a Progress,
+    pub name: Namer<'a>,
+}
+
+impl<'a> SearchRequest<'a> {
+    /// For the default method, as closely as `tolerance` if that can be proven.
+    pub fn within(tolerance: f64, progress: &'a Progress, name: Namer<'a>) -> Self {
+        Self { method: SolveMethod::Auto, first: None, tolerance, is_strict: false, progress, name }
+    }
+}

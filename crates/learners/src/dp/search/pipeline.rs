@@ -1,17 +1,20 @@
 //! The path of every discounted or total reward: reduce, search, certify.
 
 use mdp_core::graph::NONE;
+use mdp_core::{Mdp, Policy};
 
-use super::auto;
-use super::auto::residual_for;
+use super::auto::{self, residual_for};
 use super::outwards::shortest_paths;
 use super::precise::{PreciseIteration, find_evidence};
 use super::refine::{prove, refine};
-use super::request::{Namer, SearchRequest};
 use super::textbook::Textbook;
-use crate::dp::error::SolveError;
+use super::{Namer, SearchRequest};
+use crate::dp::error::{Result, SolveError};
+use crate::dp::linear::DenseChain;
 use crate::dp::options::{DEFAULT_TOLERANCE, Progress, SolveMethod};
-use crate::dp::proof::{Certified, Guess, InexactMdp, Reduction, largest};
+use crate::dp::proof::{
+    Certified, Guess, InexactMdp, Reduction, Weights, error_per_weight, largest,
+};
 
 /// V\* and a best policy, with a finite bound.
 pub struct Optimum {
@@ -21,7 +24,7 @@ pub struct Optimum {
 }
 
 /// Maximises the discounted reward of `model`, or at γ = 1 its total reward.
-pub fn optimize(model: &InexactMdp, request: SearchRequest) -> Result<Optimum, SolveError> {
+pub fn optimize(model: &InexactMdp, request: SearchRequest) -> Result<Optimum> {
     match reduce_and_solve(model, request) {
         _ if request.progress.is_cancelled() => Err(SolveError::Cancelled),
         Ok(optimum) if !optimum.answer.bound().is_finite() => Err(SolveError::Unproven),
@@ -34,7 +37,7 @@ pub fn reduce<'a>(
     model: &'a InexactMdp,
     name: Namer,
     progress: &Progress,
-) -> Result<Option<Reduction<'a>>, SolveError> {
+) -> Result<Option<Reduction<'a>>> {
     let (mut iteration, stops) = (None, || vec![NONE; model.mdp.states()]);
     Reduction::of(model, name, |loops| {
         let iteration = iteration.get_or_insert_with(|| PreciseIteration::new(model, stops()));
@@ -42,7 +45,7 @@ pub fn reduce<'a>(
     })
 }
 
-fn reduce_and_solve(model: &InexactMdp, request: SearchRequest) -> Result<Optimum, SolveError> {
+fn reduce_and_solve(model: &InexactMdp, request: SearchRequest) -> Result<Optimum> {
     let SearchRequest { progress, name, tolerance, .. } = request;
     let as_it_stands = |answer| Optimum { answer, taken_as_even: None };
     if request.method == SolveMethod::Auto
@@ -69,11 +72,7 @@ fn reduce_and_solve(model: &InexactMdp, request: SearchRequest) -> Result<Optimu
 }
 
 /// Solves a model that is discounted, or in which every policy that never finishes is worth −∞.
-fn search_and_prove(
-    model: &InexactMdp,
-    request: SearchRequest,
-    aim: f64,
-) -> Result<Certified, SolveError> {
+fn search_and_prove(model: &InexactMdp, request: SearchRequest, aim: f64) -> Result<Certified> {
     let (mdp, SearchRequest { method, first, progress, .. }) = (&*model.mdp, request);
     let residual = residual_for(mdp, aim);
     let (guess, outcome) = match method {
@@ -93,4 +92,22 @@ fn search_and_prove(
     } else {
         Err(SolveError::Overflow)
     }
+}
+
+/// Solves for V^π in every state, from a first guess at the `values`, and aims at an error of `tolerance`.
+/// Returns a proven bound on the error, which is infinite if a matrix cannot give the answer.
+pub fn evaluate_by_matrix(
+    mdp: &Mdp,
+    policy: &Policy,
+    values: &mut [f64],
+    tolerance: f64,
+    progress: &Progress,
+) -> f64 {
+    let steps =
+        DenseChain::of(mdp, policy).solve(values, 0.5 * residual_for(mdp, tolerance), progress);
+    progress.record(mdp.states(), 0.0);
+    let weights = steps.as_deref().map_or(Weights::Ones, Weights::Given);
+    let states: Vec<u32> = (0..mdp.states() as u32).collect();
+    (error_per_weight(mdp, policy, &states, values, weights) * weights.heaviest())
+        .min(f64::INFINITY)
 }

@@ -5,9 +5,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i64x8, u32x8, u64x8};
 use mdp_core::random::Word;
 
-use super::per_run::{GROUP, PerRun, for_each_run, groups, per_run, runs_in};
+use super::per_run::{GROUP, PerRun, Streams, for_each_run, groups, per_run, runs_in};
 use super::steps::Steps;
-use super::streams::Streams;
 use crate::learner::AgentSlice;
 use crate::learner::greedy::{self, SHORT_ROW, TICKETS, winner};
 

@@ -6,11 +6,9 @@ use mdp_core::random::Word;
 use mdp_core::sampling::Branch;
 use mdp_core::{Ending, Transition};
 
-use super::per_run::{GROUP, PerRun, for_each_run, groups, per_run, runs_in};
-use super::streams::Streams;
+use super::per_run::{GROUP, PerRun, Streams, for_each_run, groups, per_run, runs_in};
 use crate::engine::Budget;
-use crate::engine::episodes::Episodes;
-use crate::engine::world::World;
+use crate::engine::episodes::{Episodes, World};
 use crate::prefetch::prefetch;
 
 /// The [`Episodes`] of some runs. The arrays come first, so that each is aligned for a vector.

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::array::{Array, zeroed};
+use super::array::{Array, Result, zeroed};
 use super::operand::{Dimensions, Layout, Operand, Sparse, SparseIndex};
 use crate::mdp::OutcomeRows;
-use crate::{FileProblem, MdpBuilder, ModelError};
+use crate::{MdpBuilder, ModelError};
 
 /// About how many entries one thread copies at a time.
 const BLOCK: usize = 1 << 17;
@@ -43,7 +43,7 @@ type MatrixRow<'a> = (Option<&'a [u32]>, &'a [f64]);
 
 impl<'a> Matrix<'a> {
     /// The rows of `operand`, whose shape is known to be sound. One of three axes needs its `grid`.
-    pub fn new(operand: &Operand<'a>, grid: Option<Dimensions>) -> Result<Self, FileProblem> {
+    pub fn new(operand: &Operand<'a>, grid: Option<Dimensions>) -> Result<Self> {
         let (rows_each, width, part) = match (operand, &operand.shape()[..], grid) {
             (Operand::ByAction(list), &[_, rows_each, width], _) => {
                 let mut parts = Vec::new();
@@ -183,7 +183,7 @@ pub fn for_each_dense_row(
     operand: &Operand,
     grid: Dimensions,
     mut visit: impl FnMut(&[f64]),
-) -> Result<(), FileProblem> {
+) -> Result<()> {
     if let Operand::Dense(array) = operand
         && has_whole_rows(array, grid)
     {
@@ -214,12 +214,7 @@ impl Csr<'_> {
     }
 
     /// Sorts entries into their rows, in each of which they keep their order.
-    fn from_entries(
-        rows: usize,
-        row: &[u32],
-        column: &[u32],
-        value: &[f64],
-    ) -> Result<Self, FileProblem> {
+    fn from_entries(rows: usize, row: &[u32], column: &[u32], value: &[f64]) -> Result<Self> {
         let mut begin = vec![0; rows + 1];
         for &row in row {
             *begin[..rows].get_mut(row as usize).ok_or(OUTSIDE_SHAPE)? += 1;
@@ -251,7 +246,7 @@ fn dense<'a>(
     array: &Array<'a>,
     [rows, width]: [usize; 2],
     locate: Option<impl Fn(usize) -> (usize, usize)>,
-) -> Result<Part<'a>, FileProblem> {
+) -> Result<Part<'a>> {
     if let Some(entries) = array.borrowed(&["f8"]).filter(|_| locate.is_none()) {
         return Ok(Part::Dense(entries));
     }
@@ -276,7 +271,7 @@ fn dense<'a>(
     }))
 }
 
-fn compress<'a>(matrix: &Sparse<'a>) -> Result<Csr<'a>, FileProblem> {
+fn compress<'a>(matrix: &Sparse<'a>) -> Result<Csr<'a>> {
     let Sparse { shape: [rows, columns], data, index } = matrix;
     MdpBuilder::check_size(*columns, data.len().max(*rows))?;
     let by_entry = |array: &Array<'a>| match array.shape == [data.len()] {
@@ -307,7 +302,7 @@ fn pointers<'a>(
     count: usize,
     what: &str,
     entries: usize,
-) -> Result<Cow<'a, [u32]>, FileProblem> {
+) -> Result<Cow<'a, [u32]>> {
     if indptr.shape != [count + 1] {
         return Err(indptr.refuse_shape(&format!("{count} {what} form need ({})", count + 1)));
     }

@@ -1,6 +1,6 @@
 //! Arrays by name, with a record of which have been used.
 
-use super::array::Array;
+use super::array::{Array, Result};
 use super::operand::Operand;
 use crate::FileProblem;
 use crate::formats::Renames;
@@ -65,7 +65,7 @@ impl<'a> Arrays<'a> {
         self
     }
 
-    pub(super) fn rename(&mut self, renames: &Renames) -> Result<(), FileProblem> {
+    pub(super) fn rename(&mut self, renames: &Renames) -> Result<()> {
         renames.check("array to rename", &ROLES.map(|(ours, _)| ours))?;
         self.renames = renames.clone();
         Ok(())
@@ -102,13 +102,13 @@ impl<'a> Arrays<'a> {
         self.position(ours).map(|position| self.entries[position].0.as_str())
     }
 
-    pub(super) fn content(&mut self, ours: &str) -> Result<Content<'a>, FileProblem> {
+    pub(super) fn content(&mut self, ours: &str) -> Result<Content<'a>> {
         let content = self.position(ours).and_then(|position| self.entries[position].1.take());
         let remedy = format!("say which to use with `arrays=\"{ours}=NAME\"`");
         content.ok_or_else(|| self.lacks(self.renames.get(ours).unwrap_or(ours), &remedy))
     }
 
-    pub(super) fn operand(&mut self, ours: &str) -> Result<Operand<'a>, FileProblem> {
+    pub(super) fn operand(&mut self, ours: &str) -> Result<Operand<'a>> {
         match self.content(ours)? {
             Content::Numbers(operand) => Ok(operand),
             Content::Word(_) => {
@@ -118,14 +118,14 @@ impl<'a> Arrays<'a> {
         }
     }
 
-    pub(super) fn array(&mut self, ours: &str) -> Result<Array<'a>, FileProblem> {
+    pub(super) fn array(&mut self, ours: &str) -> Result<Array<'a>> {
         match self.operand(ours)? {
             Operand::Dense(array) => Ok(array),
             other => Err(other.refuse_shape(&format!("`{ours}` must be one dense array"))),
         }
     }
 
-    pub(super) fn optional(&mut self, ours: &str) -> Result<Option<Array<'a>>, FileProblem> {
+    pub(super) fn optional(&mut self, ours: &str) -> Result<Option<Array<'a>>> {
         self.has(ours).then(|| self.array(ours)).transpose()
     }
 
@@ -135,7 +135,7 @@ impl<'a> Arrays<'a> {
     }
 
     /// Names the arrays that have not been used. It is an error if the user asked for one of them.
-    pub(super) fn unused(&self) -> Result<Option<String>, FileProblem> {
+    pub(super) fn unused(&self) -> Result<Option<String>> {
         let (mut used, mut unused) = (Vec::new(), Vec::new());
         for (name, content) in &self.entries {
             if content.is_none() { used.push(name) } else { unused.push(name) }

@@ -1,4 +1,5 @@
-//! Lists the arrays of an `.npz` archive, and reads their headers.
+//! Lists the arrays of an `.npz` archive and reads their headers. A sparse matrix is put together
+//! from the arrays that `scipy.sparse.save_npz` takes it apart into.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,11 +7,9 @@ use std::sync::Arc;
 
 use zip::CompressionMethod;
 
-use super::array::{Array, Storage};
-use super::element::DataType;
-use super::member::{Member, Zip, open_zip};
+use super::array::{Array, DataType, Member, Result, Storage, Zip, open_zip};
 use super::named::{Arrays, Content};
-use crate::FileProblem;
+use super::operand::{Sparse, SparseIndex};
 use crate::formats::input::{MAX_UNPACKED_BYTES, excerpt, too_large};
 
 const MAX_HEADER_BYTES: usize = 1 << 16;
@@ -21,7 +20,7 @@ const HOLDS_OBJECTS: &str = "holds Python objects. Save a list of dense matrices
     sparse matrix M, save the same three of M.tocsr()";
 
 /// The arrays of an archive. Their numbers stay in the file until they are needed.
-pub fn open_npz(path: &Path) -> Result<Arrays<'static>, FileProblem> {
+pub fn open_npz(path: &Path) -> Result<Arrays<'static>> {
     let (mut zip, archive) = (open_zip(path)?, Arc::from(path));
     let names: Vec<String> =
         zip.file_names().map(|name| name.unwrap_or_default().into_owned()).collect();
@@ -37,7 +36,7 @@ pub fn open_npz(path: &Path) -> Result<Arrays<'static>, FileProblem> {
 }
 
 /// One array of an archive.
-pub fn read_npz_array(path: &Path, name: &str) -> Result<Array<'static>, FileProblem> {
+pub fn read_npz_array(path: &Path, name: &str) -> Result<Array<'static>> {
     let mut arrays = open_npz(path)?;
     if !arrays.has(name) {
         return Err(arrays.lacks(name, "choose one by writing FILE.npz:ARRAY"));
@@ -101,4 +100,37 @@ fn read_header(bytes: &mut impl Read) -> Option<(Vec<u8>, String)> {
         vec![0; Some(u32::from_le_bytes(length) as usize).filter(|&n| n <= MAX_HEADER_BYTES)?];
     bytes.read_exact(&mut header).ok()?;
     Some(([&magic, &length[..digits], &header].concat(), String::from_utf8(header).ok()?))
+}
+
+/// `implied` is the shape that the other arrays call for, in case the matrix's own was not saved.
+pub fn assemble<'a>(arrays: &mut Arrays<'a>, implied: Option<[usize; 2]>) -> Result<Sparse<'a>> {
+    let shape = match arrays.optional("shape")? {
+        Some(shape) if shape.shape != [2] => {
+            let remedy = "save P.reshape(-1, states), which has a row for each pair";
+            return Err(shape.refuse_shape(remedy));
+        }
+        Some(shape) => shape.indices().map(|n| [n[0] as usize, n[1] as usize])?,
+        None => implied.ok_or("the matrix's size is unknown; save it too, as shape=P.shape")?,
+    };
+    let format = match arrays.has("format").then(|| arrays.content("format")).transpose()? {
+        Some(Content::Word(format)) => Some(format),
+        Some(_) => return Err("the array `format` must be one word, such as \"csr\"".into()),
+        None => (!arrays.has("indptr")).then(|| "coo".to_owned()),
+    };
+    let index = match format.as_deref() {
+        Some("coo") => SparseIndex::Coo { row: arrays.array("row")?, col: arrays.array("col")? },
+        Some("csr" | "csc") | None => {
+            let (indices, indptr) = (arrays.array("indices")?, arrays.array("indptr")?);
+            let fits_only_columns = shape[0] != shape[1] && indptr.len() == shape[1] + 1;
+            match format.map_or(fits_only_columns, |format| format == "csc") {
+                true => SparseIndex::Csc { indices, indptr },
+                false => SparseIndex::Csr { indices, indptr },
+            }
+        }
+        Some(other) => {
+            let problem = format!("the matrix is in scipy's `{}` form", excerpt(other));
+            return Err(format!("{problem}; save P.tocsr() instead").into());
+        }
+    };
+    Ok(Sparse { shape, data: arrays.array("data")?, index })
 }

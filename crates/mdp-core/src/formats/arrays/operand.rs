@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::array::{Array, wrong_shape};
+use super::array::{Array, Result, wrong_shape};
 use crate::FileProblem;
 
 /// The order of the axes of `P`.
@@ -128,7 +128,7 @@ impl Operand<'_> {
         &self,
         given: Option<Layout>,
         usual: Option<Layout>,
-    ) -> Result<Dimensions, FileProblem> {
+    ) -> Result<Dimensions> {
         let layouts = [Layout::Sas, Layout::Ass, Layout::Ssa];
         let fitting: Vec<_> = layouts.into_iter().filter_map(|layout| self.fit(layout)).collect();
         let is_cube = fitting.len() == 3 && fitting[0].states > 1;

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::input::excerpt;
-use crate::formats::label_column::LabelColumn;
-use crate::formats::numbering::{Numbering, check_length};
+use crate::formats::numbering::{LabelColumn, Numbering, check_length};
 use crate::formats::outcomes::OutcomeList;
 use crate::formats::reading::{ReadModel, ReadOptions};
 use crate::settings::Whole;

@@ -4,8 +4,7 @@ use rayon::prelude::*;
 
 use super::columns::{COLUMNS, COUNT, EPISODE, NEXT, STEP, TIMESTAMP};
 use super::time::{self, CLOCK, NUMBER, ParsedTimes};
-use crate::formats::label_column::MISSING;
-use crate::formats::numbering::number_episodes;
+use crate::formats::numbering::{MISSING, number_episodes};
 use crate::formats::renames::key;
 use crate::formats::table::{Fault, Moment, Table};
 use crate::graph::Lists;

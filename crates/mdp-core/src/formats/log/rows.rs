@@ -7,8 +7,7 @@ use super::columns::{
 };
 use super::order::RowOrder;
 use crate::Ending;
-use crate::formats::label_column::MISSING;
-use crate::formats::numbering::{Numbering, number_steps};
+use crate::formats::numbering::{MISSING, Numbering, number_steps};
 use crate::formats::table::{Fault, Moment, Table};
 
 /// The columns of a log, with its labels numbered. An optional one may be empty.

@@ -2,8 +2,8 @@
 
 use mdp_core::Outcome;
 
-use crate::dp::proof::advantage::value_after;
 use crate::dp::proof::arithmetic::{Double, largest, rounding};
+use crate::dp::proof::residuals::value_after;
 
 /// A number for each state, and a bound on the error of each.
 #[derive(Debug, Clone)]

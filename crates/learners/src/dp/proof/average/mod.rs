@@ -9,10 +9,8 @@
 
 mod gains;
 mod long_run;
-mod multichain;
 mod poisson;
 
-pub use gains::{Gains, can_end, certify_gain};
+pub use gains::{Gains, by_end_components, can_end, certify_gain};
 pub use long_run::{Bounded, LongRun};
-pub use multichain::by_end_components;
 pub use poisson::{Paid, Poisson};

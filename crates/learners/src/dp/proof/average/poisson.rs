@@ -24,10 +24,9 @@ use rayon::prelude::*;
 
 use super::gains::can_end;
 use super::long_run::{Bounded, LongRun};
-use crate::dp::proof::advantage::{Advantage, expectation};
 use crate::dp::proof::arithmetic::{Double, chunk_length, largest, largest_of, rounding};
 use crate::dp::proof::models::InexactMdp;
-use crate::dp::proof::residuals::{Sum, drift};
+use crate::dp::proof::residuals::{Advantage, Sum, drift, expectation};
 use crate::prefetch::prefetch_policy;
 
 /// Poisson's equations for one policy.

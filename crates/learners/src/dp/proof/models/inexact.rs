@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use mdp_core::{Mdp, MdpBuilder, Outcome, Policy};
 
-use crate::dp::error::SolveError;
+use crate::dp::error::{Result, SolveError};
 use crate::dp::proof::arithmetic::{excess_over_one, largest_finite, rounding};
 
 /// A model to maximise, and how far rounding may have moved it from the question that was asked.
@@ -26,16 +26,12 @@ impl<'a> InexactMdp<'a> {
     }
 
     /// The model in which each state's one action is to follow `policy`. Its V\* is V^π.
-    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self, SolveError> {
+    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self> {
         Self::following_in(mdp, policy, |_| true)
     }
 
     /// Like [`InexactMdp::following`], where only the states that are `kept` have an action.
-    pub fn following_in(
-        mdp: &Mdp,
-        policy: &Policy,
-        kept: impl Fn(usize) -> bool,
-    ) -> Result<Self, SolveError> {
+    pub fn following_in(mdp: &Mdp, policy: &Policy, kept: impl Fn(usize) -> bool) -> Result<Self> {
         if policy.shape() != mdp.shape() {
             return Err(SolveError::ForeignPolicy);
         }
@@ -64,7 +60,7 @@ impl<'a> InexactMdp<'a> {
     ///
     /// The coin is tossed on arrival. State 2s is s when the agent is free to choose, and 2s + 1 is
     /// s when it must act at random, so V(s) = (1 − ε) V\*(2s) + ε V\*(2s + 1).
-    pub fn exploring(mdp: &Mdp, epsilon: f64) -> Result<Self, SolveError> {
+    pub fn exploring(mdp: &Mdp, epsilon: f64) -> Result<Self> {
         let toss = |outcome: Outcome| {
             let land =
                 |side, chance| Outcome { next: 2 * outcome.next + side, ..scaled(outcome, chance) };
@@ -91,10 +87,7 @@ impl<'a> InexactMdp<'a> {
 
     /// The model with only the actions that are `kept(state, action)`. A state with none is terminal.
     /// [`Mdp::action_id`] gives the number that an action had.
-    pub fn restricted(
-        &self,
-        kept: impl Fn(usize, u32) -> bool,
-    ) -> Result<InexactMdp<'static>, SolveError> {
+    pub fn restricted(&self, kept: impl Fn(usize, u32) -> bool) -> Result<InexactMdp<'static>> {
         let states: Vec<u32> = (0..self.mdp.states() as u32).collect();
         self.part(&states, &states, kept)
     }
@@ -106,7 +99,7 @@ impl<'a> InexactMdp<'a> {
         members: &[u32],
         place: &[u32],
         kept: impl Fn(usize, u32) -> bool,
-    ) -> Result<InexactMdp<'static>, SolveError> {
+    ) -> Result<InexactMdp<'static>> {
         let renumber = |outcome: Outcome| {
             outcome.map(|next| if outcome.terminated { 0 } else { place[next] as usize })
         };
@@ -127,7 +120,7 @@ impl<'a> InexactMdp<'a> {
     }
 
     /// The same model with other `rewards`, by pair, which have no error.
-    pub fn paying(&self, rewards: Vec<f64>) -> Result<InexactMdp<'static>, SolveError> {
+    pub fn paying(&self, rewards: Vec<f64>) -> Result<InexactMdp<'static>> {
         let mdp = Mdp::clone(&self.mdp).with_rewards(rewards).ok_or(SolveError::Overflow)?;
         Ok(InexactMdp::derived(mdp, self.probability_error))
     }

@@ -7,7 +7,7 @@ use mdp_core::graph::{EndComponents, Lists, NONE};
 use mdp_core::{MdpBuilder, Outcome, PairTable};
 
 use super::inexact::InexactMdp;
-use crate::dp::error::SolveError;
+use crate::dp::error::Result;
 
 /// What an action of a merged state stands for.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl Quotient {
         kept: impl Fn(usize) -> bool,
         extra_error: impl Fn(usize, usize) -> Option<f64>,
         staying: impl Fn(&[u32]) -> Option<Staying>,
-    ) -> Result<Self, SolveError> {
+    ) -> Result<Self> {
         let mdp = &*source.mdp;
         let (node, nodes) = number(merged, kept);
         let members = Lists::group(

@@ -8,12 +8,12 @@ use mdp_core::Outcome;
 use rayon::prelude::*;
 
 use super::inexact::InexactMdp;
-use crate::dp::error::SolveError;
-use crate::dp::proof::advantage::{advantage, value_after};
+use crate::dp::error::Result;
 use crate::dp::proof::arithmetic::{Double, chunk_length};
+use crate::dp::proof::residuals::{advantage, value_after};
 
 /// The model whose optimal values are those of `model` less `values`.
-pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>, SolveError> {
+pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>> {
     let mdp = &*model.mdp;
     let (rewards, reward_errors) = (0..mdp.states())
         .into_par_iter()

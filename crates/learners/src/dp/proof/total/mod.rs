@@ -14,23 +14,17 @@
 //! and every method finds it.
 
 mod loops;
-mod mixed;
-mod proper;
-mod sign;
 
-pub use mixed::{Evidence, MixedLoops};
-pub use proper::every_step_costs;
-
-use mdp_core::bellman;
 use mdp_core::graph::{Graph, NONE};
+use mdp_core::{Mdp, bellman};
 
-use crate::dp::error::SolveError;
-use crate::dp::proof::arithmetic::rounding;
-use crate::dp::proof::certified::{Certified, Guess};
-use crate::dp::proof::models::{InexactMdp, Merged, Quotient, Staying, shaped};
-use loops::Loops;
-use mixed::EvenLoops;
-use proper::is_plainly_proper;
+use super::arithmetic::rounding;
+use super::models::{InexactMdp, Merged, Quotient, Staying, shaped};
+use super::{Certified, Guess};
+use crate::dp::error::{Result, SolveError};
+use loops::{EvenLoops, Loops};
+
+pub use loops::{Evidence, MixedLoops};
 
 /// A model's finite part, and what is needed to carry an answer back.
 pub struct Reduction<'a> {
@@ -50,8 +44,8 @@ impl<'a> Reduction<'a> {
     pub fn of(
         model: &'a InexactMdp,
         name: &dyn Fn(usize) -> String,
-        search: impl FnMut(&MixedLoops) -> Result<Evidence, SolveError>,
-    ) -> Result<Option<Self>, SolveError> {
+        search: impl FnMut(&MixedLoops) -> Result<Evidence>,
+    ) -> Result<Option<Self>> {
         let mdp = &*model.mdp;
         if mdp.gamma() < 1.0 || is_plainly_proper(mdp) {
             return Ok(None);
@@ -138,11 +132,7 @@ impl<'a> Reduction<'a> {
     /// The answer to the whole model, from that to the shortest-path problem.
     ///
     /// With oscillating loops the bound includes their slack, which is an estimate and not proven.
-    pub fn lift(
-        &self,
-        answer: &Certified,
-        name: &dyn Fn(usize) -> String,
-    ) -> Result<Certified, SolveError> {
+    pub fn lift(&self, answer: &Certified, name: &dyn Fn(usize) -> String) -> Result<Certified> {
         let values = self.lift_values(&answer.guess.values);
         let oscillating = || (0..values.len()).filter(|&state| self.loops.oscillating[state]);
         let slack =
@@ -188,12 +178,7 @@ impl<'a> Reduction<'a> {
 }
 
 /// The `safe` pairs of the states whose `base` is finite, with each loop that breaks even merged.
-fn merge(
-    model: &InexactMdp,
-    loops: &Loops,
-    base: &[f64],
-    safe: &[bool],
-) -> Result<Quotient, SolveError> {
+fn merge(model: &InexactMdp, loops: &Loops, base: &[f64], safe: &[bool]) -> Result<Quotient> {
     let EvenLoops { components, potential, slack } = &loops.even;
     // Shaped by the potential, the steps of an oscillating loop pay 0 like those of a free one.
     let levelled =
@@ -215,4 +200,52 @@ fn merge(
         extra_error,
         staying,
     )
+}
+
+/// Whether a few passes show that some policy finishes, and that every loop costs.
+///
+/// A pair leads out if it may terminate or enter a marked state. A state is marked once one of its
+/// pairs leads out, and so do all that might be part of a loop that does not cost. The first state
+/// of such a loop to be marked would have a pair that leaves it, so none exists if all are marked.
+fn is_plainly_proper(mdp: &Mdp) -> bool {
+    let shape = mdp.shape();
+    let may_pay = |pair: usize| match mdp.has_random_rewards() {
+        false => mdp.mean_reward(pair) > 0.0,
+        true => mdp.outcomes(pair).any(|outcome| outcome.reward > 0.0),
+    };
+    let loops_may_pay = (0..shape.pairs()).any(|pair| may_pay(pair) && !mdp.can_terminate(pair));
+    let mut marked = vec![false; mdp.states()];
+    let mut waiting: Vec<u32> = (0..mdp.states() as u32).collect();
+    let mut earlier = [usize::MAX; 2];
+    // Passes go in turn forwards and backwards, while two of them mark a quarter of what is left.
+    while !waiting.is_empty() && waiting.len() <= earlier[0] / 4 * 3 {
+        earlier = [earlier[1], waiting.len()];
+        waiting.retain(|&state| {
+            let leads_out = |pair| {
+                mdp.can_terminate(pair)
+                    || mdp.continuing(pair).0.iter().any(|&next| marked[next as usize])
+            };
+            let pairs = || shape.pairs_of(state as usize);
+            let is_out = (pairs().is_empty() || pairs().any(leads_out))
+                && pairs().all(|pair| (!loops_may_pay && costs(mdp, pair)) || leads_out(pair));
+            marked[state as usize] = is_out;
+            !is_out
+        });
+        waiting.reverse();
+    }
+    waiting.is_empty()
+}
+
+/// Whether every pair surely costs, but for those that may end the episode. Then so does every loop.
+pub fn every_step_costs(mdp: &Mdp) -> bool {
+    (0..mdp.shape().pairs()).all(|pair| costs(mdp, pair) || mdp.can_terminate(pair))
+}
+
+/// With random rewards a mean is rounded and its sign may be wrong, so every outcome is looked at.
+#[inline(always)]
+fn costs(mdp: &Mdp, pair: usize) -> bool {
+    match mdp.has_random_rewards() {
+        false => mdp.mean_reward(pair) < 0.0,
+        true => mdp.outcomes(pair).all(|outcome| outcome.reward < 0.0),
+    }
 }

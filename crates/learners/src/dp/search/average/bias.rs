@@ -8,15 +8,14 @@ use mdp_core::graph::RecurrentClasses;
 use mdp_core::{Mdp, MdpBuilder, Outcome, bellman};
 use rayon::prelude::*;
 
-use super::optimum::best_gains;
+use super::best_gains;
 use super::own_gains::OwnGains;
 use super::relative::Earnings;
-use crate::dp::error::SolveError;
+use crate::dp::error::Result;
 use crate::dp::options::Progress;
 use crate::dp::proof::{Gains, InexactMdp, highest_successor, largest, rounding, state_chunks};
-use crate::dp::search::auto;
-use crate::dp::search::auto::residual_for;
-use crate::dp::search::request::SearchRequest;
+use crate::dp::search::SearchRequest;
+use crate::dp::search::auto::{self, residual_for};
 
 /// One step of policy iteration from `actions`, which earn `own`, unless none is better.
 ///
@@ -133,7 +132,7 @@ pub fn best_on_the_way(
     best: &Gains,
     own: &Earnings,
     progress: &Progress,
-) -> Result<Vec<u32>, SolveError> {
+) -> Result<Vec<u32>> {
     let (gains, actions, values) =
         (best.by_state(), &best.guess().actions, &own.long_run.values().rounded().0);
     let recurrent = RecurrentClasses::of_policy(mdp, actions);

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::evaluator::changes;
 use super::own_gains::OwnGains;
-use crate::dp::error::SolveError;
+use crate::dp::error::{Result, SolveError};
 use crate::dp::linear::{self, Chain, Equation, FEW_STATES, Sweeps, stationary_distribution};
 use crate::dp::options::Progress;
 use crate::dp::proof::{
@@ -40,7 +40,7 @@ pub fn earnings(
     guess: &Guess,
     tolerance: f64,
     progress: &Progress,
-) -> Result<Earnings, SolveError> {
+) -> Result<Earnings> {
     let (mdp, actions) = (&*model.mdp, &guess.actions[..]);
     if mdp.states() > FEW_STATES
         && !can_end(mdp)

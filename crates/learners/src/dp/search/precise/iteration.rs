@@ -7,7 +7,7 @@
 //! A policy is evaluated by iterative refinement. The residuals come from differences between
 //! neighbours, and the corrections from an elimination that never subtracts.
 
-use crate::dp::error::SolveError;
+use crate::dp::error::{Result, SolveError};
 use crate::dp::linear::{self, Equation, Factors, equations_of};
 use crate::dp::options::Progress;
 use crate::dp::proof::{Advantage, Expansion, InexactMdp, largest, precise_advantage};
@@ -46,7 +46,7 @@ impl<'a> PreciseIteration<'a> {
         &mut self,
         mut factors: Option<Factors>,
         margin: impl Fn(&[Expansion], usize, usize, f64) -> f64,
-    ) -> Result<(), SolveError> {
+    ) -> Result<()> {
         let equation = equations_of(&self.model.mdp, &self.actions);
         for refinement in 0..MAX_REFINEMENTS {
             let mut converged = true;
