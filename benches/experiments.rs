@@ -26,7 +26,7 @@ pub fn parts(criterion: &mut Criterion) {
     let (mut group, folder) = (criterion.benchmark_group("experiment-parts"), tempdir().unwrap());
     let results = plan(DEFAULT).compare(folder.path().join("whole")).unwrap();
     let figure = plot::convergence(&results).unwrap();
-    group.bench_function("png", |b| b.iter(|| figure.png()));
+    group.bench_function("png", |b| b.iter(|| figure.bytes(bench::figure::ImageFormat::Png)));
     group.bench_function("svg", |b| b.iter(|| figure.svg()));
     group.bench_function("tables", |b| b.iter(|| Report::of(&results)));
 

@@ -24,7 +24,7 @@ const VARIANTS: [&str; 6] = [
 /// Each learner with its defaults, and as many seeds together as it likes.
 pub fn learners(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("learners");
-    let names = || catalog::list().iter().map(|entry| entry.name);
+    let names = || catalog::ENTRIES.iter().map(|entry| entry.name);
     measure(&mut group, SMALL, names().chain(VARIANTS), usize::MAX);
     measure(&mut group, LARGE, names(), usize::MAX);
     group.finish();

@@ -93,7 +93,7 @@ impl Catalog {
 
     /// The learner of `spec`, and `spec` with every default filled in.
     pub(crate) fn learner(&self, spec: &Spec, context: Context) -> Resolved {
-        let built_in = || catalog::list().iter().map(|entry| entry.name);
+        let built_in = || catalog::ENTRIES.iter().map(|entry| entry.name);
         match self.learners.get(&spec.name) {
             Some(build) => spec.resolve(|settings| build(settings, context)),
             None if built_in().any(|name| name == spec.name) => {

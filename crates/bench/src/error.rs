@@ -9,6 +9,8 @@ use mdp_core::{FileError, LoadError};
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why an experiment could not be read, run, merged or drawn.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -27,7 +29,7 @@ pub enum Error {
     File(#[from] FileError),
     /// A model cannot be solved, simulated or aliased as asked.
     #[error("{model}: {cause}")]
-    Model { model: String, cause: Box<dyn std::error::Error + Send + Sync> },
+    Model { model: String, cause: Cause },
     /// A folder or a saved file is not what it should be.
     #[error("{}: {problem}", path.display())]
     Saved { path: PathBuf, problem: String },
@@ -57,10 +59,7 @@ impl Error {
         Self::Saved { path: path.to_owned(), problem: problem.to_string() }
     }
 
-    pub(crate) fn model(
-        model: &str,
-        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
-    ) -> Self {
+    pub(crate) fn model(model: &str, cause: impl Into<Cause>) -> Self {
         Self::Model { model: model.to_owned(), cause: cause.into() }
     }
 }

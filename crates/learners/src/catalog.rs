@@ -65,7 +65,8 @@ impl BuiltinLearner {
     }
 }
 
-const ENTRIES: &[BuiltinLearner] = &[
+/// Every built-in learner.
+pub const ENTRIES: &[BuiltinLearner] = &[
     BuiltinLearner {
         name: "q-learning",
         description: "Off-policy one-step control with a terminal-masked target",
@@ -265,11 +266,6 @@ pub fn default_names(criterion: Criterion) -> &'static [&'static str] {
     }
 }
 
-/// Every built-in learner.
-pub fn list() -> &'static [BuiltinLearner] {
-    ENTRIES
-}
-
 /// The learner that `spec` names, and `spec` with every default filled in.
 ///
 /// A prediction learner follows and evaluates `policy`. The others ignore it.
@@ -315,11 +311,7 @@ pub fn resolve(spec: &Spec) -> Result<Spec, SettingError> {
 }
 
 fn prediction(s: &mut Settings, policy: &Arc<Policy>) -> Result<AgentSettings, SettingError> {
-    AgentSettings::read_prediction(
-        s,
-        policy,
-        StepSize::Scaled { lookahead: 1.0, accumulates: false },
-    )
+    AgentSettings::read_prediction(s, policy, StepSize::SCALED)
 }
 
 /// `agent`, whose step size is scaled, if at all, for a target of `lookahead` rewards.
@@ -445,9 +437,8 @@ fn q_replay(s: &mut Settings) -> Built {
     let memory = move |_: &Simulator| 16 * replay.capacity.get() as usize;
     if freeze == 0 {
         let make = move |_: &Agent, seed| UniformReplay(UniformMemory::new(replay, seed));
-        return Ok(Box::new(
-            Tabular::new(control, Aim::OffPolicy, make).keeping(memory).alone_if_large(),
-        ));
+        let algorithm = Tabular::new(control, Aim::OffPolicy, make);
+        return Ok(Box::new(algorithm.keeping(memory).alone_if_large()));
     }
     let make = move |agent: &Agent, seed| FrozenReplay {
         memory: UniformMemory::new(replay, seed),

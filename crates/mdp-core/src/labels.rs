@@ -164,11 +164,6 @@ impl Labels {
         }
     }
 
-    /// The names of the columns of a next state.
-    pub(crate) fn next_columns(&self) -> Vec<String> {
-        self.header(&[]).into_iter().map(|column| format!("next_{column}")).collect()
-    }
-
     /// The label of `index`, with a cell for each column.
     pub fn cells(&self, index: usize) -> impl Iterator<Item = Cow<'_, str>> {
         let cells = match self.columns() {

@@ -102,18 +102,11 @@ where
     T: Copy + BitXor<Output = T> + Shl<u32, Output = T> + Shr<u32, Output = T>,
 {
     let [a, b, c, d] = *state;
+    let rotate_left = |word: T, bits: u32| (word << bits) ^ (word >> (64 - bits));
     let word = add(rotate_left(add(a, d), 23), a);
     let (c, d) = (c ^ a, d ^ b);
     *state = [a ^ d, b ^ c, c ^ (b << 17), rotate_left(d, 45)];
     word
-}
-
-#[inline(always)]
-fn rotate_left<T>(word: T, bits: u32) -> T
-where
-    T: Copy + BitXor<Output = T> + Shl<u32, Output = T> + Shr<u32, Output = T>,
-{
-    (word << bits) ^ (word >> (64 - bits))
 }
 
 /// 64 random bits: enough for two decisions.

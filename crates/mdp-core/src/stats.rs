@@ -6,8 +6,8 @@ use serde::Serialize;
 pub const SIGNIFICANCE: f64 = 0.05;
 
 /// A 95% confidence interval. It is serialised as `[low, high]`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(into = "[f64; 2]")]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, derive_more::Into)]
+#[serde(into = "(f64, f64)")]
 pub struct Interval {
     /// The lower limit.
     pub low: f64,
@@ -24,12 +24,6 @@ impl Interval {
     /// The interval of the opposite quantity. Neither limit is −0.
     pub fn negated(self) -> Self {
         Self { low: 0.0 - self.high, high: 0.0 - self.low }
-    }
-}
-
-impl From<Interval> for [f64; 2] {
-    fn from(Interval { low, high }: Interval) -> Self {
-        [low, high]
     }
 }
 

@@ -14,6 +14,8 @@ from ._labels import label
 
 Columns = list[tuple[str, Any]]
 Spellings = dict[Hashable, str]
+# The code of each cell, and the text that each code stands for.
+Coded = tuple[NDArray[np.int64], list[str]]
 """The text of each tuple or other object in a table, so that cells that are equal share one."""
 
 _MISSING = np.iinfo(np.int64).min
@@ -118,7 +120,7 @@ def _array(cells: NDArray[Any], spellings: Spellings) -> Any:
         if kind == "M":
             unit = "ns" if np.datetime_data(cells.dtype)[0] == "ns" else "us"
             ticks = np.ascontiguousarray(cells, f"M8[{unit}]").view(np.int64)
-            return {"ticks": ticks, "per_second": 10**9 if unit == "ns" else 10**6}
+            return ticks, 10**9 if unit == "ns" else 10**6
         if kind == "m":
             return np.ascontiguousarray(cells, "m8[ns]").view(np.int64)
         if kind == "f" and cells.itemsize < 8:
@@ -130,7 +132,7 @@ def _array(cells: NDArray[Any], spellings: Spellings) -> Any:
     return _objects(cells.tolist(), spellings)
 
 
-def _objects(cells: list[Any], spellings: Spellings) -> dict[str, Any]:
+def _objects(cells: list[Any], spellings: Spellings) -> Coded:
     try:
         distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     except TypeError:
@@ -140,9 +142,9 @@ def _objects(cells: list[Any], spellings: Spellings) -> dict[str, Any]:
     return _coded(codes, list(distinct), spellings)
 
 
-def _coded(codes: NDArray[Any], distinct: list[Any], spellings: Spellings) -> dict[str, Any]:
+def _coded(codes: NDArray[Any], distinct: list[Any], spellings: Spellings) -> Coded:
     def text(cell: Any) -> str:
         is_scalar = isinstance(cell, str | int | float | np.generic)
         return label(cell) if is_scalar else spellings.setdefault(cell, label(cell))
 
-    return {"codes": np.ascontiguousarray(codes, np.int64), "names": list(map(text, distinct))}
+    return np.ascontiguousarray(codes, np.int64), list(map(text, distinct))

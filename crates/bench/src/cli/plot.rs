@@ -42,7 +42,7 @@ impl PlotArgs {
             results.manifest.experiment.figures = FigureEntry::read_all(path)?;
         }
         plot::warnings(&results).iter().for_each(|text| warning(text));
-        let mut names = report::redraw(&results)?;
+        let mut names = results.save_drawings(&report::files(&results)?)?;
         let own = gallery::draw(&results)?.and_then(|lesson| lesson.picture);
         names.extend(own.into_iter().flat_map(ImageFormat::files).map(|(name, _)| name));
         drew(&names, &self.folder)

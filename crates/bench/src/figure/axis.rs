@@ -68,12 +68,9 @@ impl Axis {
     }
 
     /// An axis with the given names at 0, 1, 2, …
-    pub(crate) fn categories(
-        label: impl Into<String>,
-        names: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        let fit = |name: String| Font::LABEL.fit(&name, 120.0);
-        Self::new(label, Division::Categories(names.into_iter().map(Into::into).map(fit).collect()))
+    pub(crate) fn categories(label: &str, names: &[String]) -> Self {
+        let fit = |name: &String| Font::LABEL.fit(name, 120.0);
+        Self::new(label, Division::Categories(names.iter().map(fit).collect()))
     }
 
     /// Fixes the range. Whatever lies outside it is cut off.
@@ -207,11 +204,9 @@ pub const STRIP: f64 = 0.1;
 /// Where a mark lies along an axis, and its label.
 pub type Tick = (f64, String);
 
-/// An axis that has been fitted to its data, and the round numbers that mark it.
+/// An axis that has been fitted to its data. It turns a value into a share of the axis, from 0 to 1.
 ///
 /// Plotters' own logarithmic axis has no place for a zero, and no labels within one power of ten.
-///
-/// Turns a value into a share of its axis, from 0 to 1.
 #[derive(Debug, Clone)]
 pub struct Scale {
     /// Whether a value's position is its logarithm.
@@ -248,7 +243,7 @@ impl Scale {
 }
 
 /// Up to `most` round numbers from `low` to `high`, with labels that tell them apart.
-pub fn linear_ticks(low: f64, high: f64, most: usize) -> Vec<Tick> {
+fn linear_ticks(low: f64, high: f64, most: usize) -> Vec<Tick> {
     // Plotters is given a range near 1, since it loses its way in very small and very large ones.
     let unit = libm::exp10(libm::log10(high - low).floor());
     let ticks = RangedCoordf64::from(low / unit - 1e-9..high / unit + 1e-9).key_points(most);
@@ -264,7 +259,7 @@ pub fn linear_ticks(low: f64, high: f64, most: usize) -> Vec<Tick> {
 }
 
 /// The same between two exponents. Over a span of `coarse_from` or more, all are powers of ten.
-pub fn log_ticks(low: f64, high: f64, most: usize, coarse_from: f64) -> Vec<Tick> {
+fn log_ticks(low: f64, high: f64, most: usize, coarse_from: f64) -> Vec<Tick> {
     let exponents = || low.floor() as i32..=high.floor() as i32;
     let inside = |(at, _): &Tick| (low - 1e-9..=high + 1e-9).contains(at);
     if high - low < 0.39 {

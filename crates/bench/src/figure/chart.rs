@@ -157,14 +157,8 @@ const INDENT: f64 = 25.0;
 /// The space between two entries in a row.
 const GAP: f64 = 12.0;
 
-/// The legend of a chart, in rows under its axes.
-///
 /// Names those `series` that have a label, in a panel of this `width`. Returns the height it took.
-pub fn draw_legend<'a>(
-    canvas: Canvas,
-    series: impl Iterator<Item = &'a Series>,
-    width: f64,
-) -> f64 {
+fn draw_legend<'a>(canvas: Canvas, series: impl Iterator<Item = &'a Series>, width: f64) -> f64 {
     let mut labelled = series.filter(|series| !series.label.is_empty());
     let named = labelled.by_ref().take(PENS);
     let mut entries: Vec<_> = named.map(|series| (series.label.clone(), Some(series))).collect();

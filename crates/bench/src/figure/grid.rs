@@ -51,7 +51,8 @@ pub struct GridMap {
     squares: Vec<(Cell, Square)>,
     axes: Option<[Axis; 2]>,
     shading: Shading,
-    range: (f64, f64),
+    /// The values that its colours run over. At first, those are its least and its greatest.
+    pub(crate) range: (f64, f64),
 }
 
 impl GridMap {
@@ -92,8 +93,8 @@ impl GridMap {
             .collect();
         let layout =
             GridLayout { width: along(x.1).len(), cells: vec![Cell::Floor; squares.len()] };
-        let axes =
-            [x, y].map(|(label, names)| Axis::categories(label, names.iter().step_by(stride)));
+        let kept = |names: &[String]| Vec::from_iter(names.iter().step_by(stride).cloned());
+        let axes = [x, y].map(|(label, names)| Axis::categories(label, &kept(names)));
         Self { axes: Some(axes), ..Self::new(title, &layout, squares) }
     }
 
@@ -111,16 +112,6 @@ impl GridMap {
     pub(crate) fn lettered(mut self, (row, column): (usize, usize), letter: char) -> Self {
         self.squares[row * self.columns + column].1.letter = Some(letter);
         self
-    }
-
-    /// The least and the greatest of its values.
-    pub fn range(&self) -> (f64, f64) {
-        self.range
-    }
-
-    /// Makes its colours run over this `range` of values.
-    pub(crate) fn coloured_over(self, range: (f64, f64)) -> Self {
-        Self { range, ..self }
     }
 
     /// Gives all `maps` one colour scale, so that they can be compared.
@@ -286,12 +277,7 @@ impl Square {
     }
 
     /// Draws the value of each move in the triangle between the `centre` and that side.
-    pub(super) fn draw_quarters(
-        &self,
-        centre: Canvas,
-        side: f64,
-        colour: impl Fn(f64) -> RGBColor,
-    ) {
+    fn draw_quarters(&self, centre: Canvas, side: f64, colour: impl Fn(f64) -> RGBColor) {
         for &(direction, value) in &self.by_move {
             let corners = [(0.008, 0.0), (0.485, 0.477), (0.485, -0.477)];
             centre.polygon(&corners.map(|corner| turned(corner, direction, side)), colour(value));
@@ -302,7 +288,7 @@ impl Square {
     }
 
     /// Draws the mark of its `cell`, its value and its arrows, on a background of `fill`.
-    pub(super) fn draw_contents(&self, centre: Canvas, side: f64, cell: Cell, fill: RGBColor) {
+    fn draw_contents(&self, centre: Canvas, side: f64, cell: Cell, fill: RGBColor) {
         let colour = ink_on(fill);
         let write = |text: &str, (x, y): Place, size: f64, bold| {
             // A long text, such as the reward of an exit, shrinks until it fits.

@@ -74,7 +74,7 @@ fn natural_width(panels: &[Panel]) -> f64 {
 #[derive(Debug, Clone)]
 pub struct Figure {
     title: String,
-    caption: String,
+    pub(crate) caption: String,
     rows: Vec<Vec<Panel>>,
     /// The width and the height, in points.
     size: Option<(f64, f64)>,
@@ -134,15 +134,11 @@ impl Figure {
         }
     }
 
-    /// The figure as the bytes of a PNG file.
-    pub fn png(&self) -> Vec<u8> {
-        convert::png(&self.svg(), if self.size.is_some() { PRINT_DPI } else { SCREEN_DPI })
-    }
-
     /// The figure as the bytes of a file in `format`.
     pub fn bytes(&self, format: ImageFormat) -> Vec<u8> {
+        let dpi = if self.size.is_some() { PRINT_DPI } else { SCREEN_DPI };
         match format {
-            ImageFormat::Png => self.png(),
+            ImageFormat::Png => convert::png(&self.svg(), dpi),
             ImageFormat::Svg => self.svg().into_bytes(),
             ImageFormat::Pdf => convert::pdf(&self.svg()),
         }
@@ -155,10 +151,6 @@ impl Figure {
             for_screen(&Self::new("", 1, [panel.clone()]).draw(width, USUAL_SIZE.1), 1.0)
         };
         self.rows.iter().map(|row| row.iter().map(|panel| alone(panel, row)).collect()).collect()
-    }
-
-    pub(crate) fn caption_text(&self) -> &str {
-        &self.caption
     }
 
     fn points_per_pixel(&self) -> f64 {

@@ -93,7 +93,8 @@ impl Series {
 
     /// Takes the colour of the `style` from a second set, for curves of another kind.
     pub(crate) fn in_second_colours(self, style: usize) -> Self {
-        Self { pen: self.pen.in_second_colour(style), ..self }
+        let (colour, dash) = SECOND_STYLES[style % SECOND_STYLES.len()];
+        Self { pen: Pen { colour, dash: DASHES[dash], ..self.pen }, ..self }
     }
 
     pub(super) fn has_line(&self) -> bool {
@@ -113,7 +114,8 @@ const STYLES: [(RGBColor, Marker); 8] = [
     (RGBColor(40, 40, 40), Marker::Plus),
     (RGBColor(136, 34, 85), Marker::Star),
 ];
-/// Indigo, brown, violet, olive and black, each with its place among the dashes.
+/// Indigo, brown, violet, olive and black, each with its place among the dashes. Some are dashed,
+/// so that a curve shows through a later one where the two coincide.
 const SECOND_STYLES: [(RGBColor, usize); 5] = [
     (RGBColor(68, 51, 187), 0),
     (RGBColor(140, 81, 10), 1),
@@ -157,12 +159,6 @@ impl Pen {
     pub fn numbered(style: usize) -> Self {
         let (colour, marker) = STYLES[style % STYLES.len()];
         Self { colour, width: 1.8, dash: DASHES[style / STYLES.len() % DASHES.len()], marker }
-    }
-
-    /// Some are dashed, so that a curve shows through a later one where the two coincide.
-    pub fn in_second_colour(self, style: usize) -> Self {
-        let (colour, dash) = SECOND_STYLES[style % SECOND_STYLES.len()];
-        Self { colour, dash: DASHES[dash], ..self }
     }
 
     /// Draws its marker at the origin of `canvas`.

@@ -161,11 +161,14 @@ pub fn episodes_by_size(lesson: &Lesson) -> Result<Figure> {
 
 /// The figure on learning from a log.
 pub fn claimed_and_true(lesson: &Lesson) -> Result<Figure> {
-    let means = |config: &_, metric| plot::points(lesson.results, config, metric, Statistic::Mean);
+    let mean = |(steps, summary): &(u64, _)| plot::point(*steps as f64, summary, Statistic::Mean);
+    let means = |config: &_, metric| lesson.results.curve(config, metric).iter().map(mean);
     let chart = |(config, held_out): (&LearnerConfig, _)| {
         let earned = |loss: f64| config.exact_start - loss;
-        let truth = means(config, Metric::PolicyLoss).into_iter().map(|Point { x, y, band }| {
-            Point { x, y: earned(y), band: band.map(|(low, high)| (earned(high), earned(low))) }
+        let truth = means(config, Metric::PolicyLoss).map(|Point { x, y, band }| Point {
+            x,
+            y: earned(y),
+            band: band.map(|(low, high)| (earned(high), earned(low))),
         });
         let y = Axis::linear("Value of the start").between(-0.5, 1.9);
         Chart::new(format!("The {} fit", config.learner), Axis::log("Steps in the log"), y)

@@ -150,9 +150,10 @@ impl<'a> Animation<'a> {
         let figure = |(index, moment): (usize, &String)| {
             let map = |(title, frames): &(String, &[Frame])| {
                 let frame = frames.get(index).unwrap_or(&frames[0]);
-                let map = GridMap::new(title, self.layout, squares(frame).collect());
+                let mut map = GridMap::new(title, self.layout, squares(frame).collect());
+                map.range = self.range;
                 let subtitle = if frame.after.is_some() { moment } else { "The target" };
-                Panel::from(map.subtitle(subtitle).coloured_over(self.range))
+                Panel::from(map.subtitle(subtitle))
             };
             let rows = self.rows.iter().map(|row| row.iter().map(map).collect());
             Figure::from_groups(&self.title, 3, rows).caption(&self.caption)

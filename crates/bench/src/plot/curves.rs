@@ -2,22 +2,12 @@
 
 use crate::figure::{Figure, Panel, Point, count};
 use crate::stats::{Statistic, Summary};
-use crate::{LearnerConfig, Manifest, Metric, Results, Unit};
+use crate::{Manifest, Metric, Results, Unit};
 
 /// The most models in one figure. The tables hold them all.
 pub const MAX_MODELS: usize = 8;
 
-/// The `statistic` of `metric` by checkpoint, with its interval.
-pub fn points(
-    results: &Results,
-    config: &LearnerConfig,
-    metric: Metric,
-    statistic: Statistic,
-) -> Vec<Point> {
-    let curve = results.curve(config, metric).iter();
-    curve.map(|(checkpoint, summary)| point(*checkpoint as f64, summary, statistic)).collect()
-}
-
+/// The `statistic` of a `summary` at `x`, with its interval.
 pub fn point(x: f64, summary: &Summary, statistic: Statistic) -> Point {
     let interval = summary.interval(statistic);
     Point::new(x, summary.value(statistic)).within(interval.low, interval.high)

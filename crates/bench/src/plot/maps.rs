@@ -25,9 +25,9 @@ pub fn values(results: &Results) -> Result<Option<Figure>> {
         let mut maps = vec![sharing[0].exact()];
         maps.extend(sharing.iter().map(|table| table.learned()));
         // A far-off learner keeps colours of its own, or the other maps would each have just one.
-        let (low, high) = maps[0].range();
+        let (low, high) = maps[0].range;
         let is_near = |value| (low - (high - low)..=high + (high - low)).contains(&value);
-        let near = maps.iter_mut().filter(|map| is_near(map.range().0) && is_near(map.range().1));
+        let near = maps.iter_mut().filter(|map| is_near(map.range.0) && is_near(map.range.1));
         GridMap::share_colours(near);
         rows.push(maps.into_iter().map(Panel::from).collect());
     }
@@ -69,13 +69,13 @@ pub fn error_and_visits(
     let errors = Vec::from_iter(tables.iter().map(|table| table.errors(is_relative)));
     let mut visits = Vec::from_iter(tables.iter().map(LearnedTable::visits));
     GridMap::share_colours(visits.iter_mut().flatten());
-    let largest = errors.iter().map(|map| map.range().1).fold(0.0, f64::max);
+    let largest = errors.iter().map(|map| map.range.1).fold(0.0, f64::max);
     // Errors that count as converged stay pale, and one that has diverged does not make all others so.
     let darkest = if is_relative { largest.clamp(200.0 * TARGET_SHARE, 100.0) } else { largest };
 
     let (mut maps, mut exact) = (Vec::new(), Vec::new());
     for ((table, errors), visits) in tables.iter().zip(errors).zip(&visits) {
-        if errors.range().1 > 0.0 || results.failed(table.config) > 0 {
+        if errors.range.1 > 0.0 || results.failed(table.config) > 0 {
             maps.push(errors.shaded(Shading::Errors(darkest)));
             maps.extend(visits.clone());
         } else {

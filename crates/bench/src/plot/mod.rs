@@ -22,7 +22,7 @@ mod selection;
 mod solution;
 
 pub(crate) use animation::Animation;
-pub(crate) use curves::{MAX_MODELS, distinct, points, statistic_phrase};
+pub(crate) use curves::{MAX_MODELS, distinct, point, statistic_phrase};
 pub(crate) use lines::Requested;
 pub use maps::{coverage, values};
 pub(crate) use maps::{error_and_visits, optimal_map};

@@ -117,10 +117,8 @@ impl Requested<'_> {
             }
             Horizontal::Sweeps => (self.results.sweep_unit.to_owned(), !suits_linear_axis(xs)),
             Horizontal::Setting(values) if !values.by_number => {
-                return Axis::categories(
-                    entry.x_label.as_deref().unwrap_or(setting),
-                    &values.names,
-                );
+                let label = entry.x_label.as_deref().unwrap_or(setting);
+                return Axis::categories(label, &values.names);
             }
             Horizontal::Setting(_) => {
                 let is_wide = extent(xs).is_some_and(|(low, high)| low > 0.0 && high / low >= 8.0);

@@ -73,11 +73,11 @@ pub fn compare(
     worker.has_own_pool = has_classes;
 
     let plan = worker.wait("solving", move || request.plan(&name, Stage::Compare, catalog));
-    let plan = supervisor.check().and(plan)?;
+    let mut plan = supervisor.check().and(plan)?;
     warn(py, plan.notices())?;
     warn(py, &plan.manifest().notes)?;
     // A class may have been edited since its runs were saved.
-    let plan = if has_classes { plan.fresh() } else { plan };
+    plan.resumes = !has_classes;
 
     let bar = ProgressBar::hidden().with_message("learning");
     let followed = bar.clone();

@@ -1,7 +1,6 @@
 //! A model that is described by Python functions, as a [`Model`] like any other.
 
 use std::cell::{Cell, RefCell};
-use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::time::Instant;
 
@@ -14,7 +13,8 @@ use super::outputs::{Object, invalid};
 use super::work::POLL;
 
 /// A state or an action, with its hash.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{_0:?}")]
 struct Value<'py>(Object<'py>, isize);
 
 impl<'py> FromPyObject<'_, 'py> for Value<'py> {
@@ -38,12 +38,6 @@ impl PartialEq for Value<'_> {
 }
 
 impl Eq for Value<'_> {}
-
-impl fmt::Debug for Value<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// The attributes of a `tabrl._functions.Functions`.
 #[derive(FromPyObject)]

@@ -81,18 +81,10 @@ enum GivenColumn<'py> {
     Integers(PyReadonlyArray1<'py, i64>),
     Floats(PyReadonlyArray1<'py, f64>),
     Flags(PyReadonlyArray1<'py, bool>),
-    Categories {
-        #[pyo3(item)]
-        codes: PyReadonlyArray1<'py, i64>,
-        #[pyo3(item)]
-        names: Vec<String>,
-    },
-    Times {
-        #[pyo3(item)]
-        ticks: PyReadonlyArray1<'py, i64>,
-        #[pyo3(item)]
-        per_second: i64,
-    },
+    /// The code of each cell, and the name that each code stands for.
+    Categories(PyReadonlyArray1<'py, i64>, Vec<String>),
+    /// The ticks of each cell, and the ticks in a second.
+    Times(PyReadonlyArray1<'py, i64>, i64),
 }
 
 /// The named columns of a table.
@@ -107,10 +99,10 @@ impl GivenTable<'_> {
                 GivenColumn::Integers(cells) => FrameColumn::Integers(cells.as_slice()?),
                 GivenColumn::Floats(cells) => FrameColumn::Floats(cells.as_slice()?),
                 GivenColumn::Flags(cells) => FrameColumn::Flags(cells.as_slice()?),
-                GivenColumn::Categories { codes, names } => {
+                GivenColumn::Categories(codes, names) => {
                     FrameColumn::Categories { codes: codes.as_slice()?, names }
                 }
-                GivenColumn::Times { ticks, per_second } => {
+                GivenColumn::Times(ticks, per_second) => {
                     FrameColumn::Times { ticks: ticks.as_slice()?, per_second: *per_second }
                 }
             };
@@ -170,9 +162,8 @@ fn entries<'py>(table: &Bound<'py, PyAny>) -> PyResult<Vec<(String, Bound<'py, P
     }
 }
 
-/// Keyword arguments. They are read as a TOML table would be, into the structs that the flags fill.
-///
-/// The keyword arguments of one call. One that is `None` is left at its default.
+/// The keyword arguments of one call. They are read as a TOML table would be, into the structs that
+/// the flags fill. One that is `None` is left at its default.
 pub type Arguments = OptionTable<Value>;
 
 impl FromPyObject<'_, '_> for Arguments {

@@ -33,13 +33,11 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        compare::compare,
-        environments::Sampler,
-        environments::Surveyor,
+        compare::{NativeResults, compare, merge},
+        environments::{Sampler, Surveyor},
         fit::fit,
         model::{NativeModel, conformance_model},
         records::{outcomes, rollout},
-        results::{NativeResults, merge},
         solution::{NativeSolution, solve},
     };
 

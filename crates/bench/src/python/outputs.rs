@@ -1,8 +1,9 @@
 //! Labels, tables and JSON values as Python objects, errors as exceptions, and notices as warnings.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 
+use mdp_core::formats::WriteContents;
 use mdp_core::settings::respell;
 use mdp_core::{Labels, Mdp, PairTable};
 use numpy::{PyArray1, PyArrayMethods};
@@ -44,7 +45,7 @@ pub fn ids<'py>(py: Python<'py>, ids: impl Iterator<Item = Option<usize>>) -> Ob
 }
 
 /// What `write` would put in a file.
-pub fn text(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<String> {
+pub fn text(write: impl WriteContents) -> io::Result<String> {
     let mut bytes = Vec::new();
     write(&mut bytes)?;
     String::from_utf8(bytes).map_err(io::Error::other)

@@ -4,7 +4,7 @@ use mdp_core::json::Number;
 use serde_json::{Value, json};
 
 use super::document::Report;
-use crate::stats::{Statistic, Summary};
+use crate::stats::{Interval, Statistic, Summary};
 use crate::{DpCurve, LearnerConfig, Metric, Results, Stage};
 
 /// What was run, and how each learner and each method of dynamic programming ended.
@@ -52,7 +52,8 @@ fn learner(results: &Results, config: &LearnerConfig) -> Value {
     }
     learner["failed"] = json!(results.failed(config));
     learner["infinite_losses"] = json!(results.infinite_losses(config));
-    let interval = |of| move |summary: Summary| <[f64; 2]>::from(summary.interval(of)).map(Number);
+    let ends = |Interval { low, high }| [low, high].map(Number);
+    let interval = |of| move |summary: Summary| ends(summary.interval(of));
     for metric in Metric::all() {
         let (name, last) = (metric.name(), results.last(config, metric));
         learner[name] = json!(last.map(|summary| Number(summary.mean)));

@@ -91,7 +91,7 @@ pub struct Problem {
 
 impl Problem {
     /// The first few problems of `results`. Models that differ only in how learners meet them are one.
-    pub(super) fn all(results: &Results) -> Vec<Self> {
+    fn all(results: &Results) -> Vec<Self> {
         let are_alike =
             |a: &ModelFacts, b: &ModelFacts| (&a.hash, a.objective) == (&b.hash, b.objective);
         let problems = results.manifest.models.chunk_by(are_alike).take(MAX_MODELS);
@@ -100,7 +100,7 @@ impl Problem {
 
     fn of(results: &Results, alike: &[ModelFacts]) -> Self {
         let (model, criterion) = (&alike[0], alike[0].objective.criterion);
-        let rows: Vec<&OptimalState> = results.optimal_states(model).collect();
+        let rows = Vec::from_iter(results.optimal.iter().filter(|row| row.model == model.label));
         let values = if criterion.has_gain() { "Relative value" } else { "V*" };
         let layout = model.small_grid().filter(|_| rows.len() == model.states);
         let grid = layout.map(|layout| grids(layout, &rows, values));

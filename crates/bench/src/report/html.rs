@@ -69,7 +69,7 @@ fn panels(figure: &Figure) -> Markup {
             @for row in figure.panel_svgs() {
                 div.panels { @for svg in row { (PreEscaped(svg)) } }
             }
-            figcaption.small { (figure.caption_text()) }
+            figcaption.small { (figure.caption) }
         }
     }
 }
@@ -112,10 +112,9 @@ fn repeat(manifest: &Manifest) -> Markup {
     }
 }
 
-/// The player, whose slider shows a grid's tables frame by frame. `player.js` draws the squares.
-///
-/// A player for each animation of `results`, if they have any.
-pub fn players(results: &Results) -> Markup {
+/// A player for each animation of `results`, if they have any. Its slider shows a grid's tables
+/// frame by frame, and `player.js` draws the squares.
+fn players(results: &Results) -> Markup {
     let animations = Vec::from_iter(Animation::all(results));
     html! {
         @if !animations.is_empty() {

@@ -23,11 +23,6 @@ pub use document::{Problem, Report};
 pub use latex::latex;
 pub use table::TextTable;
 
-/// Draws the figures and the reports of `results` again, into its folder. Returns their names.
-pub fn redraw(results: &Results) -> Result<Vec<String>> {
-    results.save_drawings(&files(results)?)
-}
-
 /// The report of `results` as one page, with its plots, that needs no other file.
 pub fn html(results: &Results) -> Result<String> {
     Ok(page(&Report::of(results), &plot::pictures(results)?, results))

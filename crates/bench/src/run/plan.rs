@@ -22,8 +22,9 @@ pub struct Plan {
     pub(crate) configs: Vec<PreparedConfig>,
     pub(super) observer: Box<dyn Fn(Event) + Send + Sync>,
     pub(super) cancelled: Arc<AtomicBool>,
-    /// Whether saved runs are kept.
-    pub(super) resumes: bool,
+    /// Whether saved runs are kept. A learner that lives outside this program may have changed
+    /// since they were saved, though the build has not.
+    pub(crate) resumes: bool,
 }
 
 /// What a [`Plan`] reports while it runs.
@@ -65,12 +66,6 @@ impl Plan {
 
     pub(super) fn check_cancelled(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
-    }
-
-    /// Keeps no run of an unfinished folder. A learner that lives outside this program may have
-    /// changed since, though the build has not.
-    pub fn fresh(self) -> Self {
-        Self { resumes: false, ..self }
     }
 
     /// What will be run, with the notes that a user should see first.

@@ -111,10 +111,8 @@ fn check_models(experiment: &Experiment, models: &[SolvedModel]) -> Result<()> {
     }
 }
 
-/// What can make a correct learner look wrong, found from the model before any run.
-///
-/// The notes on `model`, when these `configs` meet it.
-pub fn notes_on(model: &SolvedModel, configs: &[PreparedConfig]) -> Vec<String> {
+/// What can make correct `configs` look wrong on `model`, found from the model before any run.
+fn notes_on(model: &SolvedModel, configs: &[PreparedConfig]) -> Vec<String> {
     let controls = configs.iter().any(|prepared| !prepared.config.predicts());
     let predicts = configs.iter().any(|prepared| prepared.config.predicts());
     let behaviours = [controls.then_some(None), predicts.then_some(Some(model.followed()))];

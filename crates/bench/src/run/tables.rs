@@ -115,9 +115,8 @@ pub fn save_optimal(folder: &Folder, models: &[SolvedModel]) -> Result<()> {
     })
 }
 
-/// Records how the table of a small grid changes, for the report's player and for a GIF.
-///
-/// The frames of one learner, or of one method of dynamic programming.
+/// Records how the table of one learner, or of one method of dynamic programming, changes on a
+/// small grid. Its frames are for the report's player and for a GIF.
 pub struct FrameRecorder<'a> {
     model: &'a SolvedModel,
     exact: &'a Exact,

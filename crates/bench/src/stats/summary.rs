@@ -83,14 +83,11 @@ impl Summary {
     }
 }
 
-/// The interval of a median from order statistics, which holds for any distribution.
+/// An interval that misses the true median with probability below `level`, for any distribution.
+/// It is (−∞, ∞) if even the least and the greatest value would miss too often. Reorders `values`.
 ///
 /// Each value falls below the true median as a fair coin falls heads. So the median lies below the
 /// k-th least of n values with probability at most P(heads < k).
-///
-/// An interval that misses the true median with probability below `level`. Reorders `values`.
-///
-/// It is (−∞, ∞) if even the least and the greatest value would miss too often.
 pub fn median_interval(values: &mut [f64], level: f64) -> Interval {
     let n = values.len();
     // Bisects for the number of values that may be left out at each end, plus one.

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Write};
 use std::path::Path;
 
+use mdp_core::formats::WriteContents;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{Manifest, Shard, Stage};
@@ -17,10 +18,7 @@ pub struct Checksum(pub String);
 
 impl Checksum {
     /// The checksum of all that `write` passes on to `out`.
-    pub fn of(
-        out: impl Write,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Self> {
+    pub fn of(out: impl Write, write: impl WriteContents) -> io::Result<Self> {
         let mut out = Checksummed { out, length: 0, crc: crc32fast::Hasher::new() };
         write(&mut out)?;
         Ok(Self(format!("{}-{:08x}", out.length, out.crc.finalize())))

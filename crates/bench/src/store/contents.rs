@@ -2,10 +2,9 @@
 //! checksums shows that tabrl wrote it, and that it has not changed since.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use mdp_core::formats::FileSet;
+use mdp_core::formats::{FileSet, WriteContents};
 
 use super::checksums::{Checksum, Checksums, Purpose, names_in};
 use super::{file, migrate};
@@ -85,11 +84,7 @@ impl FolderContents {
     }
 
     /// Lets `write` fill the file `name`, which takes its place at the commit. The folder is made.
-    pub fn add(
-        &mut self,
-        name: &str,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn add(&mut self, name: &str, write: impl WriteContents) -> Result<()> {
         self.check_free(name)?;
         fs::create_dir_all(&self.folder).at(&self.folder)?;
         Ok(self.drafts.add(&self.folder.join(name), |out| {

@@ -11,7 +11,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::thread;
 use std::time::Duration;
 
-use mdp_core::formats::copy_access;
+use mdp_core::formats::{WriteContents, copy_access};
 
 use super::checksums::{Checksum, Checksums, Purpose, names_in};
 use super::contents::FolderContents;
@@ -99,20 +99,12 @@ impl Folder {
     }
 
     /// Writes the output `name`.
-    pub fn write(
-        &self,
-        name: &str,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn write(&self, name: &str, fill: impl WriteContents) -> Result<()> {
         self.write_scratch(&format!("{OUTPUTS}/{name}"), fill)
     }
 
     /// Writes the scratch file `name`.
-    pub fn write_scratch(
-        &self,
-        name: &str,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn write_scratch(&self, name: &str, fill: impl WriteContents) -> Result<()> {
         let (path, receipts) = (self.scratch(name), self.scratch(RECEIPTS));
         let mut out = BufWriter::with_capacity(1 << 16, File::create(&path).at(&path)?);
         fill(&mut out).and_then(|()| out.flush()).at(&path)?;

@@ -33,8 +33,8 @@ pub struct Results {
     pub sweeps: Vec<SweepRow>,
     /// What a sweep is, as an axis would say it.
     pub(crate) sweep_unit: &'static str,
-    /// The exact solution of each model that is small enough to be shown.
-    optimal: Vec<OptimalState>,
+    /// The exact solution of each model that has up to 4,096 states.
+    pub optimal: Vec<OptimalState>,
     /// The learners on each model, best first.
     pub ranking: Vec<Standing>,
     /// Seed-paired differences between them.
@@ -192,14 +192,6 @@ impl Results {
         infinite.saturating_sub(self.failed(config))
     }
 
-    /// V\* and an optimal action in each state of `model`, if it has up to 4,096 states.
-    pub fn optimal_states<'a>(
-        &'a self,
-        model: &'a ModelFacts,
-    ) -> impl Iterator<Item = &'a OptimalState> {
-        self.optimal.iter().filter(|row| row.model == model.label)
-    }
-
     /// The curve of each method of dynamic programming, on each model.
     pub fn dp_curves(&self) -> impl Iterator<Item = DpCurve<'_>> {
         let curves = self.sweeps.chunk_by(|a, b| a.method == b.method && a.model == b.model);
@@ -283,15 +275,13 @@ impl<'a> ModelResults<'a> {
     }
 }
 
-/// The saved curve of one method of dynamic programming, and what can be read from it.
-///
-/// The error of one method on one model, from V = 0 onward.
+/// The saved error of one method of dynamic programming on one model, from V = 0 onward.
 #[derive(Debug, Clone, Copy)]
 pub struct DpCurve<'a> {
     /// There is at least one.
-    pub(super) rows: &'a [SweepRow],
+    rows: &'a [SweepRow],
     /// The experiment's, if it names one.
-    pub(super) target_error: Option<f64>,
+    target_error: Option<f64>,
 }
 
 impl<'a> DpCurve<'a> {

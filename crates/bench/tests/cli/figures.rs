@@ -265,7 +265,7 @@ fn labels_stay_text_in_any_script() {
 fn a_glyph_of_the_systems_is_drawn_or_else_reported() {
     let png = |label: &str| {
         let chart = Chart::new(label, Axis::linear(""), Axis::linear(""));
-        Figure::new("", 1, [chart]).png()
+        Figure::new("", 1, [chart]).bytes(bench::figure::ImageFormat::Png)
     };
     // Two empty boxes look alike, and two glyphs do not.
     assert_eq!(png("学") == png("习"), missing_glyphs("学习").chars().count() == 2);

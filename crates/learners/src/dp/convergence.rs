@@ -47,7 +47,7 @@ pub fn watch(
     let (problem, method) = match iteration {
         Iteration::Control(method) => (InexactMdp::given(mdp), method),
         Iteration::Prediction(policy) => {
-            (InexactMdp::following(mdp, policy)?, SolveMethod::ValueIteration)
+            (InexactMdp::following(mdp, policy, |_| true)?, SolveMethod::ValueIteration)
         }
     };
     let progress = Progress::default();

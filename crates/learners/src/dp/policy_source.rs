@@ -98,7 +98,7 @@ impl PolicySource {
     fn read_as_it_is(&self, mdp: &Mdp) -> Result<(Policy, Vec<Notice>), PolicyError> {
         let policy = match self {
             Self::File(path) => return Ok(read_policy(path, mdp)?),
-            Self::Table(table) => return Ok((table.policy(mdp)?, table.notices().to_vec())),
+            Self::Table(table) => return Ok((table.policy(mdp)?, table.notices.clone())),
             Self::Behavior => return Err(PolicyError::NoLog),
             Self::Uniform => Policy::uniform(mdp.shape()),
             Self::Optimal => dp::solve(mdp, &dp::Options::default())?.policy().clone(),

@@ -44,7 +44,7 @@ pub fn start_value(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result<f6
             return proven(solution.values(), solution.error_bound());
         }
         Criterion::Average => {
-            let chain = InexactMdp::following(mdp, policy)?;
+            let chain = InexactMdp::following(mdp, policy, |_| true)?;
             let (found, _) = best_gains(&chain, request(&chain.mdp))?;
             return proven(found.by_state(), found.bound());
         }
@@ -64,7 +64,7 @@ pub fn start_value(mdp: &Mdp, policy: &Policy, warm: &mut Vec<f64>) -> Result<f6
     if let Some(value) = by_chain(mdp, policy, &followed, warm) {
         return Ok(value);
     }
-    let chain = InexactMdp::following_in(mdp, policy, |state| followed.contains(state))?;
+    let chain = InexactMdp::following(mdp, policy, |state| followed.contains(state))?;
     let request = request(&chain.mdp);
     let (guess, bound) = optimize(&chain, request)?.answer.into_parts();
     if bound > request.tolerance.max(LOOSEST * largest_finite(&guess.values)) {

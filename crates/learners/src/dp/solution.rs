@@ -118,18 +118,42 @@ impl Solution {
     /// This is each state's expected number of visits, discounted by γ, which may be infinite at γ = 1.
     /// With the average reward it is the long-run share of the time. A terminal state gets 0.
     pub fn occupancy(&self, mdp: &Mdp) -> Result<Vec<f64>> {
-        match self.stages() {
-            Some(stages) => Ok(until_deadline(mdp, stages)),
-            None => without_deadline(mdp, &self.policy),
-        }
+        let Some(stages) = self.stages() else { return without_deadline(mdp, &self.policy) };
+        let mut total = vec![0.0; mdp.states()];
+        run_forward(mdp, stages, |_, state, mass| total[state] += mass);
+        Ok(total)
     }
 
     /// By state: the chance that an episode from the start distribution ends on entering it.
     ///
-    /// It is not discounted, and no bound is proven. What the chances lack of 1 is the chance that
-    /// the episode goes on for ever, or until the deadline.
+    /// That is the sum, over the steps that can end there, of their undiscounted expected number.
+    /// No bound is proven. What the chances lack of 1 is the chance that the episode goes on for
+    /// ever, or until the deadline.
     pub fn endings(&self, mdp: &Mdp) -> Result<Vec<f64>> {
-        endings(mdp, &self.policy, self.stages())
+        let mut endings: Vec<f64> =
+            mdp.start().iter().zip(acting_start(mdp)).map(|(p, acts)| p - acts).collect();
+        let mut add = |stage: &Mdp, state: usize, (action, chance): (usize, f64), visits: f64| {
+            for outcome in
+                stage.outcomes(stage.shape().pair(state, action)).filter(|o| o.terminated)
+            {
+                endings[outcome.next] += visits * chance * outcome.probability;
+            }
+        };
+        let undiscounted = || mdp.clone().with_gamma(1.0);
+        if let Some(stages) = self.stages() {
+            run_forward(&undiscounted()?, stages, |left, state, mass| {
+                stages
+                    .choices(left, state)
+                    .for_each(|choice| add(mdp.stage(left), state, choice, mass));
+            });
+        } else if mdp.is_episodic() {
+            for (state, visits) in
+                without_deadline(&undiscounted()?, &self.policy)?.into_iter().enumerate()
+            {
+                self.policy.choices(state).for_each(|choice| add(mdp, state, choice, visits));
+            }
+        }
+        Ok(endings)
     }
 
     /// The actions of `state` whose Q cannot be told from the highest, given the error bound.
@@ -238,11 +262,7 @@ impl Stages {
     }
 
     /// The actions that can be taken with so many steps left, with their probabilities.
-    pub fn choices(
-        &self,
-        steps_left: usize,
-        state: usize,
-    ) -> impl Iterator<Item = (usize, f64)> + '_ {
+    pub fn choices(&self, steps_left: usize, state: usize) -> impl Iterator<Item = (usize, f64)> {
         let actions = match (&self.decisions, self.action(steps_left, state)) {
             (Decisions::Greedy { epsilon: 0.0, .. }, Some(action)) => action..action + 1,
             _ => 0..self.actions(steps_left, state),
@@ -269,7 +289,7 @@ impl Stages {
 }
 
 /// The expected visits to each state or, with the average reward, its long-run share of the time.
-pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>> {
+fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>> {
     let followed = PolicyChain::new(mdp, policy);
     let (chain, start) = (&followed.chain, followed.by_row(&acting_start(mdp)));
     let classes = chain.recurrent_classes();
@@ -286,13 +306,6 @@ pub fn without_deadline(mdp: &Mdp, policy: &Policy) -> Result<Vec<f64>> {
     Ok(followed.by_state(&found, 0.0))
 }
 
-/// The expected visits to each state, under the policy of these `stages`.
-pub fn until_deadline(mdp: &Mdp, stages: &Stages) -> Vec<f64> {
-    let mut total = vec![0.0; mdp.states()];
-    run_forward(mdp, stages, |_, state, mass| total[state] += mass);
-    total
-}
-
 /// Calls `visit(steps_left, state, mass)` with the discounted chance of each state at each stage.
 fn run_forward(mdp: &Mdp, stages: &Stages, mut visit: impl FnMut(usize, usize, f64)) {
     let mut now = acting_start(mdp);
@@ -307,32 +320,6 @@ fn run_forward(mdp: &Mdp, stages: &Stages, mut visit: impl FnMut(usize, usize, f
             }
         }
     }
-}
-
-/// By state: the chance that an episode ends on entering it, or by starting there.
-///
-/// That is the sum, over the steps that can end there, of their undiscounted expected number.
-pub fn endings(mdp: &Mdp, policy: &Policy, stages: Option<&Stages>) -> Result<Vec<f64>> {
-    let mut endings: Vec<f64> =
-        mdp.start().iter().zip(acting_start(mdp)).map(|(p, acts)| p - acts).collect();
-    let mut add = |stage: &Mdp, state: usize, (action, chance): (usize, f64), visits: f64| {
-        for outcome in stage.outcomes(stage.shape().pair(state, action)).filter(|o| o.terminated) {
-            endings[outcome.next] += visits * chance * outcome.probability;
-        }
-    };
-    let undiscounted = || mdp.clone().with_gamma(1.0);
-    if let Some(stages) = stages {
-        run_forward(&undiscounted()?, stages, |left, state, mass| {
-            stages
-                .choices(left, state)
-                .for_each(|choice| add(mdp.stage(left), state, choice, mass));
-        });
-    } else if mdp.is_episodic() {
-        for (state, visits) in without_deadline(&undiscounted()?, policy)?.into_iter().enumerate() {
-            policy.choices(state).for_each(|choice| add(mdp, state, choice, visits));
-        }
-    }
-    Ok(endings)
 }
 
 /// The start distribution, without the terminal states.

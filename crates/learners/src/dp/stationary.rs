@@ -120,7 +120,7 @@ fn evaluate(mdp: &Mdp, policy: &Policy, request: SearchRequest) -> Result<Soluti
             return Ok(Solution { values, policy, error_bound, backups: 0, detail: Detail::None });
         }
     }
-    let chain = InexactMdp::following(mdp, policy)?;
+    let chain = InexactMdp::following(mdp, policy, |_| true)?;
     // A large reward that the policy never meets must not loosen the aim.
     let tolerance =
         if request.is_strict { request.tolerance } else { default_tolerance(&chain.mdp) };

@@ -135,10 +135,7 @@ impl Sample {
         // The values at the end of an episode are 0, which is the mask.
         let (reward, next) = (self.reward, self.successor as usize);
         let best = greedy::max_one_by_one(&table[agent.rows.padded(next)]);
-        bellman::target(
-            reward,
-            agent.gamma,
-            agent.bootstrapping(reward, next, Valuation::Max, best),
-        )
+        let next_value = agent.bootstrapping(reward, next, Valuation::Max, best);
+        bellman::target(reward, agent.gamma, next_value)
     }
 }

@@ -152,12 +152,8 @@ impl FromStr for Schedule {
             let sum = base.strip_prefix('(').and_then(|sum| sum.strip_suffix(')'));
             let (a, b) = sum.map_or(("0", base), |sum| sum.split_once('+').unwrap_or(("0", sum)));
             let (offset, count) = if clock(a).is_ok() { (b, a) } else { (a, b) };
-            return Self::polynomial(
-                number(scale)?,
-                number(offset)?,
-                number(power)?,
-                clock(count)?,
-            );
+            let [scale, offset, power] = [scale, offset, power].map(number);
+            return Self::polynomial(scale?, offset?, power?, clock(count)?);
         }
         let Some((product, count)) = text.split_once('^') else {
             return Self::constant(number(&text)?);

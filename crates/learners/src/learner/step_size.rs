@@ -37,6 +37,9 @@ pub enum StepSize {
 }
 
 impl StepSize {
+    /// [`Self::Scaled`] for a method that looks one step ahead.
+    pub(crate) const SCALED: Self = Self::Scaled { lookahead: 1.0, accumulates: false };
+
     /// Reads `alpha`.
     pub fn read(settings: &mut Settings, default: Self) -> Result<Self, SettingError> {
         match settings.get("alpha", default)? {
@@ -109,7 +112,7 @@ impl FromStr for StepSize {
         match text {
             "auto" => Ok(Self::Auto),
             "gentle" => Ok(Self::Gentle),
-            "scaled" => Ok(Self::Scaled { lookahead: 1.0, accumulates: false }),
+            "scaled" => Ok(Self::SCALED),
             _ => text.parse().map(Self::Given),
         }
     }

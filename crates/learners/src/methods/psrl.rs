@@ -64,7 +64,7 @@ impl PlanningModel for Psrl {
 
         // The prior's part is spread by breaking a stick: each Beta(1, α) piece goes to a uniform state.
         let (states, mut left) =
-            (known.seen_among(known.successors(row.state())), prior_weight * share);
+            (known.seen_among(known.successors(row.state)), prior_weight * share);
         let places = states.len() + usize::from(known.has_terminated);
         while left > 0.0 {
             let word = random.word();

@@ -51,7 +51,7 @@ impl PlanningModel for Ucbvi {
             return row.pay(f64::INFINITY);
         }
         // Targets are measured from V(s), which they lie near, so that their squares lose no digits.
-        let (per_visit, origin) = (1.0 / n, known.values[row.state()]);
+        let (per_visit, origin) = (1.0 / n, known.values[row.state]);
         let (mut mean, mut mean_square) = (0.0, 0.0);
         for outcome in known.counts.tallies(pair) {
             let target = outcome.mean_reward + known.gamma * known.value_after(outcome) - origin;

@@ -56,7 +56,7 @@ impl PlanningModel for Ucrl2 {
         row.pay(reward.min(known.highest_reward));
 
         let mut moved = (0.5 * self.transition_radius / n.sqrt()).min(1.0);
-        let successors = known.successors(row.state());
+        let successors = known.successors(row.state);
         if self.successors != successors {
             self.best = best_among(successors.clone(), known);
             self.successors = successors;
@@ -90,7 +90,7 @@ fn best_among(states: Range<usize>, known: &Knowledge) -> (f64, Option<usize>) {
         known.unrolling().is_some_and(|unrolling| unrolling.split(states.start).1 == 0);
     let seen =
         known.seen_among(states).iter().map(|&s| (known.values[s as usize], Some(s as usize)));
-    let unseen = (known.has_unseen_states() && !is_deadline).then(|| (known.highest_value(), None));
+    let unseen = (known.unseen > 0 && !is_deadline).then(|| (known.highest_value(), None));
     let places = seen.chain(unseen).chain(known.has_terminated.then_some((0.0, None)));
     places.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
 }

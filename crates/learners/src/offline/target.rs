@@ -27,7 +27,7 @@ impl GivenPolicy {
     ) -> Result<Self, FitError> {
         let (log, mut notices, mut in_world) = (model.log, Vec::new(), None);
         let mut from_table = |table: &PolicyTable| {
-            notices.extend_from_slice(table.notices());
+            notices.extend_from_slice(&table.notices);
             chances_in(table, log)
         };
         let chances = match (source, world) {

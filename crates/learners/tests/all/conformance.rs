@@ -17,7 +17,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     let discounts = |name: &&str| {
         algorithm(name, &Shape::new([])).criteria().contains(mdp_core::Criterion::Total)
     };
-    catalog::list().iter().map(|entry| entry.name).filter(discounts)
+    catalog::ENTRIES.iter().map(|entry| entry.name).filter(discounts)
 }
 
 pub fn algorithm(spec: &str, shape: &Shape) -> Box<dyn Algorithm> {

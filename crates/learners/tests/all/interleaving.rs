@@ -122,7 +122,7 @@ fn assert_same_bits(
 /// The learners that can advance together. The others plan in a model of their own.
 fn tabular_names() -> impl Iterator<Item = &'static str> {
     let planners = ["r-max", "psrl", "ucbvi", "ucrl2", "certainty-equivalence"];
-    catalog::list().iter().map(|entry| entry.name).filter(move |name| !planners.contains(name))
+    catalog::ENTRIES.iter().map(|entry| entry.name).filter(move |name| !planners.contains(name))
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn map(rows: &[&str]) -> GridLayout {
 }
 
 /// `defaults`, with the slip and the rewards that the user has set and `map` has a use for.
-pub fn rules(
+fn rules(
     settings: &mut Settings,
     map: &GridLayout,
     defaults: GridRules,
@@ -204,7 +204,7 @@ pub fn frozen_lake(settings: &mut Settings, gamma: f64) -> Result<Mdp, LoadError
 /// A move pays −12 or +10 with equal chance. In the goal any action pays 5 and ends the episode, so
 /// the best episode takes five steps and earns 0.2 a step.
 pub fn noisy_grid(_: &mut Settings, gamma: f64) -> Result<Mdp, LoadError> {
-    let map: GridLayout = "..G\n...\nS..".parse().expect("the map is well formed");
+    let map = map(&["..G", "...", "S.."]);
     let (moves, mut builder) = ([Up, Right, Down, Left], MdpBuilder::new(gamma));
     for (square, &cell) in map.cells.iter().enumerate() {
         builder.state();

@@ -17,6 +17,10 @@ use crate::FileError;
 /// This lock is held for reading while any draft has a temporary name.
 static NAMED_DRAFTS: RwLock<()> = RwLock::new(());
 
+/// A function that writes the contents of a file.
+pub trait WriteContents: FnOnce(&mut dyn Write) -> io::Result<()> {}
+impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> WriteContents for F {}
+
 /// Files that take the places of the old ones together, once all of them are whole.
 ///
 /// Until [`FileSet::commit`], an error or an interrupt changes no file and leaves none behind.
@@ -75,11 +79,7 @@ impl FileSet {
 
     /// Lets `write` fill the file that the user asked for at `path`. One that ends in `.gz` is
     /// gzipped. A device or a pipe cannot be replaced, so it is written at once.
-    pub fn add(
-        &mut self,
-        path: &Path,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), FileError> {
+    pub fn add(&mut self, path: &Path, write: impl WriteContents) -> Result<(), FileError> {
         self.check(path)?;
         let attempt = || {
             if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
@@ -163,11 +163,7 @@ pub fn copy_access(old: &Path, new: &File) -> io::Result<()> {
     new.set_permissions(old.permissions())
 }
 
-fn fill(
-    path: &Path,
-    file: &File,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+fn fill(path: &Path, file: &File, write: impl WriteContents) -> io::Result<()> {
     if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
         buffered(GzEncoder::new(file, Compression::fast()), write)?.finish().map(drop)
     } else {
@@ -175,10 +171,7 @@ fn fill(
     }
 }
 
-fn buffered<W: Write>(
-    out: W,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<W> {
+fn buffered<W: Write>(out: W, write: impl WriteContents) -> io::Result<W> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     write(&mut out)?;
     out.into_inner().map_err(io::IntoInnerError::into_error)

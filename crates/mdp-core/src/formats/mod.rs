@@ -25,7 +25,7 @@ mod transitions;
 
 pub use arrays::{Array, Arrays, Element, Layout, Operand, Sparse, SparseIndex};
 pub use endings::TerminalStates;
-pub use file_set::{FileSet, copy_access};
+pub use file_set::{FileSet, WriteContents, copy_access};
 pub use gymnasium::{GymnasiumTable, write_json};
 pub use log::{LoggedEpisodes, LoggedStep, read_episodes};
 pub use numbering::END;

@@ -48,8 +48,9 @@ pub fn read_policy(path: &Path, mdp: &Mdp) -> Result<(Policy, Vec<Notice>), File
 /// A policy file as it stands, not yet matched to any model.
 #[derive(Debug)]
 pub struct PolicyTable {
+    /// What the user should be told.
+    pub notices: Vec<Notice>,
     origin: Origin,
-    notices: Vec<Notice>,
     actions: Vec<String>,
     /// By the normal form of a state's label: the place of its choices.
     by_state: HashMap<String, usize>,
@@ -115,11 +116,6 @@ impl PolicyTable {
         let notices = Vec::from_iter(table.unused_columns().map(|text| table.origin.notice(text)));
         let actions = (0..actions.count).map(|action| actions.labels.get(action).into()).collect();
         Ok(Self { origin: std::mem::take(&mut table.origin), notices, actions, by_state, choices })
-    }
-
-    /// What the user should be told.
-    pub fn notices(&self) -> &[Notice] {
-        &self.notices
     }
 
     /// The labels and the probabilities of the actions in `state`, which is one of `states`.
@@ -213,9 +209,8 @@ impl PolicyTable {
         let sum: f64 = probabilities.iter().sum();
         let problem = format!("has probabilities that sum to {sum}, not 1");
         let row = self.place_for(states, state).map(|place| self.choices[place][0].row);
-        Err(self
-            .origin
-            .locate(Fault { row, problem: policy_error(&states.get(state), problem).into() }))
+        let problem = policy_error(&states.get(state), problem).into();
+        Err(self.origin.locate(Fault { row, problem }))
     }
 
     fn gives_no_action(&self, state: &str) -> FileError {

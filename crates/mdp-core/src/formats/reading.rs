@@ -28,12 +28,6 @@ pub struct ReadModel {
     pub remarks: Vec<String>,
 }
 
-impl From<Mdp> for ReadModel {
-    fn from(mdp: Mdp) -> Self {
-        Self { mdp, costs: false, remarks: Vec::new() }
-    }
-}
-
 /// Something that the user should know, though it did not stop the reading.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{input}: {message}")]

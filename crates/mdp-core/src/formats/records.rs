@@ -35,7 +35,8 @@ pub trait Records {
     /// Writes the table as CSV. A state that spans several columns is written in them.
     fn write(&self, out: impl Write) -> io::Result<()> {
         let (states, actions) = (self.mdp().state_labels(), self.mdp().action_labels());
-        let (columns, next_columns) = (states.header(&[]), states.next_columns());
+        let columns = states.header(&[]);
+        let next_columns = Vec::from_iter(columns.iter().map(|column| format!("next_{column}")));
         let header = self.header().into_iter().flat_map(|name| match name {
             "state" => columns.clone(),
             "next_state" => next_columns.iter().map(String::as_str).collect(),

@@ -43,9 +43,8 @@ impl Renames {
 
     /// Only what is said about `ours`, for another file that shares that column.
     pub fn only(&self, ours: &str) -> Self {
-        Self(
-            self.get(ours).map(|theirs| (ours.to_owned(), theirs.to_owned())).into_iter().collect(),
-        )
+        let kept = self.get(ours).map(|theirs| (ours.to_owned(), theirs.to_owned()));
+        Self(kept.into_iter().collect())
     }
 
     /// Whether nothing is renamed.

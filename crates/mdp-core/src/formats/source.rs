@@ -244,7 +244,7 @@ impl ModelSource {
     pub fn load_builder(&self, mut builder: MdpBuilder) -> Result<Loaded, LoadError> {
         self.check_for_builder()?;
         builder.normalize(self.normalize);
-        self.finish(builder.build()?.into())
+        self.finish(ReadModel { mdp: builder.build()?, costs: false, remarks: Vec::new() })
     }
 
     /// Gives any model this source's objective and start.

@@ -130,7 +130,9 @@ impl Simulator {
     /// The start state that `draw` selects.
     #[inline(always)]
     pub fn start(&self, draw: Draw) -> usize {
-        select(&self.start_shares, draw)
+        let (share, within) = share_of(draw, self.start_shares.len());
+        let StartShare { state, last_draw, alias } = self.start_shares[share];
+        std::hint::select_unpredictable(within.0 <= last_draw, state, alias) as usize
     }
 }
 
@@ -148,7 +150,7 @@ pub enum Starts {
 
 /// An equal share of the draws, which at most two states divide between them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct StartShare {
+struct StartShare {
     /// The state for the draws up to `last_draw`, counted within the share.
     state: u32,
     /// See `state`.
@@ -158,7 +160,7 @@ pub(super) struct StartShare {
 }
 
 /// One share for each of the states, which come with positive weights.
-pub(super) fn shares(starts: &[(u32, f64)]) -> Vec<StartShare> {
+fn shares(starts: &[(u32, f64)]) -> Vec<StartShare> {
     let mut method = AliasMethod::default();
     let shares = starts.iter().zip(method.shares(starts.iter().map(|start| start.1)));
     let share = |(&(state, _), &(last_draw, other)): (&(u32, f64), &(u32, usize))| StartShare {
@@ -167,12 +169,4 @@ pub(super) fn shares(starts: &[(u32, f64)]) -> Vec<StartShare> {
         alias: starts[other].0,
     };
     shares.map(share).collect()
-}
-
-/// The state that `draw` selects.
-#[inline(always)]
-pub(super) fn select(shares: &[StartShare], draw: Draw) -> usize {
-    let (share, within) = share_of(draw, shares.len());
-    let StartShare { state, last_draw, alias } = shares[share];
-    std::hint::select_unpredictable(within.0 <= last_draw, state, alias) as usize
 }

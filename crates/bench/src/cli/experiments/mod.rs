@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use mdp_core::settings::SettingError;
 
-use super::text::{note, warning};
+use super::text::{note, print_json, warning};
 use crate::figure::ImageFormat;
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::request::Request;
 use crate::{Catalog, FigureEntry, Plan, Results, Shard, Stage, gallery, plot};
 
@@ -118,7 +118,7 @@ fn finish(results: &Results, json: bool) -> Result<()> {
     plot::warnings(results).iter().for_each(|text| warning(text));
     let lesson = gallery::draw(results)?;
     if json {
-        return print::json(results);
+        return print_json(&report::comparison(results));
     }
     let tables = results.manifest.experiment.figures.iter().map(FigureEntry::out);
     let names =

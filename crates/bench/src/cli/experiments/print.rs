@@ -14,7 +14,7 @@ use serde_json::json;
 use textwrap::WordSplitter;
 
 use crate::cli::text::{aligned, print_json, printable, with_flags};
-use crate::report::{self, Report, TextTable};
+use crate::report::{Report, TextTable};
 use crate::{Event, Results, Shard, Stage, gallery};
 
 const WIDEST_LINE: usize = 100;
@@ -69,10 +69,6 @@ fn columns(table: &TextTable) -> String {
     let printable = |row: &Vec<String>| row.iter().map(|cell| printable(cell)).collect();
     let rows: Vec<_> = [&table.header].into_iter().chain(&table.rows).map(printable).collect();
     aligned(&rows, table.word_columns..table.header.len()).trim_end().to_owned()
-}
-
-pub fn json(results: &Results) -> Result<()> {
-    print_json(&report::comparison(results))
 }
 
 pub fn shard(shard: Shard, folder: &Path, json: bool) -> Result<()> {
@@ -135,7 +131,7 @@ pub fn list() -> Result<()> {
         "Models, with their default settings. Change one as in gridworld:step_reward=-2",
         models,
     )?;
-    let learners = catalog::list().iter().map(|l| (l.name, l.description, l.defaults()));
+    let learners = catalog::ENTRIES.iter().map(|l| (l.name, l.description, l.defaults()));
     section("\nLearners. Change a setting as in --learners sarsa-lambda:lambda=0.9", learners)?;
     let experiments = gallery::ENTRIES.iter().map(|e| (e.name, e.title(), Spec::default()));
     section("\nExperiments. Run one with tabrl compare NAME", experiments)

@@ -44,7 +44,8 @@ struct Backup {
 
 /// One pair of the model, while a method describes it.
 pub struct PairBuilder<'a> {
-    state: usize,
+    /// The state that the pair belongs to.
+    pub state: usize,
     gamma: f64,
     reward: f64,
     stay: f64,
@@ -52,11 +53,6 @@ pub struct PairBuilder<'a> {
 }
 
 impl PairBuilder<'_> {
-    /// s
-    pub fn state(&self) -> usize {
-        self.state
-    }
-
     /// Adds to the expected reward. Any probability that is not given away ends the episode.
     pub fn pay(&mut self, reward: f64) {
         self.reward += reward;

@@ -73,13 +73,8 @@ impl CountedSolver {
     /// The counted model's best average reward from `start`, if that is the criterion.
     pub fn gain(&self, counts: &Counts, start: usize) -> Option<f64> {
         let gain = |(_, solution): (Mdp, Solution)| Some(solution.gains()?[start]);
-        let solved = self
-            .task
-            .objective
-            .criterion
-            .has_gain()
-            .then(|| self.solve(counts, Criterion::Average))?;
-        Some(solved.and_then(gain).unwrap_or(f64::NAN))
+        let has_gain = self.task.objective.criterion.has_gain();
+        has_gain.then(|| self.solve(counts, Criterion::Average).and_then(gain).unwrap_or(f64::NAN))
     }
 
     fn solve(&self, counts: &Counts, criterion: Criterion) -> Option<(Mdp, Solution)> {

@@ -25,7 +25,8 @@ pub struct Knowledge {
     pub values: Vec<f64>,
     /// By state: whether it is neither terminal nor seen.
     is_unseen: Vec<bool>,
-    unseen: usize,
+    /// The number of states with actions that have not been seen.
+    pub unseen: usize,
     task: Task,
 }
 
@@ -147,11 +148,6 @@ impl Knowledge {
         // They are all the states, or else `seen` is in order.
         let place = |state| self.seen.partition_point(|&seen| (seen as usize) < state);
         &self.seen[place(states.start)..place(states.end)]
-    }
-
-    /// Whether some state that has actions has not been reached.
-    pub fn has_unseen_states(&self) -> bool {
-        self.unseen > 0
     }
 
     pub fn reward_range(&self) -> f64 {

@@ -28,5 +28,6 @@ pub fn by(method: FitMethod, gamma: f64) -> ReportOptions<'static> {
 }
 
 pub fn limits(estimate: ValueEstimate) -> [f64; 2] {
-    estimate.interval.unwrap().into()
+    let interval = estimate.interval.unwrap();
+    [interval.low, interval.high]
 }

@@ -166,7 +166,7 @@ impl GymnasiumTable {
         }
         builder.time_limit(fields.time_limit.map(|steps| steps.0)).normalize(options.normalize);
         let mdp = list.build(builder, 0..list.state.len()).map_err(|fault| fault.problem)?;
-        Ok(ReadModel { costs: fields.minimize, ..mdp.into() })
+        Ok(ReadModel { mdp, costs: fields.minimize, remarks: Vec::new() })
     }
 }
 

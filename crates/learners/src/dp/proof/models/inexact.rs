@@ -25,13 +25,8 @@ impl<'a> InexactMdp<'a> {
         Self { mdp: Cow::Owned(mdp), probability_error, reward_errors: Vec::new() }
     }
 
-    /// The model in which each state's one action is to follow `policy`. Its V\* is V^π.
-    pub fn following(mdp: &Mdp, policy: &Policy) -> Result<Self> {
-        Self::following_in(mdp, policy, |_| true)
-    }
-
-    /// Like [`InexactMdp::following`], where only the states that are `kept` have an action.
-    pub fn following_in(mdp: &Mdp, policy: &Policy, kept: impl Fn(usize) -> bool) -> Result<Self> {
+    /// The model in which each `kept` state's one action is to follow `policy`. Its V\* is V^π.
+    pub fn following(mdp: &Mdp, policy: &Policy, kept: impl Fn(usize) -> bool) -> Result<Self> {
         if policy.shape() != mdp.shape() {
             return Err(SolveError::ForeignPolicy);
         }

@@ -42,11 +42,7 @@ impl<'a> PreciseIteration<'a> {
     /// V ← V^π, to within an eighth of each `margin(values, state, pair, error)`. The policy must finish.
     ///
     /// `factors` are those of its chain, if they are at hand.
-    pub fn evaluate(
-        &mut self,
-        mut factors: Option<Factors>,
-        margin: impl Fn(&[Expansion], usize, usize, f64) -> f64,
-    ) -> Result<()> {
+    pub fn evaluate(&mut self, mut factors: Option<Factors>, margin: impl Margin) -> Result<()> {
         let equation = equations_of(&self.model.mdp, &self.actions);
         for refinement in 0..MAX_REFINEMENTS {
             let mut converged = true;
@@ -88,11 +84,7 @@ impl<'a> PreciseIteration<'a> {
 
     /// Takes any `allowed` pair that gains more than half its margin, forwards and then backwards.
     /// Values rise in place, so that a gain spreads. Returns whether any action has changed.
-    pub fn improve(
-        &mut self,
-        allowed: impl Fn(usize, usize) -> bool,
-        margin: impl Fn(&[Expansion], usize, usize, f64) -> f64,
-    ) -> bool {
+    pub fn improve(&mut self, allowed: impl Fn(usize, usize) -> bool, margin: impl Margin) -> bool {
         let (states, mut switched) = (self.values.len(), false);
         for state in (0..states).chain((0..states).rev()) {
             let mut best = (0.0, self.actions[state]);
@@ -129,3 +121,7 @@ fn solve(factors: &Factors, rewards: &[f64]) -> Vec<Expansion> {
     };
     factors.solve_with(|state| rewards[state], value)
 }
+
+/// The margin of a pair, given the values, the state, the pair and the error of its advantage.
+pub trait Margin: Fn(&[Expansion], usize, usize, f64) -> f64 {}
+impl<F: Fn(&[Expansion], usize, usize, f64) -> f64> Margin for F {}

@@ -176,14 +176,10 @@ pub fn find_evidence(
             paid.evaluate(None, |values, state, pair, error| {
                 2.0 * margin(values, state, pair, error)
             })?;
-            return Ok(Evidence::NoneEarns {
-                charged: iteration.values.clone(),
-                paid: paid.values,
-            });
+            let (charged, paid) = (iteration.values.clone(), paid.values);
+            return Ok(Evidence::NoneEarns { charged, paid });
         }
     }
-    Ok(Evidence::Earning {
-        actions: iteration.actions.clone(),
-        potential: iteration.values.clone(),
-    })
+    let PreciseIteration { actions, values: potential, .. } = iteration.clone();
+    Ok(Evidence::Earning { actions, potential })
 }
