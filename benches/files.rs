@@ -5,8 +5,9 @@ use std::io::sink;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput};
+use learners::Budget;
 use learners::PolicySource;
-use learners::offline::{self, FitMethod, Length, ReportOptions, Rollout};
+use learners::offline::{self, FitMethod, ReportOptions, Rollout};
 use mdp_core::formats::{
     Array, Arrays, Layout, ModelSource, Records, Sparse, SparseIndex, read_episodes, write_csv,
     write_json,
@@ -75,7 +76,7 @@ pub fn logs(criterion: &mut Criterion) {
         (criterion.benchmark_group("offline"), tempfile::NamedTempFile::new().unwrap());
     let mdp = builtin("taxi");
     let uniform = Policy::uniform(mdp.shape());
-    let rollout = Rollout::new(&mdp, &uniform, Length::Steps(ROWS));
+    let rollout = Rollout::new(&mdp, &uniform, Budget::steps(ROWS));
     rollout.write(File::create(&file).unwrap()).unwrap();
     let log = rollout.episodes().unwrap();
 

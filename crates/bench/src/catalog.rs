@@ -29,14 +29,11 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     /// Refuses an `algorithm` that would predict from the steps of its own policy, where it must not.
     fn check_on_policy(self, name: &str, algorithm: &dyn Algorithm) -> Result<(), SettingError> {
-        match (self.behavior, algorithm.target()) {
-            (Some(_), Target::PolicyValues(_)) => Err(SettingError::Unknown {
-                what: "off-policy form of".to_owned(),
-                name: name.to_owned(),
-                hint: "use td0, n-step-td or mc-prediction, or leave out `behavior=`".to_owned(),
-            }),
-            _ => Ok(()),
+        if self.behavior.is_some() && matches!(algorithm.target(), Target::PolicyValues(_)) {
+            let hint = "use td0, n-step-td or mc-prediction, or leave out `behavior=`";
+            return Err(SettingError::with_hint("off-policy form of", name, hint));
         }
+        Ok(())
     }
 }
 
@@ -87,30 +84,25 @@ impl Catalog {
         self
     }
 
-    pub(crate) fn has_model(&self, name: &str) -> bool {
-        self.models.contains_key(name)
-    }
-
     /// The learner of `spec`, and `spec` with every default filled in.
     pub(crate) fn learner(&self, spec: &Spec, context: Context) -> Resolved {
         let built_in = || catalog::ENTRIES.iter().map(|entry| entry.name);
         match self.learners.get(&spec.name) {
             Some(build) => spec.resolve(|settings| build(settings, context)),
             None if built_in().any(|name| name == spec.name) => {
-                let off_policy = |behavior| catalog::build_off_policy(spec, context.policy, behavior);
+                let off_policy =
+                    |behavior| catalog::build_off_policy(spec, context.policy, behavior);
                 context.behavior.and_then(off_policy).unwrap_or_else(|| {
                     let built = catalog::build(spec, context.policy)?;
                     context.check_on_policy(&spec.name, &*built.0).map(|()| built)
                 })
             }
-            None if is_dynamic_programming(&spec.name) => Err(SettingError::Unknown {
-                what: "learner".to_owned(),
-                name: spec.name.clone(),
-                hint: "dynamic programming reads the model and takes no steps, so every comparison \
+            None if is_dynamic_programming(&spec.name) => {
+                let hint = "dynamic programming reads the model and takes no steps, so every comparison \
                        has a table and a plot for its methods. Leave it out of the learners, or run \
-                       one alone, as in `tabrl solve MODEL --method value-iteration`"
-                    .to_owned(),
-            }),
+                       one alone, as in `tabrl solve MODEL --method value-iteration`";
+                Err(SettingError::with_hint("learner", &spec.name, hint))
+            }
             None => {
                 let own = self.learners.keys().map(String::as_str);
                 let known = own.chain(built_in().map(|name| name as &str));
@@ -152,12 +144,13 @@ impl Catalog {
 
     /// What `source` is, in one line, if it is a built-in model.
     pub(crate) fn summary(&self, source: &ModelSource) -> Option<&'static str> {
-        let name = source.name.split(':').next().filter(|_| !self.has_model(&source.name))?;
+        let name =
+            source.name.split(':').next().filter(|_| !self.models.contains_key(&source.name))?;
         envs::BUILTINS.iter().find(|model| model.name == name).map(|model| model.summary)
     }
 
     pub(crate) fn is_file(&self, source: &ModelSource) -> bool {
-        !self.has_model(&source.name) && source.is_file()
+        !self.models.contains_key(&source.name) && source.is_file()
     }
 }
 

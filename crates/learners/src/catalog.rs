@@ -258,11 +258,9 @@ pub const ENTRIES: &[BuiltinLearner] = &[
 
 /// The learners that are compared under `criterion` when none is named.
 pub fn default_names(criterion: Criterion) -> &'static [&'static str] {
-    match criterion {
-        Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-            &["q-learning", "q-replay", "sarsa", "mc", "td0", "mc-prediction"]
-        }
-        Criterion::Average => &["differential-q"],
+    match criterion.has_gain() {
+        true => &["differential-q"],
+        false => &["q-learning", "q-replay", "sarsa", "mc", "td0", "mc-prediction"],
     }
 }
 

@@ -127,7 +127,7 @@ impl FileError {
 }
 
 /// What is wrong with a file.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, derive_more::From)]
 #[non_exhaustive]
 pub enum FileProblem {
     /// It cannot be read or written.
@@ -150,19 +150,8 @@ pub enum FileProblem {
     NoLayout,
     /// It does not follow its format. The text gives the cause and the remedy.
     #[error("{0}")]
+    #[from(String, &str)]
     Format(String),
-}
-
-impl From<String> for FileProblem {
-    fn from(message: String) -> Self {
-        Self::Format(message)
-    }
-}
-
-impl From<&str> for FileProblem {
-    fn from(message: &str) -> Self {
-        Self::Format(message.to_owned())
-    }
 }
 
 /// Rescaling mends rounded probabilities. It would only hide rows that are there too often.

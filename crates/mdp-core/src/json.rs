@@ -1,6 +1,6 @@
 //! How results are serialised, where JSON has no form of its own for them.
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde::{Serialize, Serializer};
 
 use crate::Labels;
 
@@ -28,27 +28,13 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
     }
 }
 
-/// The labels of this many states, to flatten into a result. They are the list `states` and, if a
-/// state spans columns, a list for each of those in `state_columns`.
+/// The labels of this many states that span columns, as a list for each column.
 #[derive(Debug, Clone, Copy)]
-pub struct States<'a>(pub &'a Labels, pub usize);
-
-impl Serialize for States<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("states", &List((0..self.1).map(|state| self.0.get(state))))?;
-        if self.0.columns().is_some() {
-            map.serialize_entry("state_columns", &StateColumns(*self))?;
-        }
-        map.end()
-    }
-}
-
-struct StateColumns<'a>(States<'a>);
+pub struct StateColumns<'a>(pub &'a Labels, pub usize);
 
 impl Serialize for StateColumns<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let States(labels, states) = self.0;
+        let Self(labels, states) = *self;
         let cells = |column| List((0..states).map(move |state| labels.cells(state).nth(column)));
         serializer.collect_map(labels.columns().unwrap_or_default().iter().zip((0..).map(cells)))
     }

@@ -2,7 +2,6 @@
 //! word in two spellings are refused.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -14,7 +13,9 @@ use crate::{ModelError, Unrolling};
 const MAX_DIGITS: usize = 18;
 
 /// The name of a state or an action, as a file or a program gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, derive_more::From)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, derive_more::Display, derive_more::From,
+)]
 pub enum Label<'a> {
     /// An id.
     #[from]
@@ -47,15 +48,6 @@ impl<'a> From<&'a str> for Label<'a> {
             digit.is_ascii_digit().then(|| value * 10 + i64::from(digit - b'0'))
         });
         value.map_or(Self::Text(text), |value| Self::Whole(sign * value))
-    }
-}
-
-impl fmt::Display for Label<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Whole(id) => f.write_str(itoa::Buffer::new().format(*id)),
-            Self::Text(text) => f.write_str(text),
-        }
     }
 }
 

@@ -299,14 +299,11 @@ impl Mdp {
 
     /// An error for a label that no state has, which points to labels that some do.
     pub fn unknown_state(&self, label: &str) -> SettingError {
-        match self.state_labels.names() {
-            Some(names) => unknown("state", label, names),
-            None => SettingError::Unknown {
-                what: "state".to_owned(),
-                name: label.to_owned(),
-                hint: format!("the states are numbered from 0 to {}", self.states() - 1),
-            },
-        }
+        let Some(names) = self.state_labels.names() else {
+            let hint = format!("the states are numbered from 0 to {}", self.states() - 1);
+            return SettingError::with_hint("state", label, &hint);
+        };
+        unknown("state", label, names)
     }
 }
 
@@ -325,11 +322,9 @@ const LISTED: usize = 20;
 fn unknown(what: &str, label: &str, known: &[impl AsRef<str>]) -> SettingError {
     let names = known.iter().map(AsRef::as_ref);
     match names.clone().min_by_key(|name| strsim::levenshtein(name, label)) {
-        Some(nearest) if known.len() > LISTED => SettingError::Unknown {
-            what: what.to_owned(),
-            name: label.to_owned(),
-            hint: format!("the nearest is `{nearest}`"),
-        },
+        Some(nearest) if known.len() > LISTED => {
+            SettingError::with_hint(what, label, &format!("the nearest is `{nearest}`"))
+        }
         _ => SettingError::unknown(what, label, names),
     }
 }

@@ -31,7 +31,12 @@ impl SettingError {
             Some(nearest) if likeness(&nearest) > 0.7 => format!("did you mean `{nearest}`?"),
             Some(_) => format!("choose from {}", known.join(", ")),
         };
-        Self::Unknown { what: what.to_owned(), name: name.to_owned(), hint }
+        Self::with_hint(what, name, &hint)
+    }
+
+    /// The same error, with a `hint` of the caller's own.
+    pub fn with_hint(what: &str, name: &str, hint: &str) -> Self {
+        Self::Unknown { what: what.to_owned(), name: name.to_owned(), hint: hint.to_owned() }
     }
 }
 
@@ -228,7 +233,7 @@ impl Settings<'_> {
         T: FromStr<Err: Display> + Display,
     {
         let value = match self.given.settings.get(key).or(self.read.get(key)) {
-            Some(text) => text.parse().map_err(|cause| self.invalid(key, text, &cause))?,
+            Some(text) => text.parse().map_err(|cause| self.refuse(key, cause))?,
             None => default,
         };
         self.read.insert(key.to_owned(), value.to_string());
@@ -253,7 +258,7 @@ impl Settings<'_> {
         value.filter(|value| range.contains(value)).ok_or_else(|| {
             let kind = if "0.5".parse::<T>().is_ok() { "number" } else { "whole number" };
             let expected = format!("give a {kind} from {:?} to {:?}", range.start(), range.end());
-            self.refuse(key, &expected)
+            self.refuse(key, expected)
         })
     }
 
@@ -266,16 +271,12 @@ impl Settings<'_> {
     }
 
     /// An error that says that the value at `key` will not do, and what is `expected` instead.
-    pub fn refuse(&self, key: &str, expected: &str) -> SettingError {
+    pub fn refuse(&self, key: &str, expected: impl Display) -> SettingError {
         let value = self.given.settings.get(key).or(self.read.get(key));
-        self.invalid(key, value.map_or("", String::as_str), &expected)
-    }
-
-    fn invalid(&self, key: &str, value: &str, expected: &dyn Display) -> SettingError {
         SettingError::Invalid {
             owner: self.given.name.clone(),
             key: key.to_owned(),
-            value: value.to_owned(),
+            value: value.cloned().unwrap_or_default(),
             expected: expected.to_string(),
         }
     }

@@ -32,12 +32,6 @@ impl Mdp {
         Ok(Self { objective: Objective { criterion, ..self.objective }, gamma, ..self })
     }
 
-    /// The same model with another objective. If the sense changes, the numbers that were rewards
-    /// are read as costs, or the other way round.
-    pub(crate) fn with_objective(self, objective: Objective) -> Result<Self, ModelError> {
-        Ok(self.with_criterion(objective.criterion)?.with_sense(objective.sense))
-    }
-
     /// The same model with another start distribution, given as a probability for each state.
     pub fn with_start(self, start: Vec<f64>) -> Result<Self, ModelError> {
         Ok(Self { start: checked_start(start, self.states(), false)?, ..self })

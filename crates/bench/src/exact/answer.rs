@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use learners::dp::{self, Options, Solution, SolveError};
-use mdp_core::json::{List, Number, States};
+use mdp_core::json::{List, Number, StateColumns};
 use mdp_core::{ActionValues, Labels, Mdp, Policy};
 use serde::{Serialize, Serializer};
 
@@ -180,8 +180,7 @@ impl Answer {
         let mut object = JsonWriter { out, separator: "{" };
         object.list("states", states, 1, |state| Label(mdp.state_labels(), state))?;
         if mdp.state_labels().columns().is_some() {
-            let labels = serde_json::to_value(States(mdp.state_labels(), states))?;
-            object.entry("state_columns", &labels["state_columns"])?;
+            object.entry("state_columns", StateColumns(mdp.state_labels(), states))?;
         }
         object.list("values", states, 1, |state| Number(self.values[state]))?;
         object.list("policy", states, 1, |state| Some(action(state, self.action(state)?)))?;

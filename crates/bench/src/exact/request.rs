@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use learners::Budget;
 use learners::dp;
-use learners::offline::{self, Length, ReportOptions, Rollout};
+use learners::offline::{self, ReportOptions, Rollout};
 use mdp_core::random::Seed;
 use mdp_core::settings::Whole;
 use mdp_core::{Mdp, Policy};
@@ -71,8 +72,8 @@ impl RolloutRequest {
     /// Calls `work` with the rollout of `policy` on `mdp`, which must have no horizon.
     pub fn play<T>(&self, mdp: &Mdp, policy: Policy, work: impl FnOnce(Rollout) -> T) -> Result<T> {
         let length = match (self.steps, self.episodes) {
-            (Some(Whole(steps)), None) => Length::Steps(steps),
-            (None, Some(Whole(episodes))) => Length::Episodes(episodes),
+            (Some(Whole(steps)), None) => Budget::steps(steps),
+            (None, Some(Whole(episodes))) => Budget::episodes(episodes),
             _ => return Err(Error::invalid("length", "give either `steps=` or `episodes=`")),
         };
         let policy = offline::epsilon_soft(mdp, policy, self.epsilon)?;

@@ -3,6 +3,7 @@
 use learners::offline::{self, FitReport, ReportOptions};
 use mdp_core::formats::{FileSet, ModelSource, read_episodes};
 use pyo3::prelude::*;
+use serde::ser::{SerializeMap, Serializer};
 
 use super::inputs::{Arguments, GivenTable};
 use super::model::NativeModel;
@@ -78,7 +79,9 @@ fn attributes(py: Python<'_>, report: FitReport) -> PyResult<Object<'_>> {
     })?;
     let changes = report.changes.iter().map(|c| (c.state, c.usual_action, c.usual_share, c.gain));
 
-    let found = outputs::json(py, report.without_lists())?;
+    let mut headline = serde_json::value::Serializer.serialize_map(None).map_err(invalid)?;
+    report.serialize_headline(&mut headline).map_err(invalid)?;
+    let found = outputs::json(py, headline.end().map_err(invalid)?)?;
     found.set_item("summary", in_python(&report.summary()))?;
     found.set_item("_text", text::answer(&report, |text| in_python(&text)))?;
     found.set_item("_changes", changes.collect::<(Vec<_>, Vec<_>, Vec<_>, Vec<_>)>())?;

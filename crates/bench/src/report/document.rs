@@ -1,7 +1,7 @@
 //! The words and numbers of a report, whatever it is written in. It begins with the problem: a
 //! model, its rewards and its exact solution.
 
-use mdp_core::{Criterion, GridLayout};
+use mdp_core::GridLayout;
 use unicode_width::UnicodeWidthStr;
 
 use super::table::{Columns, TextTable};
@@ -113,15 +113,10 @@ impl Problem {
 
         let (best, gamma) = (quantity(model.optimal_start), criterion.gamma());
         let mut text = model.description.clone();
-        text += &match criterion {
-            Criterion::Average => {
-                format!(" The best long-run average, called the gain, is {best} a step.")
-            }
-            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-                format!(
-                    " With the discount γ = {gamma}, the optimal value V* of the start is {best}."
-                )
-            }
+        text += &if criterion.has_gain() {
+            format!(" The best long-run average, called the gain, is {best} a step.")
+        } else {
+            format!(" With the discount γ = {gamma}, the optimal value V* of the start is {best}.")
         };
         let limit = model.time_limit;
         if limit < u32::MAX && alike.iter().all(|other| other.time_limit == limit) {

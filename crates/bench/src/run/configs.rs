@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use learners::{Algorithm, Schedule, StepSize, Target, Task, aliased};
-use mdp_core::Criterion;
 use mdp_core::settings::Spec;
 
 use super::exact::Exact;
@@ -74,13 +73,10 @@ fn build(spec: &Spec, model: &SolvedModel, catalog: &Catalog) -> Result<Resolved
     }
     let (criterion, label) = (model.mdp.criterion(), &model.facts.label);
     if !algorithm.criteria().contains(criterion) {
-        let problem = match criterion {
-            Criterion::Average => {
-                "needs a discount; use differential-q, or give a `gamma=` in place of `average=true`"
-            }
-            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-                "learns the average reward; give `average=true`, or use q-learning"
-            }
+        let problem = if criterion.has_gain() {
+            "needs a discount; use differential-q, or give a `gamma=` in place of `average=true`"
+        } else {
+            "learns the average reward; give `average=true`, or use q-learning"
         };
         return Err(Error::model(label, format!("{} {problem}", spec.name)));
     }
@@ -131,9 +127,9 @@ fn config(spec: &Spec, target: &Target, exact: &Exact, model: &SolvedModel) -> L
         Target::Own { predicts: false, .. } => (Reference::Own, &exact.v),
     };
     let size = if target.is_by_state() { exact.size_of_v() } else { exact.size_of_q() };
-    let (entries, uniform_loss) = match reference.predicts() {
-        true => (exact.states().count(), None),
-        false => (exact.pairs().count(), model.facts.uniform_loss),
+    let (entries, uniform_loss) = match reference {
+        Reference::Policy | Reference::OwnPrediction => (exact.states().count(), None),
+        _ => (exact.pairs().count(), model.facts.uniform_loss),
     };
     // A target of 0 may come out as rounding error, which is no scale.
     let target_size =

@@ -1,6 +1,6 @@
 //! Fingerprints, which tell one model or experiment from another.
 
-use mdp_core::{Criterion, Mdp, Policy};
+use mdp_core::{Mdp, Policy};
 use sha2::{Digest, Sha256};
 
 use super::model::SolvedModel;
@@ -64,12 +64,7 @@ pub fn of_experiment(resolved: &Experiment, models: &[SolvedModel]) -> String {
         hasher.text(&facts.hash);
         // The model's hash covers the discount, and with it an unrolled horizon.
         hasher.number(f64::from(facts.objective.sense.is_cost()));
-        hasher.number(match facts.objective.criterion {
-            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-                0.0
-            }
-            Criterion::Average => 1.0,
-        });
+        hasher.number(f64::from(facts.objective.criterion.has_gain()));
         hasher.policy(policy);
         behavior.iter().for_each(|behavior| hasher.policy(behavior));
         (entry.source, entry.policy, entry.behavior) = Default::default();

@@ -174,12 +174,6 @@ pub enum Reference {
     Unknown,
 }
 
-impl Reference {
-    pub(crate) fn predicts(self) -> bool {
-        matches!(self, Self::Policy | Self::OwnPrediction)
-    }
-}
-
 impl ModelFacts {
     /// −1 if more of `metric` is better on this model, and otherwise 1.
     pub(crate) fn sign(&self, metric: Metric) -> f64 {
@@ -206,7 +200,7 @@ impl ModelFacts {
 impl LearnerConfig {
     /// Whether it evaluates a policy, as opposed to finding one.
     pub fn predicts(&self) -> bool {
-        self.reference.predicts()
+        matches!(self.reference, Reference::Policy | Reference::OwnPrediction)
     }
 
     /// What it is ranked by, when the experiment names `metric`.

@@ -153,7 +153,7 @@ impl Results {
 
     /// `metric` over the seeds of `config`, by checkpoint. It leaves out those at which it does not apply.
     pub fn curve(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
-        curve_in(&self.curves, config, metric)
+        self.curves.get(&key(config, metric)).map_or(&[], Vec::as_slice)
     }
 
     /// The mean `count` of steps, episodes or updates that `config` had made by a `checkpoint`.
@@ -173,7 +173,7 @@ impl Results {
     /// The summary of each run's mean over its whole curve, as a curve whose only point is at the
     /// last checkpoint. Counts have none.
     pub fn curve_mean(&self, config: &LearnerConfig, metric: Metric) -> &[(u64, Summary)] {
-        curve_in(&self.curve_means, config, metric)
+        self.curve_means.get(&key(config, metric)).map_or(&[], Vec::as_slice)
     }
 
     /// The end of [`Results::curve`].
@@ -222,12 +222,8 @@ fn curves(rows: Vec<SummaryRow>) -> Curves {
     curves
 }
 
-fn curve_in<'a>(
-    curves: &'a Curves,
-    config: &LearnerConfig,
-    metric: Metric,
-) -> &'a [(u64, Summary)] {
-    curves.get(&(config.learner.clone(), config.model.clone(), metric)).map_or(&[], Vec::as_slice)
+fn key(config: &LearnerConfig, metric: Metric) -> (String, String, Metric) {
+    (config.learner.clone(), config.model.clone(), metric)
 }
 
 /// The results on one model.

@@ -53,17 +53,15 @@ impl<M: Method> TabularRuns<M> {
         runs: &mut [Episodes],
         budget: Budget,
     ) {
-        let table_bytes = self.agents.table_bytes();
+        let stride = self.agents.stride;
         // Interleaved runs hold each place in their tables in 32 bits.
-        if u32::try_from((runs.len() * table_bytes / size_of::<f64>()).max(2 * world.entries()))
-            .is_err()
-        {
+        if u32::try_from((runs.len() * stride).max(2 * world.entries())).is_err() {
             return;
         }
         let chosen: Vec<usize> =
             numbers.clone().zip(&*runs).map(|(run, at)| self.act(run, at.state)).collect();
         // Large tables are split between two teams, so that one works while the other waits for memory.
-        let size = if 2 * table_bytes > NEAR_BYTES { MAX_RUNS / 2 } else { MAX_RUNS };
+        let size = if 2 * stride * size_of::<f64>() > NEAR_BYTES { MAX_RUNS / 2 } else { MAX_RUNS };
         let agents = self.agents.slice(numbers.clone()).chunks(size);
         let methods = self.methods[numbers.clone()].chunks_mut(size);
         let mut teams = Vec::new();

@@ -19,7 +19,7 @@ pub struct Agents {
     predicts: bool,
     /// Every `stride` numbers, a run's values and then their visits, if α counts them.
     numbers: Pages,
-    stride: usize,
+    pub stride: usize,
     explorers: Vec<Explorer>,
     pub alphas: Vec<Rate>,
 }
@@ -53,11 +53,6 @@ impl Agents {
             numbers,
             stride,
         }
-    }
-
-    /// The memory that one run's table takes.
-    pub fn table_bytes(&self) -> usize {
-        self.stride * size_of::<f64>()
     }
 
     /// The agents of `runs`.

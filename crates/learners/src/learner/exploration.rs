@@ -64,7 +64,7 @@ impl Exploration {
             return settings.get("epsilon", DEFAULT_EPSILON).map(Self::epsilon_greedy);
         };
         make(settings.get(key, 1.0).unwrap_or(f64::NAN))
-            .map_err(|error| settings.refuse(key, &error.to_string()))
+            .map_err(|error| settings.refuse(key, error))
     }
 }
 

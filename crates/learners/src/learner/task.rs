@@ -127,11 +127,6 @@ impl Criteria {
 
     /// Whether `criterion` is among them.
     pub fn contains(self, criterion: Criterion) -> bool {
-        match criterion {
-            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-                self.discounted
-            }
-            Criterion::Average => self.average,
-        }
+        if criterion.has_gain() { self.average } else { self.discounted }
     }
 }

@@ -6,12 +6,13 @@
 //! in the code, read `model`, `shrinkage`, `choice`, `doubly_robust`, `cross_fit` and `estimate`, in that order.
 //!
 //! ```
-//! use learners::offline::{self, Length, ReportOptions, Rollout, Verdict};
+//! use learners::Budget;
+//! use learners::offline::{self, ReportOptions, Rollout, Verdict};
 //! use mdp_core::{Policy, formats::ModelSource};
 //!
 //! let world = ModelSource::new("gridworld").load()?;
 //! let logger = Policy::uniform(world.shape());
-//! let episodes = Rollout::new(&world, &logger, Length::Steps(5000)).episodes()?;
+//! let episodes = Rollout::new(&world, &logger, Budget::steps(5000)).episodes()?;
 //!
 //! let options = ReportOptions { gamma: Some(0.9), ..ReportOptions::default() };
 //! let report = offline::report(episodes, &options)?;
@@ -49,4 +50,4 @@ pub use importance::{ImportanceSampling, NoSampling};
 pub use log::StartSource;
 pub use options::{FitMethod, ReportOptions};
 pub use report::{Change, FitReport, Verdict, report};
-pub use rollout::{Length, Rollout, epsilon_soft};
+pub use rollout::{Rollout, epsilon_soft};

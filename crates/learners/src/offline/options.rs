@@ -2,7 +2,7 @@
 
 use mdp_core::formats::ModelSource;
 use mdp_core::{Criterion, Mdp, ModelError, Objective};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::FitError;
 use super::choice::Caution;
@@ -13,16 +13,7 @@ pub const CAUTION: f64 = 2.0;
 
 /// How a policy is chosen. Every method chooses only among the logged actions of a state.
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    strum::IntoStaticStr,
+    Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::IntoStaticStr,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
@@ -114,8 +105,5 @@ impl ReportOptions<'_> {
 }
 
 fn check_criterion(criterion: Criterion) -> Result<(), FitError> {
-    match criterion {
-        Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => Ok(()),
-        Criterion::Average => Err(FitError::Average),
-    }
+    if criterion.has_gain() { Err(FitError::Average) } else { Ok(()) }
 }

@@ -15,15 +15,6 @@ const NEGLIGIBLE_DISCOUNT: f64 = 1e-6;
 /// The most steps for which it is played on.
 const MAX_STEPS_AFTER_CUT: usize = 1_000_000;
 
-/// How long a log is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Length {
-    /// This many steps. The last is marked as truncated, unless it terminates.
-    Steps(u64),
-    /// This many episodes.
-    Episodes(u64),
-}
-
 /// A log that is yet to be played out. With the same seed, a shorter one is the start of a longer.
 #[derive(Debug, Clone, Copy)]
 pub struct Rollout<'a> {
@@ -31,8 +22,8 @@ pub struct Rollout<'a> {
     pub mdp: &'a Mdp,
     /// The logger.
     pub policy: &'a Policy,
-    /// When to stop.
-    pub length: Length,
+    /// When to stop. A last step that does not terminate is marked as truncated.
+    pub length: Budget,
     /// The steps after which an episode is cut, in place of [`Mdp::default_time_limit`].
     pub time_limit: Option<u32>,
     /// The source of all its randomness.
@@ -41,7 +32,7 @@ pub struct Rollout<'a> {
 
 impl<'a> Rollout<'a> {
     /// A rollout with the default time limit and the first seed.
-    pub fn new(mdp: &'a Mdp, policy: &'a Policy, length: Length) -> Self {
+    pub fn new(mdp: &'a Mdp, policy: &'a Policy, length: Budget) -> Self {
         Self { mdp, policy, length, time_limit: None, seed: Seed::new(0, 0) }
     }
 
@@ -103,18 +94,14 @@ impl<'a> Rollout<'a> {
         world: &Simulator,
         mut visit: impl FnMut(u64, LoggedStep, f64) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Self { mdp, policy, seed, .. } = *self;
-        let budget = match self.length {
-            Length::Steps(steps) => Budget::steps(steps),
-            Length::Episodes(episodes) => Budget::episodes(episodes),
-        };
+        let Self { mdp, policy, length, seed, .. } = *self;
         let (world, mut stream) = (World::new(world, false), seed.stream(Role::Agent));
         let mut run = Episodes::new(&world, seed);
-        while !budget.is_spent(&run.tally) {
+        while !length.is_spent(&run.tally) {
             let (episode, action) =
                 (run.tally.episodes, policy.sample(run.state, stream.word().first()));
             let step = run.step(world, action).expect("the policy is for this model");
-            let is_cut = step.is_last() || run.tally.steps == budget.steps;
+            let is_cut = step.is_last() || run.tally.steps == length.steps;
             let logged = LoggedStep {
                 state: step.state as u32,
                 action: mdp.action_id(step.state, action) as u32,

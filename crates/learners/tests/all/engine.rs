@@ -129,7 +129,7 @@ fn a_time_limit_truncates_unless_the_step_terminates() {
     let mdp = model(0.9, &[&[go(1, 0.0)], &[end(1.0)]]);
     let policy = mdp_core::Policy::uniform(mdp.shape());
     let steps = |time_limit| {
-        let rollout = offline::Rollout::new(&mdp, &policy, offline::Length::Episodes(2));
+        let rollout = offline::Rollout::new(&mdp, &policy, Budget::episodes(2));
         let log = offline::Rollout { time_limit: Some(time_limit), ..rollout }.episodes().unwrap();
         log.steps.iter().map(|step| (step.state, step.next, step.ending)).collect::<Vec<_>>()
     };

@@ -250,7 +250,7 @@ impl ModelSource {
     /// Gives any model this source's objective and start.
     pub fn apply(&self, mdp: Mdp) -> Result<Mdp, LoadError> {
         let objective = self.objective(mdp.objective())?;
-        let mdp = mdp.with_objective(objective)?;
+        let mdp = mdp.with_criterion(objective.criterion)?.with_sense(objective.sense);
         let mdp = match &self.start {
             Some(label) => mdp.starting_in(label)?,
             None => mdp,

@@ -70,7 +70,8 @@ impl Components {
 pub struct RecurrentClasses {
     /// By state: its class, or `NONE`.
     class: Vec<u32>,
-    count: usize,
+    /// The number of classes.
+    pub count: usize,
 }
 
 impl RecurrentClasses {
@@ -108,11 +109,6 @@ impl RecurrentClasses {
         )
     }
 
-    /// The number of classes.
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     /// The number of the class that `state` is in, unless it is transient.
     #[inline]
     pub fn class(&self, state: usize) -> Option<usize> {
@@ -148,10 +144,8 @@ impl RecurrentClasses {
     }
 }
 
-/// End components: the sets of states in which a policy can go round for ever
-/// (de Alfaro 1997, chapter 3).
-///
-/// The largest sets of states, with pairs that stay among them, in which each can reach each.
+/// The sets of states in which a policy can go round for ever (de Alfaro 1997, chapter 3). They are
+/// the largest, with pairs that stay among them, in which each state can reach every other.
 #[derive(Clone)]
 pub struct EndComponents {
     /// By state: the first state of its end component, or `NONE`.

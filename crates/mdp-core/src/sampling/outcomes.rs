@@ -142,12 +142,10 @@ impl<'a> Outcomes<'a> {
     }
 }
 
-/// Walker's alias method, which draws one of n things in constant time.
+/// The working memory of Walker's alias method, which draws one of n things in constant time.
 ///
 /// The draws are cut into n equal shares. Each thing has a share of its own, and gives the part of
 /// it that it does not need to one other thing, its alias.
-///
-/// Room for working out shares.
 #[derive(Default)]
 pub(super) struct AliasMethod {
     shares: Vec<(u32, usize)>,

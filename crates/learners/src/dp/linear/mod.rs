@@ -58,14 +58,12 @@ pub enum Solved {
     Endless,
 }
 
-/// Solving any chain, by the method that suits each part of it.
+/// Solves any chain for `values`, which hold a first guess, until each `equation` is within `residual`.
 ///
 /// The states are split into strongly connected components, and each is solved after those that it
 /// leads to. A component is solved by [elimination](factors) where that is cheap, as on chains,
 /// queues and small grids. Otherwise a [Krylov method](krylov) gets as much time as elimination
 /// would take, which is plenty on well-connected graphs.
-///
-/// Solves for `values`, which hold a first guess, until each `equation` is within `residual`.
 ///
 /// Where states never finish, a loop that pays nothing is worth 0, one that
 /// only earns or only costs ±∞, and one that does both NaN.

@@ -92,7 +92,7 @@ impl Bracket {
             None => values[state] == Expansion::default(),
         };
         let holds = (0..values.len()).all(has_advantage)
-            && RecurrentClasses::of_policy(&model.mdp, actions).count() == 0;
+            && RecurrentClasses::of_policy(&model.mdp, actions).count == 0;
         let values: Vec<f64> = values.iter().map(|value| value.rounded().next_down()).collect();
         if holds && values.iter().sum::<f64>() >= self.lower.values.iter().sum() {
             self.lower = Guess { values, actions: actions.to_vec() };

@@ -114,13 +114,11 @@ const NEIGHBORS_BY_ACTION: usize = 4;
 /// Over fewer steps, listing the successors would take longer than it saves.
 const LONG_HORIZON: usize = 32;
 
-/// One step of backward induction.
+/// One step of backward induction, with what it keeps for the next.
 ///
 /// From one stage to the next, the gap between two actions moves by at most γ times the span of the
 /// change in V over the state's successors. So a state need not compare its actions again until those
 /// spans add up to the lead of its best one (Hastings, 1976).
-///
-/// What one step keeps for the next.
 struct StageSolver<'a> {
     mdp: &'a Mdp,
     error: BackupError,

@@ -102,7 +102,6 @@ enum Visit {
 }
 
 /// Backward induction, for models in which no state can be returned to once it is left.
-///
 /// Solves each state after its successors, by a depth-first search. Gives up at the first cycle.
 pub fn by_backward_induction(mdp: &Mdp, progress: &Progress) -> Option<Guess> {
     let mut guess = Guess::zero(mdp);

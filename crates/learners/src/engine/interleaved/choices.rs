@@ -64,15 +64,10 @@ impl ActionChoices {
     ) {
         match agents.rows.width {
             _ if self.is_uniform => self.choose_uniformly(simd, steps),
-            2 if self.is_epsilon_greedy => {
-                self.choose_by_lottery::<S, 2>(simd, agents, steps, only)
-            }
-            4 if self.is_epsilon_greedy => {
-                self.choose_by_lottery::<S, 4>(simd, agents, steps, only)
-            }
-            6 if self.is_epsilon_greedy => {
-                self.choose_by_lottery::<S, 6>(simd, agents, steps, only)
-            }
+            _ if !self.is_epsilon_greedy => self.ask_each_agent(agents, steps, only),
+            2 => self.choose_by_lottery::<S, 2>(simd, agents, steps, only),
+            4 => self.choose_by_lottery::<S, 4>(simd, agents, steps, only),
+            6 => self.choose_by_lottery::<S, 6>(simd, agents, steps, only),
             _ => self.ask_each_agent(agents, steps, only),
         }
     }

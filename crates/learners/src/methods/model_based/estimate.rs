@@ -25,12 +25,9 @@ impl CountedSolver {
     /// Few counts can show a loop with no way out, whose total reward is not finite. The states
     /// that lead to one get their values under a slight discount.
     pub fn action_values(&self, counts: &Counts) -> ActionValues {
-        let criterion = match self.task.objective.criterion {
-            Criterion::Average => Criterion::Average,
-            Criterion::Discounted { .. } | Criterion::Total | Criterion::FiniteHorizon { .. } => {
-                Criterion::with_discount(self.task.gamma)
-            }
-        };
+        let has_gain = self.task.objective.criterion.has_gain();
+        let criterion =
+            if has_gain { Criterion::Average } else { Criterion::with_discount(self.task.gamma) };
         let mut q = self.action_values_by(criterion, counts);
         if q.entries().iter().any(|value| !value.is_finite()) {
             let gamma = discount_below_one(&self.task, 0);

@@ -158,7 +158,8 @@ pub struct Change {
     pub gain: f64,
 }
 
-/// What a fitted policy does differently, and what each difference is claimed to gain.
+/// What a fitted policy does differently in the states that the logger meets, and what each
+/// difference is claimed to gain. The largest gain comes first.
 ///
 /// By the performance difference lemma, the claimed improvement is a sum over the states. V and Q are
 /// the fitted policy's, and d is the logger's occupancy.
@@ -166,8 +167,6 @@ pub struct Change {
 /// ```text
 /// gain(s) = d(s) · (V(s) − Σ_a logger(a|s) Q(s,a))
 /// ```
-///
-/// The changes in the states that the logger meets, with the largest gain first.
 pub fn changes(fitter: &Fitter, fit: &Fit) -> Vec<Change> {
     let (log, model, occupancy) = (fitter.log, &fitter.whole.model, &fitter.logger_occupancy);
     let change = |at: Place| {

@@ -3,26 +3,11 @@
 use std::io::{self, Write};
 
 use mdp_core::formats::{ANY, CsvWriter};
-use mdp_core::json::{List, Number, States};
+use mdp_core::json::{List, Number, StateColumns};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::{Change, FitReport};
-
-/// The lists that grow with the states are streamed.
-#[derive(Serialize)]
-struct ReportJson<'a, Changes, Values, Actions, Visits, TrueValues> {
-    #[serde(flatten)]
-    rest: WithoutLists<'a>,
-    changes: Changes,
-    #[serde(flatten)]
-    states: States<'a>,
-    values: Values,
-    policy: Actions,
-    visits: Visits,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    true_values: Option<TrueValues>,
-}
 
 #[derive(Serialize)]
 struct ChangeJson<Label> {
@@ -33,8 +18,6 @@ struct ChangeJson<Label> {
     gain: Number,
 }
 
-struct WithoutLists<'a>(&'a FitReport);
-
 impl Serialize for FitReport {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let change = |&Change { state, usual_action, usual_share, gain }| ChangeJson {
@@ -44,27 +27,49 @@ impl Serialize for FitReport {
             action: self.action(state),
             gain: Number(gain),
         };
-        let json = ReportJson {
-            rest: WithoutLists(self),
-            changes: List(self.changes.iter().map(change)),
-            states: States(self.state_labels(), self.states()),
-            values: numbers(&self.values),
-            policy: List((0..self.states()).map(|state| self.action(state))),
-            visits: List((0..self.states()).map(|state| self.visits(state))),
-            true_values: self.truth.as_ref().map(|truth| numbers(&truth.values)),
-        };
-        json.serialize(serializer)
+        let (labels, states) = (self.state_labels(), 0..self.states());
+        let mut map = serializer.serialize_map(None)?;
+        self.serialize_headline(&mut map)?;
+        // The lists that grow with the states are streamed.
+        map.serialize_entry("changes", &List(self.changes.iter().map(change)))?;
+        map.serialize_entry("states", &List(states.clone().map(|state| labels.get(state))))?;
+        if labels.columns().is_some() {
+            map.serialize_entry("state_columns", &StateColumns(labels, states.len()))?;
+        }
+        map.serialize_entry("values", &List(self.values.iter().copied().map(Number)))?;
+        map.serialize_entry("policy", &List(states.clone().map(|state| self.action(state))))?;
+        map.serialize_entry("visits", &List(states.map(|state| self.visits(state))))?;
+        if let Some(truth) = &self.truth {
+            map.serialize_entry("true_values", &List(truth.values.iter().copied().map(Number)))?;
+        }
+        map.end()
     }
 }
 
-fn numbers(values: &[f64]) -> impl Serialize {
-    List(values.iter().copied().map(Number))
-}
-
 impl FitReport {
-    /// The report's JSON, but for the lists that grow with the states.
-    pub fn without_lists(&self) -> impl Serialize {
-        WithoutLists(self)
+    /// Adds the entries of the report's JSON to `map`, but for the lists that grow with the states.
+    pub fn serialize_headline<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        map.serialize_entry("verdict", &self.verdict)?;
+        map.serialize_entry("held_out", &self.held_out)?;
+        map.serialize_entry("behavior", &self.behavior)?;
+        map.serialize_entry("improvement", &self.improvement)?;
+        map.serialize_entry("start_value", &Number(self.start_value))?;
+        map.serialize_entry("penalised_start_value", &self.penalised_start_value.map(Number))?;
+        map.serialize_entry("unseen_value", &self.unseen_value.map(Number))?;
+        map.serialize_entry("error_bound", &Number(self.error_bound))?;
+        map.serialize_entry("error_bound_concerns", "the empirical model, not the world")?;
+        map.serialize_entry("gamma", &self.gamma)?;
+        map.serialize_entry("method", self.method.name())?;
+        map.serialize_entry("start_from", &self.start)?;
+        map.serialize_entry("coverage", &self.coverage)?;
+        if let Some(truth) = &self.truth {
+            map.serialize_entry("true_start_value", &Number(truth.start_value))?;
+            map.serialize_entry("optimal_start_value", &Number(truth.optimal_start_value))?;
+        }
+        if let Some(evaluation) = &self.evaluation {
+            map.serialize_entry("evaluation", evaluation)?;
+        }
+        map.serialize_entry("seconds", &self.seconds)
     }
 
     /// Writes the value of each state.
@@ -103,33 +108,5 @@ impl FitReport {
             }
         }
         table.finish()
-    }
-}
-
-impl Serialize for WithoutLists<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (report, mut map) = (self.0, serializer.serialize_map(None)?);
-        map.serialize_entry("verdict", &report.verdict)?;
-        map.serialize_entry("held_out", &report.held_out)?;
-        map.serialize_entry("behavior", &report.behavior)?;
-        map.serialize_entry("improvement", &report.improvement)?;
-        map.serialize_entry("start_value", &Number(report.start_value))?;
-        map.serialize_entry("penalised_start_value", &report.penalised_start_value.map(Number))?;
-        map.serialize_entry("unseen_value", &report.unseen_value.map(Number))?;
-        map.serialize_entry("error_bound", &Number(report.error_bound))?;
-        map.serialize_entry("error_bound_concerns", "the empirical model, not the world")?;
-        map.serialize_entry("gamma", &report.gamma)?;
-        map.serialize_entry("method", &report.method)?;
-        map.serialize_entry("start_from", &report.start)?;
-        map.serialize_entry("coverage", &report.coverage)?;
-        if let Some(truth) = &report.truth {
-            map.serialize_entry("true_start_value", &Number(truth.start_value))?;
-            map.serialize_entry("optimal_start_value", &Number(truth.optimal_start_value))?;
-        }
-        if let Some(evaluation) = &report.evaluation {
-            map.serialize_entry("evaluation", evaluation)?;
-        }
-        map.serialize_entry("seconds", &report.seconds)?;
-        map.end()
     }
 }

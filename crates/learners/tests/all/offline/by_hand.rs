@@ -1,7 +1,8 @@
 //! Logs whose answers can be worked by hand.
 
+use learners::Budget;
 use learners::offline::{
-    self, FitError, FitMethod, Length, NoInterval, ReportOptions, Rollout, StartSource, Verdict,
+    self, FitError, FitMethod, NoInterval, ReportOptions, Rollout, StartSource, Verdict,
 };
 use mdp_core::Policy;
 
@@ -15,7 +16,7 @@ fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
     let mdp = builtin("gridworld");
     let uniform = Policy::uniform(mdp.shape());
     let rollout =
-        Rollout { time_limit: Some(4), ..Rollout::new(&mdp, &uniform, Length::Steps(5000)) };
+        Rollout { time_limit: Some(4), ..Rollout::new(&mdp, &uniform, Budget::steps(5000)) };
     for method in METHODS {
         let fit = offline::report(rollout.episodes().unwrap(), &by(method, 0.9)).unwrap();
         assert_near(&fit.values, &[-1.9, -1.0, 0.0, -1.0, 0.0, 0.0], 1e-9, method.name());

@@ -1,9 +1,8 @@
 //! Off-policy evaluation, on logs whose answers can be worked by hand.
 
+use learners::Budget;
 use learners::PolicySource;
-use learners::offline::{
-    self, Length, NoInterval, NoSampling, PolicyEvaluation, ReportOptions, Rollout,
-};
+use learners::offline::{self, NoInterval, NoSampling, PolicyEvaluation, ReportOptions, Rollout};
 use mdp_core::random::Seed;
 use mdp_core::{Outcome, PairTable, Policy};
 
@@ -41,7 +40,7 @@ fn per_decision_sampling_is_unbiased_even_on_small_logs() {
         (Policy::stochastic(&mdp, target).unwrap(), Policy::uniform(mdp.shape()));
     let truth = 0.5 + 0.9 * 0.5 * (0.7 * 0.9 - 0.3);
     let errors = (0..400).map(|seed| {
-        let rollout = Rollout::new(&mdp, &uniform, Length::Episodes(10));
+        let rollout = Rollout::new(&mdp, &uniform, Budget::episodes(10));
         let log = Rollout { seed: Seed::new(0, seed), ..rollout }.episodes().unwrap();
         let policy = Some(PolicySource::OfModel(target.clone()));
         let found = offline::report(log, &ReportOptions { model: Some(&mdp), policy, ..at(0.9) });

@@ -1,7 +1,8 @@
 //! Models to log, and seeded logs of them whose true values are known.
 
+use learners::Budget;
 use learners::dp::{self, Options};
-use learners::offline::{self, FitReport, Length, ReportOptions, Rollout};
+use learners::offline::{self, FitReport, ReportOptions, Rollout};
 use mdp_core::formats::LoggedEpisodes;
 use mdp_core::random::{Role, Seed};
 use mdp_core::{Mdp, MdpBuilder, Outcome, PairTable, Policy};
@@ -95,7 +96,7 @@ impl Case {
         let rollout = Rollout {
             seed: Seed::new(1, seed),
             time_limit: (name == "one-long-episode").then_some(u32::MAX),
-            ..Rollout::new(&mdp, &logger, Length::Steps(steps))
+            ..Rollout::new(&mdp, &logger, Budget::steps(steps))
         };
         let log = rollout.episodes().unwrap();
         Self { mdp, optimal, logger, log, seed }

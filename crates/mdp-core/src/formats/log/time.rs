@@ -39,28 +39,28 @@ pub struct ParsedTimes<'a> {
 /// The column by each spelling that fits all of it, or by the `given` one. There is at least one,
 /// or else a problem and its row.
 pub fn readings<'a>(
-    column: TimeColumn,
+    TimeColumn { moments, texts }: TimeColumn,
     given: Option<&'a str>,
     marks: &mut DecimalMarks,
 ) -> Result<Vec<ParsedTimes<'a>>, (usize, String)> {
-    if !column.moments.is_empty() {
-        return Ok(vec![ParsedTimes { spelling: ISO, moments: column.moments }]);
+    if !moments.is_empty() {
+        return Ok(vec![ParsedTimes { spelling: ISO, moments }]);
     }
     let (mut readings, mut farthest) = (Vec::new(), 0);
     for spelling in given.map_or(SPELLINGS.to_vec(), |given| vec![given]) {
         let moments: Vec<Moment> = if spelling == NUMBER {
-            (0..column.len()).map_while(|row| number(column.text(row), row, marks)).collect()
+            texts.iter().zip(0..).map_while(|(text, row)| number(text, row, marks)).collect()
         } else {
-            let read = |row| date_and_time(column.text(row), spelling, given.is_some());
+            let read = |row| date_and_time(&texts[row], spelling, given.is_some());
             let Some((_, has_zone)) = read(0) else { continue };
             // A time with a zone cannot be compared with one that has none.
             let alike = |row| read(row).filter(|time| time.1 == has_zone).map(|time| time.0);
-            let all: Option<_> = (0..column.len()).into_par_iter().map(alike).collect();
+            let all: Option<_> = (0..texts.len()).into_par_iter().map(alike).collect();
             all.unwrap_or_else(|| (0..).map_while(alike).collect())
         };
         farthest = farthest.max(moments.len());
         readings
-            .extend((moments.len() == column.len()).then_some(ParsedTimes { spelling, moments }));
+            .extend((moments.len() == texts.len()).then_some(ParsedTimes { spelling, moments }));
     }
     if !readings.is_empty() {
         return Ok(readings);
@@ -72,7 +72,7 @@ pub fn readings<'a>(
             .to_owned(),
         _ => "write every time in one way, and all with a zone or all without".to_owned(),
     };
-    Err((farthest, format!("`{}`; {remedy}", excerpt(column.text(farthest)))))
+    Err((farthest, format!("`{}`; {remedy}", excerpt(&texts[farthest]))))
 }
 
 fn number(text: &str, row: usize, marks: &mut DecimalMarks) -> Option<Moment> {

@@ -129,8 +129,10 @@ impl Values {
             ColumnKind::Time => match cell {
                 TableCell::Empty => return Err(refuse("fill it in")),
                 TableCell::Time(moment) => self.times.moments.push(moment),
-                TableCell::Integer(whole) => self.times.push(itoa::Buffer::new().format(whole)),
-                _ => self.times.push(&cell.text()),
+                TableCell::Integer(whole) => {
+                    self.times.texts.push_field(itoa::Buffer::new().format(whole))
+                }
+                _ => self.times.texts.push_field(&cell.text()),
             },
         }
         Ok(())
@@ -139,7 +141,7 @@ impl Values {
     /// Adds the `later` cells of a text table, which begin at `row`.
     pub fn append(&mut self, later: Self, row: usize) {
         self.labels.append(later.labels);
-        self.times.append(&later.times);
+        self.times.texts.extend(&later.times.texts);
         if !later.numbers.is_empty() {
             self.numbers.resize(row, f64::NAN);
             self.numbers.extend(later.numbers);
@@ -207,41 +209,16 @@ pub fn refusal(row: usize, column: &Column, cell: TableCell, remedy: &str) -> Fa
 pub type Moment = jiff::SignedDuration;
 
 /// A column of times as the table holds it. Only the whole column can show how it is spelt.
-///
-/// The cells of a column of times.
 #[derive(Debug, Default)]
 pub struct TimeColumn {
     /// A frame's column that has the type of a time gives these, and no texts.
     pub moments: Vec<Moment>,
-    /// The texts, end to end.
-    text: String,
-    ends: Vec<usize>,
+    pub texts: csv::StringRecord,
 }
 
 impl TimeColumn {
-    /// The number of texts.
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    #[inline]
-    pub fn text(&self, row: usize) -> &str {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
-    }
-
-    pub fn push(&mut self, text: &str) {
-        self.text.push_str(text);
-        self.ends.push(self.text.len());
-    }
-
-    /// Adds the texts of a `later` column.
-    pub fn append(&mut self, later: &Self) {
-        self.ends.extend(later.ends.iter().map(|end| self.text.len() + end));
-        self.text.push_str(&later.text);
-    }
-
     /// Whether some text begins with a zero that a plain number would not have.
     pub fn has_leading_zeros(&self) -> bool {
-        (0..self.len()).any(|row| matches!(self.text(row).as_bytes(), [b'0', b'0'..=b'9', ..]))
+        self.texts.iter().any(|text| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]))
     }
 }

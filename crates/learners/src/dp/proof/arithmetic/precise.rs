@@ -48,12 +48,11 @@ pub fn excess_over_one(numbers: impl Iterator<Item = f64>) -> f64 {
 
 const PARTS: usize = 8;
 
-/// Numbers of about 128 digits, as sums of floats that do not overlap (Shewchuk 1997).
+/// A number of about 128 digits, as the exact sum of floats that do not overlap (Shewchuk 1997).
+/// Each part is the rounding error of the one before.
 ///
 /// Where an episode can last 10⁴⁰ steps, neighbouring states differ in their 40th digit, and that
 /// difference decides which way to go.
-///
-/// The exact sum of its parts. Each is the rounding error of the one before.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Expansion([f64; PARTS]);
 

@@ -76,14 +76,14 @@ impl Gains {
     }
 }
 
-/// Models whose states differ in gain (Ashok and others 2017).
+/// The best gains of a model whose states may differ in gain (Ashok and others 2017).
 ///
 /// In the long run, a policy stays in one maximal end component, or has ended the episode for a gain
 /// of 0. Each component has one best gain. So what is left is a total-reward problem: to choose the
 /// component to stay in, and be paid its gain.
 ///
-/// The best gains of any model, from a solver for the `gain` of one end component, and one for a `total`
-/// reward. The relative values are right, up to a constant, only in the policy's recurrent classes.
+/// It takes a solver for the `gain` of one end component, and one for a `total` reward. The
+/// relative values are right, up to a constant, only in the policy's recurrent classes.
 pub fn by_end_components(
     model: &InexactMdp,
     gain: impl Fn(&InexactMdp) -> Gains,

@@ -102,14 +102,13 @@ impl Loops {
 /// Every margin is at least this share of the smallest reward, or digits would be sought for ever.
 const MIN_MARGIN: f64 = 1e-40;
 
-/// The sign of the best gain in end components whose steps both pay and cost.
+/// The end components whose steps both pay and cost, so that the signs of the rewards do not decide
+/// the sign of the best gain.
 ///
 /// Under any potential h, a loop's gain is the mean of its advantages. So a loop earns if all of those are
 /// positive. Each step has a margin for the rounding of its own numbers. If no advantage is above its
 /// margin, then no loop earns more than rounding, and one that breaks even is made of pairs with
 /// advantage 0.
-///
-/// The end components in which the signs of the rewards do not decide.
 pub struct MixedLoops<'a> {
     model: &'a InexactMdp<'a>,
     components: &'a EndComponents,
@@ -248,12 +247,10 @@ impl<'a> MixedLoops<'a> {
     }
 }
 
-/// Telling a reward from its own rounding.
+/// The relative error that `number` may have come with. Whole numbers and 1024ths have none.
 ///
 /// 0.1 + 0.2 − 0.3 is not 0 in binary, but whoever wrote those rewards meant a loop that breaks
 /// even. So a number that may have been rounded on its way in is only trusted that far.
-///
-/// The relative error that `number` may have come with. Whole numbers and 1024ths have none.
 pub fn input_error(number: f64) -> f64 {
     if (1024.0 * number.fract()).fract() == 0.0 { 0.0 } else { f64::EPSILON }
 }

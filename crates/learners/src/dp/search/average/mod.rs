@@ -93,10 +93,8 @@ const PATIENCE: usize = 200;
 /// Each refinement gains many digits or none, so a few are enough.
 const MAX_REFINEMENTS: usize = 4;
 
-/// Policy iteration for a gain that all states share (Howard 1960).
-///
-/// Solves a model that never ends. If the states differ in gain, the
-/// bound is as wide as they differ.
+/// Policy iteration for a gain that all states share (Howard 1960), in a model that never ends.
+/// If the states differ in gain, the bound is as wide as they differ.
 fn common_gain(
     model: &InexactMdp,
     first: Option<&Guess>,

@@ -198,7 +198,7 @@ impl Pace {
 
 /// Dijkstra's algorithm, for a model in which every step costs and nothing is left to chance.
 ///
-/// The answer to such a model, if the goal is in reach from everywhere. At γ = 1 it then needs no reduction.
+/// It answers if the goal is in reach from everywhere. At γ = 1 the model then needs no reduction.
 pub fn shortest_paths(mdp: &Mdp, progress: &Progress) -> Option<Guess> {
     if !(mdp.max_outcomes() == 1 && mdp.is_episodic() && every_step_costs(mdp)) {
         return None;

@@ -19,13 +19,12 @@ const MAX_ROUNDS: usize = 2000;
 /// The step reward is cut this far below what the present policy needs, so that it is seldom cut.
 const HEADROOM: f64 = 1e-6;
 
-/// U with T\* U ≤ U: the optimal values when each step also pays a little.
+/// Values U with T\* U ≤ U, which are above V\* and within about `goal` of it. They are the optimal
+/// values when each step also pays a little.
 ///
 /// That reward must be so small that it adds up to little over the longest episode. Where a policy
 /// can be trapped for longer than any precision allows, the trap is merged into one state. That
 /// only helps the agent, so it still gives an upper bound, and it helps by next to nothing.
-///
-/// Values above V\*, and within about `goal` of it.
 pub fn supersolution(
     model: &InexactMdp,
     actions: &[u32],
@@ -95,11 +94,10 @@ const STEP_COSTS: [f64; 4] = [1e-15, 1e-30, 1e-50, 1e-80];
 /// The search at one cost is given up after this many rounds.
 const MAX_ROUNDS_PER_COST: usize = 500;
 
-/// L with T^π L ≥ L: the values of a policy when each step also costs a little.
-///
-/// The cost keeps episodes short. It is cut only while the values fall short of the upper bound.
-///
 /// Raises the lower side of `bracket`, until it is within five times `goal` of the upper one.
+///
+/// That side is an L with T^π L ≥ L: the values of a policy when each step also costs a little. The
+/// cost keeps episodes short. It is cut only while the values fall short of the upper bound.
 pub fn raise_lower_bound(
     bracket: &mut Bracket,
     model: &InexactMdp,
@@ -166,7 +164,7 @@ pub fn find_evidence(
     let margin =
         |values: &[Expansion], state, pair, error| loops.margin(values, state, pair, error);
     let charge = |values: &[Expansion], state, pair, error| -margin(values, state, pair, error);
-    while RecurrentClasses::of_policy(&iteration.model.mdp, &iteration.actions).count() == 0 {
+    while RecurrentClasses::of_policy(&iteration.model.mdp, &iteration.actions).count == 0 {
         iteration.evaluate(None, charge)?;
         progress.record(loops.open.len(), 0.0);
         if progress.is_cancelled() {
