@@ -86,7 +86,7 @@ pub fn logs(criterion: &mut Criterion) {
         b.iter(|| read_episodes(file.path(), &Default::default(), None).unwrap())
     });
     let fits = [FitMethod::Pessimistic, FitMethod::Empirical, FitMethod::QReplay]
-        .map(|method| (format!("fit/{}", method.name()), method, None));
+        .map(|method| (format!("fit/{method}"), method, None));
     let evaluation = ("evaluate".into(), FitMethod::default(), Some(PolicySource::Uniform));
     for (name, method, policy) in fits.into_iter().chain([evaluation]) {
         let options =

@@ -39,6 +39,6 @@ pub use mdp::{Mdp, Outcome, effective_horizon};
 pub use model::Model;
 pub use objective::{Criterion, Objective, Sense};
 pub use policy::Policy;
-pub use sampling::simulator::{Simulator, Starts};
+pub use sampling::{Simulator, Starts};
 pub use table::{ActionValues, PairTable, Shape};
 pub use transition::{Ending, Transition};

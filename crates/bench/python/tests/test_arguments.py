@@ -124,5 +124,5 @@ def test_the_type_hints_name_exactly_the_options_that_rust_declares() -> None:
     assert SolveOptions.__optional_keys__ - model == declared["solve"]
     assert CompareOptions.__optional_keys__ - model == declared["compare"] | {"out"}
     assert PlotOptions.__optional_keys__ == declared["plot"]
-    assert FitOptions.__optional_keys__ - work - task == declared["fit"]
+    assert FitOptions.__optional_keys__ - work - task == declared["fit"] | {"time_format", "out"}
     assert RolloutOptions.__optional_keys__ - model == declared["rollout"] | {"out"}

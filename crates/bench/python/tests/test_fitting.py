@@ -1,6 +1,7 @@
 """Logs in DataFrames."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,14 @@ def test_an_event_log(zone: str | None) -> None:
         {"door": 3, "hall": 1.5}
     )
     assert fitted.behavior["value"] == pytest.approx(1.5)
+
+
+def test_times_are_read_as_told_and_the_fit_is_saved(tmp_path: Path) -> None:
+    # If the month came first, each customer would open the door before walking to it.
+    log = events().assign(timestamp=["01/02/2024"] * 20 + ["02/01/2024"] * 20)
+    tabrl.fit(log, gamma=0.5, columns="episode=id", time_format="%d/%m/%Y", out=tmp_path)
+    saved = pd.read_csv(tmp_path / "values.csv").set_index("state").value
+    assert saved.to_dict() == pytest.approx({"door": 3, "hall": 1.5})
 
 
 def test_an_event_log_keeps_its_integer_states() -> None:

@@ -5,5 +5,5 @@ mod request;
 mod save;
 
 pub use answer::{Answer, Extras, Goal};
-pub(crate) use request::{FitRequest, RolloutRequest, SolveRequest};
+pub(crate) use request::{RolloutRequest, SolveRequest};
 pub use save::{FIT_TABLES, check_room, save_fit};

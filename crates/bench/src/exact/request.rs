@@ -1,10 +1,10 @@
-//! What a user asks of `solve`, `evaluate`, `rollout` and `fit`, by flags or from Python.
+//! What a user asks of `solve`, `evaluate` and `rollout`, by flags or from Python.
 
 use std::path::PathBuf;
 
 use learners::Budget;
 use learners::dp;
-use learners::offline::{self, ReportOptions, Rollout};
+use learners::offline::{self, Rollout};
 use mdp_core::random::Seed;
 use mdp_core::settings::Whole;
 use mdp_core::{Mdp, Policy};
@@ -80,51 +80,5 @@ impl RolloutRequest {
         let time_limit = self.time_limit.map(|Whole(limit)| limit);
         let seed = Seed::new(self.seed.map_or(0, |Whole(seed)| seed), 0);
         Ok(work(Rollout { mdp, policy: &policy, length, time_limit, seed }))
-    }
-}
-
-/// The options of `fit`.
-#[derive(Debug, Clone, Default, Deserialize, clap::Args)]
-#[serde(default)]
-pub struct FitRequest {
-    /// How the log spells its times, in strftime's notation, such as %d/%m/%y. %s is a plain number.
-    #[arg(long, value_name = "FORMAT")]
-    pub time_format: Option<String>,
-    /// How the policy is chosen.
-    #[arg(long, value_enum, default_value_t)]
-    pub method: offline::FitMethod,
-    /// The value of a state that is not terminal and has no data. The default is the lowest return.
-    #[arg(long, value_name = "X", allow_hyphen_values = true)]
-    pub unseen_value: Option<f64>,
-    /// The size of the pessimistic penalty, in standard errors. The default is 2.
-    #[arg(long, value_name = "X")]
-    pub caution: Option<f64>,
-    /// The steps that q-replay replays. The default is 100 for each row, from 2 to 50 million.
-    #[arg(long, value_name = "N")]
-    pub updates: Option<Whole<u64>>,
-    /// The seed for replay, and for splitting the log into folds. The default is 0.
-    #[arg(long, value_name = "N")]
-    pub seed: Option<Whole<u64>>,
-    /// In a log with a column of counts: each of a row's steps paid exactly its reward, which is
-    /// not just their mean.
-    #[arg(long)]
-    pub exact_rewards: bool,
-    /// Save values.csv, policy.csv and visits.csv in this folder.
-    #[arg(long, short, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-}
-
-impl FitRequest {
-    /// What to ask of the log.
-    pub fn report_options<'a>(&self) -> ReportOptions<'a> {
-        ReportOptions {
-            method: self.method,
-            unseen_value: self.unseen_value,
-            caution: self.caution,
-            updates: self.updates.map(|Whole(updates)| updates),
-            seed: self.seed.map_or(0, |Whole(seed)| seed),
-            exact_rewards: self.exact_rewards,
-            ..ReportOptions::default()
-        }
     }
 }

@@ -6,10 +6,36 @@ use mdp_core::{Criterion, Objective, Starts};
 use serde::{Deserialize, Serialize};
 
 use super::budget::{Over, Spacing, Unit};
+use super::entries::{Choices, LearnerEntry, ModelEntry};
 use super::figure::FigureEntry;
-use super::learner::{Choices, LearnerEntry};
-use super::model::ModelEntry;
 use crate::{Catalog, Error, Metric, Result};
+
+/// The most checkpoints in a run.
+const MAX_CHECKPOINTS: u64 = 10_000;
+/// The most steps or episodes in a run. Counts are exact in an `f64` up to here.
+const MAX_STEPS: u64 = 1_000_000_000_000_000;
+/// The most runs: models × learners × swept settings × seeds.
+const MAX_RUNS: u64 = 10_000_000;
+/// The most runs × checkpoints.
+const MAX_ROWS: u64 = 250_000_000;
+/// The most points on all curves: models × learners × swept settings × checkpoints.
+const MAX_POINTS: u64 = 250_000;
+
+/// The seeds of tuning: enough to pass over a poor setting, and the reported seeds are fresh in any case.
+const SEEDS: u64 = 8;
+
+/// The values that tuning tries for each setting.
+const LISTS: [(&str, &[&str]); 8] = [
+    // Decays from the plain average to a slow one, and constants.
+    ("alpha", &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"]),
+    ("lambda", &["0.4", "0.8", "0.95"]),
+    ("n", &["2", "4", "16"]),
+    ("tries", &["1", "5", "30", "200"]),
+    ("prior", &["0.1", "1", "10"]),
+    ("scale", &["0.001", "0.003", "0.01", "0.03", "0.1"]),
+    ("beta", &["0.01", "0.1", "1", "10"]),
+    ("epsilon", &["0.02", "0.1", "0.3"]),
+];
 
 /// Learners to compare on models. Flags, TOML files and Python all fill in this one struct.
 ///
@@ -268,30 +294,3 @@ impl Experiment {
         Ok(Self { tune: false, ..self })
     }
 }
-
-/// The most checkpoints in a run.
-const MAX_CHECKPOINTS: u64 = 10_000;
-/// The most steps or episodes in a run. Counts are exact in an `f64` up to here.
-const MAX_STEPS: u64 = 1_000_000_000_000_000;
-/// The most runs: models × learners × swept settings × seeds.
-const MAX_RUNS: u64 = 10_000_000;
-/// The most runs × checkpoints.
-const MAX_ROWS: u64 = 250_000_000;
-/// The most points on all curves: models × learners × swept settings × checkpoints.
-const MAX_POINTS: u64 = 250_000;
-
-/// Enough to pass over a poor setting, and the reported seeds are fresh in any case.
-const SEEDS: u64 = 8;
-
-/// The values to try for each setting.
-const LISTS: [(&str, &[&str]); 8] = [
-    // Decays from the plain average to a slow one, and constants.
-    ("alpha", &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"]),
-    ("lambda", &["0.4", "0.8", "0.95"]),
-    ("n", &["2", "4", "16"]),
-    ("tries", &["1", "5", "30", "200"]),
-    ("prior", &["0.1", "1", "10"]),
-    ("scale", &["0.001", "0.003", "0.01", "0.03", "0.1"]),
-    ("beta", &["0.01", "0.1", "1", "10"]),
-    ("epsilon", &["0.02", "0.1", "0.3"]),
-];

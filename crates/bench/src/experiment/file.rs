@@ -10,9 +10,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::description::Experiment;
+use super::entries::{LearnerEntry, ModelEntry};
 use super::figure::FigureEntry;
-use super::learner::LearnerEntry;
-use super::model::ModelEntry;
 use crate::error::At;
 use crate::options::{self, OptionError, OptionTable};
 use crate::{Catalog, Error, Result};

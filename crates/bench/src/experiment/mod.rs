@@ -2,15 +2,12 @@
 
 mod budget;
 mod description;
+mod entries;
 mod figure;
 mod file;
-mod learner;
-mod model;
 
 pub use budget::{Over, Spacing, Unit};
 pub use description::{Experiment, Tuning};
+pub use entries::{Choices, LearnerEntry, ModelEntry};
+pub(crate) use entries::{describe, overridden};
 pub use figure::{FigureEntry, Size};
-pub(crate) use learner::describe;
-pub use learner::{Choices, LearnerEntry};
-pub use model::ModelEntry;
-pub(crate) use model::overridden;

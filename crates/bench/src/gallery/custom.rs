@@ -102,7 +102,8 @@ struct Offline {
 impl Offline {
     fn read(settings: &mut Settings) -> Result<Self, SettingError> {
         use offline::FitMethod::{Empirical, Pessimistic};
-        let method = settings.choice("method", &[Pessimistic, Empirical].map(|m| (m.name(), m)))?;
+        let method =
+            settings.choice("method", &[("pessimistic", Pessimistic), ("empirical", Empirical)])?;
         let unseen_value = settings.number("unseen_value", 0.0, -1e9..=1e9)?;
         let held_out = settings.choice("estimate", &[("claimed", false), ("held-out", true)])?;
         Ok(Self { method, unseen_value, held_out })

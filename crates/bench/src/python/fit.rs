@@ -1,5 +1,7 @@
 //! `tabrl.fit`.
 
+use std::path::PathBuf;
+
 use learners::offline::{self, FitReport, ReportOptions};
 use mdp_core::formats::{FileSet, ModelSource, read_episodes};
 use pyo3::prelude::*;
@@ -11,7 +13,7 @@ use super::outputs::{self, Object, array, in_python, invalid, warn};
 use super::solution::GivenPolicy;
 use super::work::Worker;
 use crate::cli::offline::text;
-use crate::exact::{FitRequest, save_fit};
+use crate::exact::save_fit;
 use crate::experiment::overridden;
 
 #[derive(FromPyObject)]
@@ -28,17 +30,16 @@ pub fn fit<'py>(
     policy: Option<GivenPolicy>,
     mut options: Arguments,
 ) -> PyResult<Object<'py>> {
-    let request: FitRequest = options.take_all()?;
+    let asked: ReportOptions = options.take_all()?;
+    let (times, out) = (options.take::<String>("time_format")?, options.take::<PathBuf>("out")?);
     let renames = options.take("columns")?.unwrap_or_default();
     let start = options.take("start_distribution")?.unwrap_or_default();
     let (task, worker) = (options.take_task()?, Worker::from_rest(py, options)?);
     let task = model.map_or(task.clone(), |model| overridden(&model.source, &task));
-    let options = ReportOptions { start, ..request.report_options() };
-    let options = options.for_task(&task).map_err(invalid)?;
+    let options = ReportOptions { start, ..asked }.for_task(&task).map_err(invalid)?;
     options.check().map_err(invalid)?;
 
     let mut inputs = Vec::from_iter(policy.iter().filter_map(GivenPolicy::name).map(str::to_owned));
-    let times = request.time_format;
     let episodes = match log {
         GivenLog::Path(path) => {
             inputs.push(path.clone());
@@ -60,7 +61,7 @@ pub fn fit<'py>(
         offline::report(episodes, &ReportOptions { model: truth.as_deref(), policy, ..options })
     })?;
     warn(py, &report.notices)?;
-    if let Some(folder) = request.out {
+    if let Some(folder) = out {
         worker.run(usize::MAX, || save_fit(&report, &folder, FileSet::sparing(inputs)))?;
     }
     attributes(py, report)

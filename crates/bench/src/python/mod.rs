@@ -27,7 +27,7 @@ mod _native {
     use mdp_core::formats::ModelSource;
     use pyo3::prelude::*;
 
-    use crate::exact::{FitRequest, RolloutRequest, SolveRequest};
+    use crate::exact::{RolloutRequest, SolveRequest};
     use crate::options::names;
     use crate::{Experiment, FigureEntry, ModelEntry};
 
@@ -53,7 +53,7 @@ mod _native {
             ("compare", [names::<Experiment>(), names::<ModelEntry>()].concat()),
             ("plot", names::<FigureEntry>()),
             ("rollout", names::<RolloutRequest>()),
-            ("fit", names::<FitRequest>()),
+            ("fit", names::<learners::offline::ReportOptions>()),
         ])
     }
 

@@ -38,8 +38,7 @@ pub fn is_data(name: &str) -> bool {
 /// Whether an experiment might write a file of this name.
 pub fn is_ours(name: &str) -> bool {
     let (stem, kind) = name.rsplit_once('.').unwrap_or_default();
-    let statistics = [SUMMARY, CURVE_MEANS, RANKING, DIFFERENCES, OVERALL, TUNING];
-    statistics.contains(&name)
+    [SUMMARY, CURVE_MEANS, RANKING, DIFFERENCES, OVERALL, TUNING].contains(&name)
         || [RUNS, DP, OPTIMAL, TABLES, FRAMES, TUNED].contains(&name)
         || [MANIFEST, CHECKSUMS, REPORT, MARKDOWN].contains(&name)
         || (FIGURES.contains(&stem) && matches!(kind, "png" | "svg"))

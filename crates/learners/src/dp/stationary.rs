@@ -94,7 +94,7 @@ fn maximize_once(
     } else if request.method == SolveMethod::Auto {
         let (best, Earnings { long_run, gains: own_gains, .. }) =
             best_gains_and_bias(model, request)?;
-        let (values, values_bound) = long_run.values().rounded();
+        let (values, values_bound) = long_run.values.rounded();
         let detail = Detail::Average { gains: best.by_state().to_vec(), own_gains, values_bound };
         (Guess { values, actions: best.guess().actions.clone() }, best.bound(), detail)
     } else {

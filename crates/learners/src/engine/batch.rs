@@ -150,7 +150,7 @@ impl Estimates for Vec<Box<dyn Learner>> {
     }
 }
 
-/// Like a [`Learner`](crate::Learner), with an entry for each run. It suits code that is slow to call
+/// Like a [`Learner`], with an entry for each run. It suits code that is slow to call
 /// but quick on arrays, such as numpy's.
 pub trait Lockstep: Estimates + Sized + 'static {
     /// A legal action for each of the `states`, or else `None` if the learner cannot go on.

@@ -230,7 +230,7 @@ const FEW_OUTCOMES: usize = 16;
 /// 2³² / φ. Multiplying by it spreads any range of draws evenly.
 const GOLDEN: u32 = 0x9e37_79b9;
 
-/// It is a copy of what a step reads, which a loop can keep in registers.
+/// What a step reads of the simulator, in a copy that a loop can keep in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct World<'a> {
     pub simulator: &'a Simulator,

@@ -1,4 +1,4 @@
-//! The textbook's methods. Each file opens with its equation.
+//! The textbook's methods. Each is written under its equation.
 
 pub mod actor_critic;
 pub mod certainty_equivalence;

@@ -27,7 +27,7 @@ pub enum FitError {
     #[error("`{name}=` is {value}; give {expected}")]
     Option { name: &'static str, value: f64, expected: &'static str },
     #[error("`{name}=` applies only to `method=\"{method}\"`; leave it out")]
-    OtherMethod { name: &'static str, method: &'static str },
+    OtherMethod { name: &'static str, method: String },
     #[error("this policy needs the true model, which a log does not give; add `model=`")]
     NoModel,
     #[error(transparent)]

@@ -1,6 +1,7 @@
 //! What to ask of a log.
 
 use mdp_core::formats::ModelSource;
+use mdp_core::settings::Whole;
 use mdp_core::{Criterion, Mdp, ModelError, Objective};
 use serde::Deserialize;
 
@@ -13,7 +14,7 @@ pub const CAUTION: f64 = 2.0;
 
 /// How a policy is chosen. Every method chooses only among the logged actions of a state.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::IntoStaticStr,
+    Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, clap::ValueEnum, strum::Display,
 )]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename_all = "kebab-case")]
@@ -27,40 +28,49 @@ pub enum FitMethod {
     QReplay,
 }
 
-impl FitMethod {
-    /// The name on the command line.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
 /// What to ask of [`report`](super::report()). Values are in the log's own sign.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Deserialize, clap::Args)]
+#[serde(default)]
 pub struct ReportOptions<'a> {
     /// The discount γ. The default is the model's.
+    #[arg(skip)]
     pub gamma: Option<f64>,
-    /// The method.
+    /// How the policy is chosen.
+    #[arg(long, value_enum, default_value_t)]
     pub method: FitMethod,
     /// The value of a state that is not terminal and has no data. The default is the lowest return.
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
     pub unseen_value: Option<f64>,
-    /// The pessimistic method's penalty, in standard errors. The default is 2.
+    /// The size of the pessimistic penalty, in standard errors. The default is 2.
+    #[arg(long, value_name = "X")]
     pub caution: Option<f64>,
-    /// How many steps to replay. The default is 100 for each logged one, from 2 to 50 million.
-    pub updates: Option<u64>,
-    /// The master seed of replay, and of dealing the log into folds.
-    pub seed: u64,
-    /// Whether each reward beside a count is known to be that of every such step, and not their mean.
+    /// The steps that q-replay replays. The default is 100 for each row, from 2 to 50 million.
+    #[arg(long, value_name = "N")]
+    pub updates: Option<Whole<u64>>,
+    /// The seed for replay, and for splitting the log into folds. The default is 0.
+    #[arg(long, value_name = "N")]
+    pub seed: Option<Whole<u64>>,
+    /// In a log with a column of counts: each of a row's steps paid exactly its reward, which is
+    /// not just their mean.
+    #[arg(long)]
     pub exact_rewards: bool,
     /// The labels of the states to value, each with its probability. If there are none, they are
     /// the states in which the log's episodes start.
+    #[arg(skip)]
     pub start: Vec<(String, f64)>,
     /// The number of steps after which the task ends. The steps left become part of the state.
+    #[arg(skip)]
     pub horizon: Option<usize>,
     /// Whether the rewards are costs, even if neither the log nor the model says so.
+    #[arg(skip)]
     pub minimize: bool,
     /// The true model, with the same horizon unrolled, to set each estimate beside the exact value.
+    #[arg(skip)]
+    #[serde(skip)]
     pub model: Option<&'a Mdp>,
     /// A policy to evaluate as well.
+    #[arg(skip)]
+    #[serde(skip)]
     pub policy: Option<PolicySource>,
 }
 
@@ -78,7 +88,7 @@ impl ReportOptions<'_> {
         self.policy.iter().try_for_each(PolicySource::check)?;
         self.model.map(Mdp::criterion).into_iter().try_for_each(check_criterion)?;
         let only_for =
-            |name, method: FitMethod| FitError::OtherMethod { name, method: method.name() };
+            |name, method: FitMethod| FitError::OtherMethod { name, method: method.to_string() };
         let refuse = |name, value, expected| Err(FitError::Option { name, value, expected });
         if self.caution.is_some() && self.method != FitMethod::Pessimistic {
             Err(only_for("caution", FitMethod::Pessimistic))

@@ -13,7 +13,7 @@ use mdp_core::formats::{FileSet, ModelSource, Records, Renames, read_episodes};
 
 use super::inputs::{ModelArgs, load, read_policy};
 use super::text::{note, print_json, with_flags};
-use crate::exact::{FIT_TABLES, FitRequest, RolloutRequest, check_room, save_fit};
+use crate::exact::{FIT_TABLES, RolloutRequest, check_room, save_fit};
 
 #[derive(clap::Subcommand)]
 pub enum OfflineCommand {
@@ -70,8 +70,14 @@ pub struct FitArgs {
     /// Also estimate the value of a policy: a CSV file, uniform, behavior, or optimal in --model
     #[arg(long, value_name = "P")]
     policy: Option<String>,
+    /// How the log spells its times, in strftime's notation, such as %d/%m/%y. %s is a plain number
+    #[arg(long, value_name = "FORMAT")]
+    time_format: Option<String>,
     #[command(flatten)]
-    request: FitRequest,
+    options: ReportOptions<'static>,
+    /// Save values.csv, policy.csv and visits.csv in this folder
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Also print the action and the value of every state
     #[arg(long)]
     all: bool,
@@ -83,14 +89,15 @@ pub struct FitArgs {
 }
 
 impl FitArgs {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        let options = std::mem::take(&mut self.options);
         let names = self.model.iter().chain(&self.policy).map(Path::new);
         let files = || FileSet::sparing(names.clone().chain([self.log.as_path()]));
-        if let Some(folder) = &self.request.out {
+        if let Some(folder) = &self.out {
             check_room(folder, FIT_TABLES, files())?;
         }
-        let report = self.report()?;
-        if let Some(folder) = &self.request.out {
+        let report = self.report(options)?;
+        if let Some(folder) = &self.out {
             save_fit(&report, folder, files())?;
         }
         if self.json {
@@ -118,14 +125,13 @@ impl FitArgs {
         Ok(Some(mdp.unrolled()?))
     }
 
-    fn report(&self) -> Result<FitReport> {
+    fn report(&self, options: ReportOptions) -> Result<FitReport> {
         let name = || self.log.display().to_string();
-        let options = self.request.report_options().for_task(&self.source).with_context(name)?;
+        let options = options.for_task(&self.source).with_context(name)?;
         let (model, policy) = (self.load_model()?, self.policy.as_deref().map(PolicySource::named));
         let options = ReportOptions { model: model.as_ref(), policy, ..options };
         options.check().with_context(name)?;
-        let (columns, time_format) = (&self.source.columns, self.request.time_format.as_deref());
-        let episodes = read_episodes(&self.log, columns, time_format)?;
+        let episodes = read_episodes(&self.log, &self.source.columns, self.time_format.as_deref())?;
         episodes.notices.iter().for_each(note);
         let report = offline::report(episodes, &options).with_context(name)?;
         report.notices.iter().for_each(note);

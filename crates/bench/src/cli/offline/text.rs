@@ -118,7 +118,7 @@ pub fn by_state(report: &FitReport) -> String {
     claims.extend(report.unseen_value.map(|v| ("assumed past the data", exact(v))));
     let scope = "in the empirical model; it says nothing of the world";
     claims.push(("error bound", format!("{} {scope}", bound(report.error_bound))));
-    let title = format!("The {} fit, valued on the data that chose it", report.method.name());
+    let title = format!("The {} fit, valued on the data that chose it", report.method);
     format!("{title}\n{table}\n{}", facts(claims))
 }
 

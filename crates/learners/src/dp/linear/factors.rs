@@ -211,7 +211,7 @@ impl StateSet {
     }
 }
 
-/// The order in which [elimination](super::factors) takes the states, which decides its cost.
+/// The order in which elimination takes the states, which decides its cost.
 pub struct EliminationOrder {
     /// The states in this order, and by state, its place in it.
     pub states: Vec<usize>,

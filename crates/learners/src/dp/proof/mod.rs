@@ -2,19 +2,18 @@
 //!
 //! This folder can be read alone. It uses the model and the graphs of `mdp-core`. From the rest of this
 //! crate it takes only the type of its errors, and a hint to the processor's cache. A search hands over a
-//! guess, which is checked here, and no other code can make a [`Certified`], a [`Gains`] or a [`LongRun`]
+//! guess, which is checked here, and no other code can make a [`Certified`], a [`Gains`] or a [`Bounded`]
 //! that has a finite bound.
 //!
 //! | Module | What it proves |
 //! |---|---|
-//! | [`certify`] | a bound on V\*, from the [`residuals`] of a guess |
-//! | [`policy`] | the same for a given policy |
+//! | [`mod@certify`] | a bound on V\* or V^π, from the [`residuals`] of a guess |
 //! | [`bracket`] | a bound on V\* from both sides, where episodes are too long for that |
 //! | [`total`] | at γ = 1, which values are infinite, and which loops can be merged |
 //! | [`horizon`] | the rounding error of backward induction |
 //! | [`average`] | bounds on the gains and on the relative values |
 //! | [`soft`] | a bound on entropy-regularised values |
-//! | [`models`] | that a derived model answers the question that was asked |
+//! | [`models`], [`quotient`] | that a derived model answers the question that was asked |
 
 mod arithmetic;
 mod average;
@@ -22,7 +21,7 @@ mod bracket;
 mod certify;
 mod horizon;
 mod models;
-mod policy;
+mod quotient;
 mod residuals;
 mod soft;
 mod total;
@@ -37,11 +36,11 @@ pub use average::{
     Bounded, Gains, LongRun, Paid, Poisson, by_end_components, can_end, certify_gain,
 };
 pub use bracket::{Bracket, stays_unpaid};
-pub use certify::{certify, for_each_above, highest_successor};
+pub use certify::{certify, error_per_weight, for_each_above, highest_successor};
 pub use horizon::{Induction, StageValues};
-pub use models::{InexactMdp, Merged, Quotient, before_the_toss, shaped};
-pub use policy::error_per_weight;
-pub use residuals::{Advantage, Weights, precise_advantage};
+pub use models::{InexactMdp, before_the_toss};
+pub use quotient::{Merged, Quotient};
+pub use residuals::{Advantage, Weights, precise_advantage, shaped};
 pub use soft::{soft_bound, soft_rounding};
 pub use total::{Evidence, MixedLoops, Reduction, every_step_costs};
 

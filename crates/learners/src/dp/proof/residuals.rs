@@ -6,9 +6,11 @@
 //! ```
 
 use mdp_core::{Mdp, Outcome, bellman};
+use rayon::prelude::*;
 
-use super::arithmetic::{Double, Expansion, largest, reward_size, rounding};
+use super::arithmetic::{Double, Expansion, chunk_length, largest, reward_size, rounding};
 use super::models::InexactMdp;
+use crate::dp::error::Result;
 
 /// What the error of each value is measured in.
 #[derive(Clone, Copy)]
@@ -162,4 +164,28 @@ pub fn expectation(
     let (value, relative) = (sum.rounded(), rounding(model.mdp.outcomes(pair).len()));
     let arithmetic = relative * value.abs() + relative * relative * parts;
     Advantage { value, error: arithmetic + model.probability_error * terms * (1.0 + relative) }
+}
+
+/// The model whose optimal values are those of `model` less `values`, in twice the usual precision.
+///
+/// If each pair pays its advantage under any V, the best policies stay the same, and the optimal
+/// values become V\* − V (Ng, Harada and Russell 1999). When V is nearly right, those are small
+/// numbers, with digits to spare.
+pub fn shaped(model: &InexactMdp, values: &[f64]) -> Result<InexactMdp<'static>> {
+    let mdp = &*model.mdp;
+    let (rewards, reward_errors) = (0..mdp.states())
+        .into_par_iter()
+        .with_min_len(chunk_length(mdp))
+        .flat_map_iter(|state| {
+            let own = values[state];
+            let change = move |outcome: Outcome| {
+                let next = value_after(outcome, values);
+                (Double::of(next).times(mdp.gamma()).plus(Double::of(-own)), next.abs() + own.abs())
+            };
+            let advantages =
+                mdp.shape().pairs_of(state).map(move |pair| advantage(model, pair, change));
+            advantages.map(|advantage| (advantage.value, advantage.error))
+        })
+        .unzip();
+    Ok(InexactMdp { reward_errors, ..model.paying(rewards)? })
 }

@@ -2,7 +2,7 @@
 //!
 //! | The model | Strategy |
 //! |---|---|
-//! | has no cycles | [one backup for each state](acyclic), successors first |
+//! | has no cycles | [one backup for each state](by_backward_induction), successors first |
 //! | has a far-off goal | [Gauss-Seidel sweeps](GaussSeidel) outwards from the goal |
 //! | anything else | [policy iteration](PolicyIteration), as rough as its progress allows |
 //!

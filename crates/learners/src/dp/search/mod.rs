@@ -3,12 +3,11 @@
 //! | Module | What it does |
 //! |---|---|
 //! | [`pipeline`] | takes a discounted or a total reward from the model to a proven answer |
-//! | [`auto`] | chooses among [`acyclic`], [`outwards`] and [`iteration`] |
+//! | [`auto`] | chooses among backward induction, [`outwards`] and [`iteration`] |
 //! | [`textbook`] | has the methods that can be asked for by name |
-//! | [`refine`] | improves a guess until its bound is small, with [`weights`] and [`precise`] |
+//! | [`refine`] | improves a guess until its bound is small, in the end with [`precise`] |
 //! | [`average`] | finds the best gains and their relative values |
 //! | [`infinite`] | chooses the actions of states whose total is infinite |
-//! | [`given`] | evaluates a given policy as one matrix |
 
 mod auto;
 mod average;

@@ -2,7 +2,7 @@
 //!
 //! | Step | When |
 //! |---|---|
-//! | [`certify()`] bounds the error from the residuals and some [weights](super::refine) | always |
+//! | [`certify()`] bounds the error from the residuals and some [weights](steps_to_go) | always |
 //! | the [`shaped`] model is solved for the error itself, and that is certified | the bound is too wide |
 //! | a [`Bracket`] bounds the values from both sides | at γ = 1, if it is still too wide |
 

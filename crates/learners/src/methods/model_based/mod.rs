@@ -4,7 +4,6 @@
 //! A [`Replanner`] acts greedily in that model, and reports the solution of the plain counted one.
 
 mod backups;
-mod estimate;
 mod knowledge;
 
 use mdp_core::random::{Role, Seed, Stream};
@@ -17,8 +16,7 @@ use crate::learner::{Criteria, Estimate, Learner, Target, Task};
 use backups::{Backups, PlanLimits};
 
 pub use backups::PairBuilder;
-pub use estimate::CountedSolver;
-pub use knowledge::Knowledge;
+pub use knowledge::{CountedSolver, Knowledge};
 
 /// The most improvements of the policy in one plan. If they are too few, planning goes on after the episode.
 const MAX_IMPROVEMENTS: usize = 20;

@@ -2,13 +2,13 @@
 //! both against a model if there is one.
 
 mod findings;
-mod output;
 
 use std::time::Instant;
 
 use mdp_core::Sense;
 use mdp_core::formats::LoggedEpisodes;
 use mdp_core::random::Seed;
+use mdp_core::settings::Whole;
 
 use super::alignment::Alignment;
 use super::coverage::Doubts;
@@ -29,7 +29,8 @@ pub fn report(episodes: LoggedEpisodes, options: &ReportOptions) -> Result<FitRe
     let log = Log::new(episodes, options)?;
     let runs_out = log.check_dead_ends(options.unseen_value)?;
     let world = options.model.map(|mdp| Alignment::new(&log, mdp)).transpose()?;
-    let (fitter, caution) = (Fitter::new(&log, options.seed)?, options.caution());
+    let seed = options.seed.map_or(0, |Whole(seed)| seed);
+    let (fitter, caution) = (Fitter::new(&log, seed)?, options.caution());
     let model = &fitter.whole.model;
     let given =
         options.policy.as_ref().map(|source| GivenPolicy::read(source, model, world.as_ref()));
@@ -38,7 +39,7 @@ pub fn report(episodes: LoggedEpisodes, options: &ReportOptions) -> Result<FitRe
     let empirical = empirical_model(model, fitter.unseen_values()[0])?;
     let mut fit = Fit::new(&fitter, &empirical, caution)?;
     if options.method == FitMethod::QReplay {
-        fit = replay(model, &fit, options.updates, Seed::new(options.seed, 0));
+        fit = replay(model, &fit, options.updates.map(|Whole(steps)| steps), Seed::new(seed, 0));
     }
     let policy = taking(&fit.actions);
     let (comparison, (doubts, occupancy)) = rayon::join(

@@ -5,6 +5,7 @@ use learners::offline::{
     self, FitError, FitMethod, NoInterval, ReportOptions, Rollout, StartSource, Verdict,
 };
 use mdp_core::Policy;
+use mdp_core::settings::Whole;
 
 use super::logs::{HEADER, at, by, limits, report, try_report};
 use crate::{assert_near, builtin, end, go, model};
@@ -19,7 +20,7 @@ fn every_method_recovers_the_gridworld_from_a_full_log_of_cut_episodes() {
         Rollout { time_limit: Some(4), ..Rollout::new(&mdp, &uniform, Budget::steps(5000)) };
     for method in METHODS {
         let fit = offline::report(rollout.episodes().unwrap(), &by(method, 0.9)).unwrap();
-        assert_near(&fit.values, &[-1.9, -1.0, 0.0, -1.0, 0.0, 0.0], 1e-9, method.name());
+        assert_near(&fit.values, &[-1.9, -1.0, 0.0, -1.0, 0.0, 0.0], 1e-9, &method.to_string());
     }
 }
 
@@ -28,7 +29,7 @@ fn every_method_chooses_one_of_two_actions_that_tie() {
     let rows = "s,tea,1,x,true\ns,coffee,1,x,true\ns,water,0,x,true\n".repeat(20);
     for method in METHODS {
         let fit = report(&format!("{HEADER}{rows}"), by(method, 0.9));
-        assert!(matches!(fit.action(0).as_deref(), Some("tea" | "coffee")), "{}", method.name());
+        assert!(matches!(fit.action(0).as_deref(), Some("tea" | "coffee")), "{method}");
     }
 }
 
@@ -40,7 +41,7 @@ fn neither_an_untried_action_nor_a_state_without_data_is_worth_zero() {
         assert_eq!(fit.action(0).unwrap(), "pay");
         // The lowest return is −2 for ever.
         let found = [fit.values[0], fit.unseen_value.unwrap()];
-        assert_near(&found, &[-2.0, -20.0], 1e-9, method.name());
+        assert_near(&found, &[-2.0, -20.0], 1e-9, &method.to_string());
     }
 }
 
@@ -239,7 +240,7 @@ fn every_step_is_evidence_at_every_stage_of_a_horizon() {
         let found = report(&text, ReportOptions { horizon: Some(2), ..by(method, 0.5) });
         // Stay and then sell. The logger earns 2.5, and half the time 2.5 again.
         let values = [found.start_value, found.held_out.value, found.behavior.value];
-        assert_near(&values, &[3.5, 3.5, 2.5 + 0.5 * 0.5 * 2.5], 1e-6, method.name());
+        assert_near(&values, &[3.5, 3.5, 2.5 + 0.5 * 0.5 * 2.5], 1e-6, &method.to_string());
     }
 }
 
@@ -254,7 +255,8 @@ fn a_horizon_that_would_not_fit_in_memory_is_refused() {
 fn the_noise_of_replay_is_no_verdict() {
     let text =
         HEADER.replace('\n', ",count\n") + "s,a,1,x,true,1000000000\ns,a,0,x,true,1000000000\n";
-    let found = report(&text, ReportOptions { updates: Some(1000), ..by(FitMethod::QReplay, 0.5) });
+    let found =
+        report(&text, ReportOptions { updates: Some(Whole(1000)), ..by(FitMethod::QReplay, 0.5) });
     assert_eq!(found.verdict, Verdict::Unclear);
     assert_near(&[found.held_out.value], &[0.5], 1e-4, "held out");
 }

@@ -2,6 +2,7 @@
 
 use learners::offline::{self, FitError, FitMethod, FitReport, ReportOptions, ValueEstimate};
 use mdp_core::formats::read_episodes;
+use mdp_core::settings::Whole;
 
 pub const HEADER: &str = "state,action,reward,next_state,terminated\n";
 
@@ -23,7 +24,7 @@ pub fn at(gamma: f64) -> ReportOptions<'static> {
 }
 
 pub fn by(method: FitMethod, gamma: f64) -> ReportOptions<'static> {
-    let updates = (method == FitMethod::QReplay).then_some(300_000);
+    let updates = (method == FitMethod::QReplay).then_some(Whole(300_000));
     ReportOptions { method, updates, ..at(gamma) }
 }
 

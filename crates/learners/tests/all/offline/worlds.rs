@@ -5,6 +5,7 @@ use learners::dp::{self, Options};
 use learners::offline::{self, FitReport, ReportOptions, Rollout};
 use mdp_core::formats::LoggedEpisodes;
 use mdp_core::random::{Role, Seed};
+use mdp_core::settings::Whole;
 use mdp_core::{Mdp, MdpBuilder, Outcome, PairTable, Policy};
 use rand::RngExt;
 
@@ -105,8 +106,12 @@ impl Case {
     pub fn report(&self, options: ReportOptions) -> FitReport {
         // No undiscounted model here can lose more than 1.
         let unseen_value = (self.mdp.gamma() == 1.0).then_some(-1.0);
-        let options =
-            ReportOptions { model: Some(&self.mdp), unseen_value, seed: self.seed, ..options };
+        let options = ReportOptions {
+            model: Some(&self.mdp),
+            unseen_value,
+            seed: Some(Whole(self.seed)),
+            ..options
+        };
         offline::report(self.log.clone(), &options).unwrap()
     }
 

@@ -160,7 +160,7 @@ pub(super) fn zeroed<T: Pod>(outcomes: usize) -> Result<Vec<T>, ModelError> {
     bytemuck::try_zeroed_vec(outcomes).map_err(|()| ModelError::OutOfMemory { outcomes })
 }
 
-/// A type of number that an [`Array`](super::Array) can hold.
+/// A type of number that an [`Array`] can hold.
 pub trait Element: NoUninit {
     /// numpy's code for it, such as `f8`.
     const CODE: &'static str;

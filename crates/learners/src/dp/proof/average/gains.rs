@@ -6,16 +6,17 @@
 //! min (T^π h − h)  ≤  g^π(s)  ≤  g*(s)  ≤  max (T* h − h)     in every state s
 //! ```
 //!
-//! These are the l and the u of [`certify`](crate::dp::proof::certify), where D = 1.
+//! These are the l and the u of [`certify`](mod@crate::dp::proof::certify), where D = 1.
 
+use mdp_core::bellman;
 use mdp_core::graph::{EndComponents, Graph, Lists, NONE};
-use mdp_core::{Mdp, bellman};
 
-use super::long_run::LongRun;
+use super::poisson::{LongRun, can_end};
 use crate::dp::error::{Result, SolveError};
 use crate::dp::proof::arithmetic::{Extremes, largest, largest_gap, rounding};
 use crate::dp::proof::certify::{Claim, Constraints};
-use crate::dp::proof::models::{InexactMdp, Merged, Quotient, Staying};
+use crate::dp::proof::models::InexactMdp;
+use crate::dp::proof::quotient::{Merged, Quotient, Staying};
 use crate::dp::proof::residuals::Weights;
 use crate::dp::proof::{Certified, Guess};
 
@@ -42,11 +43,6 @@ pub fn certify_gain(model: &InexactMdp, guess: Guess) -> Gains {
     Gains { by_state: vec![gain.middle(); mdp.states()], guess, bound }
 }
 
-/// Whether some episode of `mdp` can end.
-pub fn can_end(mdp: &Mdp) -> bool {
-    mdp.is_episodic() || (0..mdp.states()).any(|state| mdp.is_terminal(state))
-}
-
 impl Gains {
     pub fn by_state(&self) -> &[f64] {
         &self.by_state
@@ -68,10 +64,10 @@ impl Gains {
 
     /// The same gains with the policy of `actions`, and a bound that covers what that has `earned`.
     pub fn with_policy(&self, actions: Vec<u32>, earned: &LongRun) -> Self {
-        let (gains, error) = earned.gains().rounded();
+        let (gains, error) = earned.gains.rounded();
         let gap =
             (largest_gap(&gains, &self.by_state).next_up() + error).next_up().min(f64::INFINITY);
-        let guess = Guess { values: earned.values().rounded().0, actions };
+        let guess = Guess { values: earned.values.rounded().0, actions };
         Self { by_state: self.by_state.clone(), guess, bound: self.bound.max(gap) }
     }
 }

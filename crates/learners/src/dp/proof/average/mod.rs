@@ -8,9 +8,7 @@
 //! No step assumes that a chain is aperiodic.
 
 mod gains;
-mod long_run;
 mod poisson;
 
-pub use gains::{Gains, by_end_components, can_end, certify_gain};
-pub use long_run::{Bounded, LongRun};
-pub use poisson::{Paid, Poisson};
+pub use gains::{Gains, by_end_components, certify_gain};
+pub use poisson::{Bounded, LongRun, Paid, Poisson, can_end};

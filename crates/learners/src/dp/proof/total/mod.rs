@@ -19,7 +19,9 @@ use mdp_core::graph::{Graph, NONE};
 use mdp_core::{Mdp, bellman};
 
 use super::arithmetic::rounding;
-use super::models::{InexactMdp, Merged, Quotient, Staying, shaped};
+use super::models::InexactMdp;
+use super::quotient::{Merged, Quotient, Staying};
+use super::residuals::shaped;
 use super::{Certified, Guess};
 use crate::dp::error::{Result, SolveError};
 use loops::{EvenLoops, Loops};

@@ -9,7 +9,7 @@ use mdp_core::{Mdp, MdpBuilder, Outcome, bellman};
 use rayon::prelude::*;
 
 use super::best_gains;
-use super::own_gains::OwnGains;
+use super::evaluator::OwnGains;
 use super::relative::Earnings;
 use crate::dp::error::Result;
 use crate::dp::options::Progress;
@@ -26,7 +26,7 @@ pub fn improved(
     own: &Earnings,
     request: SearchRequest,
 ) -> Option<Vec<u32>> {
-    let (mdp, (values, error)) = (&*model.mdp, own.long_run.values().rounded());
+    let (mdp, (values, error)) = (&*model.mdp, own.long_run.values.rounded());
     let rivals = find_rivals(mdp, actions, &own.gains, &values, error);
     let (mut better, mut ties) = (actions.to_vec(), Vec::new());
     for rivals in rivals.chunk_by(|a, b| a.0 == b.0) {
@@ -79,7 +79,7 @@ fn find_rivals(
 
 /// Q − h for `pair`, or 0 if that may be no more than the errors of h and of the model's numbers.
 fn clear_advantage(mdp: &Mdp, own: &Earnings, state: usize, pair: usize) -> f64 {
-    let (gains, values) = (&own.gains, own.long_run.values());
+    let (gains, values) = (&own.gains, &own.long_run.values);
     let (gain, relative) = (gains.gains[state], rounding(mdp.outcomes(pair).len()));
     let (mut advantage, mut noise) = (0.0, 2.0 * gains.error);
     for outcome in mdp.outcomes(pair) {
@@ -134,7 +134,7 @@ pub fn best_on_the_way(
     progress: &Progress,
 ) -> Result<Vec<u32>> {
     let (gains, actions, values) =
-        (best.by_state(), &best.guess().actions, &own.long_run.values().rounded().0);
+        (best.by_state(), &best.guess().actions, &own.long_run.values.rounded().0);
     let recurrent = RecurrentClasses::of_policy(mdp, actions);
     let noise = 2.0 * best.bound() + rounding(mdp.max_outcomes()) * largest(gains);
     // A toll on each step makes every loop cost, so that this is a shortest-path problem.

@@ -5,7 +5,6 @@
 
 mod bias;
 mod evaluator;
-mod own_gains;
 mod relative;
 
 use super::SearchRequest;
@@ -21,7 +20,7 @@ use bias::{best_on_the_way, improved};
 use evaluator::{Connectivity, GainEvaluator};
 use relative::earnings;
 
-pub use own_gains::OwnGains;
+pub use evaluator::OwnGains;
 pub use relative::Earnings;
 
 /// The most rounds of policy iteration on the relative values.
@@ -73,7 +72,7 @@ pub fn best_gains_and_bias(
             false => improved(model, &best.guess().actions, &own, request),
         };
         let better = actions.filter(|new| *new != best.guess().actions).and_then(|actions| {
-            let guess = Guess { values: own.long_run.values().rounded().0, actions };
+            let guess = Guess { values: own.long_run.values.rounded().0, actions };
             let earned = earnings(model, best.by_state(), &guess, closely, progress).ok()?;
             let gains = best.with_policy(guess.actions, &earned.long_run);
             (gains.bound() <= allowed).then_some((gains, earned))

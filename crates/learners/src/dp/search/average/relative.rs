@@ -7,8 +7,7 @@ use mdp_core::graph::RecurrentClasses;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::evaluator::changes;
-use super::own_gains::OwnGains;
+use super::evaluator::{OwnGains, changes};
 use crate::dp::error::{Result, SolveError};
 use crate::dp::linear::{self, Chain, Equation, FEW_STATES, Sweeps, stationary_distribution};
 use crate::dp::options::Progress;
@@ -46,7 +45,7 @@ pub fn earnings(
         && !can_end(mdp)
         && let Some(mut refiner) = Refiner::by_sweeps(model, actions, progress)
         && let found = refiner.solve(gains, guess, tolerance)
-        && found.long_run.values().error() <= tolerance
+        && found.long_run.values.error() <= tolerance
     {
         return Ok(found);
     }
@@ -63,7 +62,7 @@ pub fn earnings(
         refiner = Refiner::by_stopping(mdp, poisson(&shares), &chain, progress);
     }
     let found = refiner.solve(gains, guess, tolerance);
-    match largest(&found.long_run.values().rounded().0).is_finite() {
+    match largest(&found.long_run.values.rounded().0).is_finite() {
         _ if progress.is_cancelled() => Err(SolveError::Cancelled),
         true => Ok(found),
         false => Err(SolveError::Overflow),
@@ -158,23 +157,24 @@ impl<'a> Refiner<'a> {
         let gain = |state| gains[self.poisson.reference(state).unwrap_or(state)];
         let e = changes(mdp, guess).iter().zip(0..).map(|(change, s)| change - gain(s)).collect();
         let values = Bounded::guess(guess.values.iter().copied());
-        let first = LongRun::guess(Bounded::guess(states.clone().map(gain)), values);
+        let first = LongRun { gains: Bounded::guess(states.clone().map(gain)), values };
         let residual = tolerance / self.poisson.max_steps();
         let mut long_run = self
-            .refine(Paid::Rewards, first, e, residual, |found| found.values().error() / tolerance);
+            .refine(Paid::Rewards, first, e, residual, |found| found.values.error() / tolerance);
 
         // The long-run mean of h is the gain of the policy if each state pays its h.
         let zeros = Bounded::guess(states.clone().map(|_| 0.0));
-        let (first, e) = (LongRun::guess(zeros.clone(), zeros), long_run.values().rounded().0);
+        let first = LongRun { gains: zeros.clone(), values: zeros };
+        let (e, _) = long_run.values.rounded();
         let means = self.refine(Paid::Values(&long_run), first, e, 2.0 * tolerance, |found| {
-            found.gains().error() / tolerance
+            found.gains.error() / tolerance
         });
         long_run.centre(&means);
 
         let taken = |state| mdp.shape().pair(state, guess.actions[state] as usize);
         let recurring = states.filter(|&state| self.poisson.may_recur(state));
         let paid = recurring.map(|state| reward_size(mdp, taken(state)));
-        let gains = OwnGains::new(long_run.gains(), largest_of(paid));
+        let gains = OwnGains::new(&long_run.gains, largest_of(paid));
         Earnings { long_run, gains, is_unichain: self.poisson.is_unichain() }
     }
 

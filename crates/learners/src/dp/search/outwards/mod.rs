@@ -25,7 +25,7 @@ const NARROW: usize = 8;
 /// The states are renumbered [best first](order), and cut into blocks. Values settle near the
 /// goal first, and nothing far beyond can be right until they have. So only a window is swept, which
 /// begins at the first block that is out of date, and stays in the cache as it moves outwards.
-/// If that is [too slow](super::outwards), the sweeps are over-relaxed, and then given up.
+/// If that is [too slow](Pace), the sweeps are over-relaxed, and then given up.
 pub struct GaussSeidel {
     order: Vec<u32>,
     blocks: Vec<Block>,
@@ -144,7 +144,7 @@ enum NextMove {
     Stalled,
 }
 
-/// Whether [sweeps](super::outwards) are going well enough to go on with.
+/// Whether sweeps are going well enough to go on with.
 #[derive(Default)]
 struct Pace {
     blocks: usize,
@@ -152,7 +152,7 @@ struct Pace {
     swept: usize,
     /// The largest change in the second half of this period, and in that of the last.
     change: f64,
-    pub earlier_change: f64,
+    earlier_change: f64,
     earlier_settled: usize,
     /// The change at which over-relaxation began.
     relaxed_at: Option<f64>,

@@ -19,6 +19,10 @@ const MAX_REFINEMENTS: usize = 60;
 /// The refinements to try with the ordinary linear solver, which is quicker where it works.
 const ORDINARY_REFINEMENTS: usize = 5;
 
+/// The margin of a pair, given the values, the state, the pair and the error of its advantage.
+pub trait Margin: Fn(&[Expansion], usize, usize, f64) -> f64 {}
+impl<F: Fn(&[Expansion], usize, usize, f64) -> f64> Margin for F {}
+
 #[derive(Clone)]
 pub struct PreciseIteration<'a> {
     pub model: &'a InexactMdp<'a>,
@@ -121,7 +125,3 @@ fn solve(factors: &Factors, rewards: &[f64]) -> Vec<Expansion> {
     };
     factors.solve_with(|state| rewards[state], value)
 }
-
-/// The margin of a pair, given the values, the state, the pair and the error of its advantage.
-pub trait Margin: Fn(&[Expansion], usize, usize, f64) -> f64 {}
-impl<F: Fn(&[Expansion], usize, usize, f64) -> f64> Margin for F {}

@@ -147,12 +147,10 @@ fn head_for_exits(
     *actions != before
 }
 
-/// Evidence on the loops whose steps both pay and cost.
+/// Evidence on the loops whose steps both pay and cost, in the states whose gain is still in question.
 ///
-/// The agent may stop anywhere for 0, each step is charged its margin, and policy iteration is run.
-/// If it ever prefers not to stop at all, it has found a loop that earns.
-///
-/// Goes on from where `iteration` last stopped, in the states whose gain is still in question.
+/// The agent may stop anywhere for 0, each step is charged its margin, and `iteration` goes on from
+/// where it last stopped. If it ever prefers not to stop at all, it has found a loop that earns.
 pub fn find_evidence(
     iteration: &mut PreciseIteration,
     loops: &MixedLoops,

@@ -6,7 +6,7 @@
 use mdp_core::graph::{EndComponents, Lists, NONE};
 use mdp_core::{MdpBuilder, Outcome, PairTable};
 
-use super::inexact::InexactMdp;
+use super::models::InexactMdp;
 use crate::dp::error::Result;
 
 /// What an action of a merged state stands for.
@@ -48,10 +48,8 @@ impl Quotient {
             nodes.max(1),
             node.iter().copied().zip(0..).filter(|&(node, _)| node != NONE),
         );
-        let renumber = |outcome: Outcome| Outcome {
-            next: if outcome.terminated { 0 } else { node[outcome.next] as usize },
-            ..outcome
-        };
+        let renumber =
+            |o: Outcome| o.map(|next| if o.terminated { 0 } else { node[next] as usize });
         let mut builder = MdpBuilder::new(1.0);
         let (mut choices, mut reward_errors) = (Vec::new(), Vec::new());
         for members in (0..nodes.max(1)).map(|node| members.of(node)) {

@@ -41,10 +41,8 @@ impl<'a> InexactMdp<'a> {
             if let Some(action) = policy.action(state) {
                 builder.action(0, mdp.outcomes(mdp.shape().pair(state, action)));
             } else {
-                probability_error =
-                    pairs.clone().fold(probability_error, |probability_error, (pair, _)| {
-                        probability_error.max(mixing_error(mdp, pair))
-                    });
+                let errors = pairs.clone().map(|(pair, _)| mixing_error(mdp, pair));
+                probability_error = errors.fold(probability_error, f64::max);
                 builder.action(0, mixture(mdp, pairs));
             }
         }
@@ -108,10 +106,8 @@ impl<'a> InexactMdp<'a> {
                 }
             }
         }
-        Ok(InexactMdp {
-            reward_errors,
-            ..InexactMdp::derived(builder.build()?, self.probability_error)
-        })
+        let (mdp, probability_error) = (Cow::Owned(builder.build()?), self.probability_error);
+        Ok(InexactMdp { mdp, probability_error, reward_errors })
     }
 
     /// The same model with other `rewards`, by pair, which have no error.
