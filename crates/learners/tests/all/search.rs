@@ -226,3 +226,27 @@ fn policy_iteration_goes_on_from_a_first_policy_that_is_worth_nothing() {
     dp::watch(&mdp, Iteration::Control(SolveMethod::PolicyIteration), keep).unwrap();
     assert_near(&last, solve(&mdp, SolveMethod::Auto).values(), 1e-9, "the values");
 }
+
+/// 80 states whose steps are often all but sure, so that a policy's equations are ill-conditioned.
+fn nearly_sure_steps(seed: u64) -> Mdp {
+    let (mut random, mut builder) = (ChaCha8Rng::seed_from_u64(seed), MdpBuilder::new(1.0 - 1e-12));
+    for _ in 0..80 {
+        builder.state();
+        for action in 0..random.random_range(1..=3) {
+            let stray = 0.5f64.powi([1, 2, 20, 30, 40, 50][random.random_range(0..6)]);
+            let reward = [0.0, 0.0, -1.0, 1.0, -3.0][random.random_range(0..5)];
+            let to = |chance| Outcome::to(random.random_range(0..80), chance, reward);
+            builder.action(action, [1.0 - stray, stray].map(to));
+        }
+    }
+    builder.build().unwrap()
+}
+
+#[test]
+fn a_discount_next_to_one_does_not_end_the_search_early() {
+    for seed in 0..1000 {
+        let solution = solve(&nearly_sure_steps(seed), SolveMethod::Auto);
+        // Values are of the order of 1 / (1 − γ) = 10¹², so this is one part in 10⁹.
+        assert!(solution.error_bound() <= 1e3, "seed {seed}: {}", solution.error_bound());
+    }
+}
