@@ -57,7 +57,7 @@ impl Counts {
         Self { rows: vec![PairCounts::default(); pairs], ..Self::default() }
     }
 
-    /// Makes room for so many `pairs` in all. The new ones are untried.
+    /// Grows the table to this number of `pairs`. The new ones are untried.
     pub fn widen(&mut self, pairs: usize) {
         self.rows.resize(pairs.max(self.rows.len()), PairCounts::default());
     }

@@ -21,11 +21,11 @@ const MAX_ROWS: u64 = 250_000_000;
 /// The most points on all curves: models × learners × swept settings × checkpoints.
 const MAX_POINTS: u64 = 250_000;
 
-/// The seeds of tuning: enough to pass over a poor setting, and the reported seeds are fresh in any case.
-const SEEDS: u64 = 8;
+/// So few are enough to pass over a poor setting, and the results are measured on other seeds.
+const TUNING_SEEDS: u64 = 8;
 
 /// The values that tuning tries for each setting.
-const LISTS: [(&str, &[&str]); 8] = [
+const TUNING_VALUES: [(&str, &[&str]); 8] = [
     // Decays from the plain average to a slow one, and constants.
     ("alpha", &["1/n", "3/(2+n)", "10/(9+n)", "100/(99+n)", "0.02", "0.1", "1"]),
     ("lambda", &["0.4", "0.8", "0.95"]),
@@ -275,7 +275,7 @@ impl Experiment {
     /// Tunes each learner over a built-in list for each setting that the experiment leaves open.
     /// The learner's own default is always among them.
     pub(crate) fn with_built_in_tuning(mut self, catalog: &Catalog) -> Result<Self> {
-        let (mut lists, metric) = (LISTS.to_vec(), self.tuning_metric());
+        let (mut lists, metric) = (TUNING_VALUES.to_vec(), self.tuning_metric());
         // ε moves an on-policy learner's target, so it could lower an error by choosing an easy one.
         let tunes_epsilon = metric.judges_behaviour() || metric == Metric::PolicyLoss;
         lists.retain(|&(key, _)| key != "epsilon" || tunes_epsilon);
@@ -290,7 +290,7 @@ impl Experiment {
                 }
             }
         }
-        self.tuning.get_or_insert(Tuning { seeds: Whole(SEEDS), metric: None });
+        self.tuning.get_or_insert(Tuning { seeds: Whole(TUNING_SEEDS), metric: None });
         Ok(Self { tune: false, ..self })
     }
 }

@@ -1,4 +1,4 @@
-//! The tables of a comparison, and of what tuning chose, at what cost, and where its grid was too narrow.
+//! The tables of a comparison and of its tuning, and a note where tuning tried too narrow a range.
 
 use mdp_core::{Sense, Starts};
 

@@ -1,5 +1,5 @@
-//! How much a log shows, how much of a policy's path it does not, and the signs that it cannot
-//! answer, whatever its size.
+//! How well a log covers its states, its actions and the path of a policy. It also finds the signs
+//! that a log cannot give an answer, however large it is.
 
 use foldhash::HashMap;
 use mdp_core::Ending;

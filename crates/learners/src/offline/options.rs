@@ -28,7 +28,7 @@ pub enum FitMethod {
     QReplay,
 }
 
-/// What to ask of [`report`](super::report()). Values are in the log's own sign.
+/// What to ask of [`report`](super::report()). Values are costs if the log holds costs.
 #[derive(Debug, Default, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct ReportOptions<'a> {

@@ -1,5 +1,5 @@
-//! What a log says, as a report that is written as JSON or CSV. Every value here has the user's
-//! sign, so it is a cost if the log's are.
+//! What a log says, as a report that is written as JSON or CSV. Every value here is a cost
+//! if the log holds costs, and otherwise a reward.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -148,7 +148,7 @@ impl FitReport {
         Some(self.truth.as_ref()?.values[state]).filter(|value| !value.is_nan())
     }
 
-    /// Adds the entries of the report's JSON to `map`, but for the lists that grow with the states.
+    /// Adds the entries of the report's JSON to `map`, except the lists that grow with the states.
     pub fn serialize_headline<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         map.serialize_entry("verdict", &self.verdict)?;
         map.serialize_entry("held_out", &self.held_out)?;
